@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(blastoff VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BLASTOFF_BUILD_TESTS "Build test/" OFF)
+option(BLASTOFF_BUILD_BENCH "Build bench/" OFF)
+option(BLASTOFF_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${BLASTOFF_WERROR}>:-Werror>)
+
+include(cmake/layers.cmake)
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+
+# A folder may use only the folders above it.
+add_subdirectory(core)
+add_subdirectory(policy)
+add_subdirectory(cpu_fallback)
+add_subdirectory(device)
+add_subdirectory(gpu_kernels)
+add_subdirectory(algorithms)
+add_subdirectory(dispatcher)
+add_subdirectory(interpose)
+
+add_subdirectory(examples)
+if(BLASTOFF_BUILD_TESTS)
+  add_subdirectory(test)
+endif()
+if(BLASTOFF_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+
+install(TARGETS blastoff blastoff_engine LIBRARY DESTINATION lib)

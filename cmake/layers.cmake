@@ -1,0 +1,30 @@
+# add_layer(NAME SOURCES files... USES targets...) makes a static library of the current folder.
+#
+# The source root is on no include path. Each layer gets a directory that holds only a link to its own folder, so
+# `#include "device/device.h"` compiles only in a target that links that layer.
+function(add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${folder} SYMBOLIC)
+
+  add_library(${name} STATIC ${layer_SOURCES})
+  target_include_directories(${name} PUBLIC ${include_root})
+  target_link_libraries(${name} PUBLIC ${layer_USES})
+endfunction()
+
+# For code that goes into the shim, which may need nothing from libstdc++ at run time.
+function(use_libc_only target)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
+endfunction()
+
+# embed_text(TARGET files...) lets the target `#include "FILE.inc"` to get each file as a string literal.
+function(embed_text target)
+  foreach(file ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    file(CONFIGURE OUTPUT embedded/${file}.inc CONTENT "R\"embedded(#line 1 \"@file@\"\n@text@)embedded\"\n" @ONLY)
+  endforeach()
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

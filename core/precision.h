@@ -1,0 +1,50 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+
+namespace blastoff {
+
+using Index = std::int64_t;
+
+// Holds a scalar of any precision exactly.
+using Scalar = std::complex<double>;
+
+enum class Precision : std::uint8_t { s, d, c, z };
+
+constexpr bool is_complex(Precision precision) { return precision == Precision::c || precision == Precision::z; }
+constexpr bool is_double(Precision precision) { return precision == Precision::d || precision == Precision::z; }
+constexpr Precision real_part(Precision precision) { return is_double(precision) ? Precision::d : Precision::s; }
+constexpr Index reals_per_element(Precision precision) { return is_complex(precision) ? 2 : 1; }
+constexpr Index element_bytes(Precision precision) {
+  return reals_per_element(precision) * (is_double(precision) ? 8 : 4);
+}
+
+template <class T>
+constexpr bool is_complex_type = !std::is_floating_point_v<T>;
+
+// Calls visitor(T{}) with the element type of `precision`.
+template <class Visitor>
+auto with_element_type(Precision precision, Visitor&& visitor) {
+  switch (precision) {
+    case Precision::s: return visitor(float{});
+    case Precision::d: return visitor(double{});
+    case Precision::c: return visitor(std::complex<float>{});
+    default: return visitor(std::complex<double>{});
+  }
+}
+
+template <class T>
+T scalar_as(Scalar value) {
+  if constexpr (is_complex_type<T>) {
+    return T(value);
+  } else {
+    return static_cast<T>(value.real());
+  }
+}
+
+inline Scalar load_scalar(Precision precision, const void* address) {
+  return with_element_type(precision, [&]<class T>(T) { return Scalar(*static_cast<const T*>(address)); });
+}
+
+}  // namespace blastoff

@@ -1,0 +1,19 @@
+// Finds routines in CPU BLAS libraries. Part of the shim, so it uses libc alone. A function that was not found has
+// a null address; one that was stays loaded.
+#pragma once
+
+#include "core/engine_api.h"
+
+namespace blastoff {
+
+// What the code at `caller` would have reached without blastoff.
+CpuFunction find_for_caller(Symbol symbol, const void* caller);
+
+// The routine in a dlopen handle, under any affixes. Its integers are never wider than the caller's, and narrower
+// only if the library has nothing else.
+CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller);
+
+// The same in the system's OpenBLAS, which is loaded for the purpose.
+CpuFunction find_in_openblas(Symbol symbol, bool wide_caller);
+
+}  // namespace blastoff

@@ -1,0 +1,36 @@
+// The executable and shared libraries of this process, as the dynamic linker lists them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace blastoff {
+
+struct AddressRange {
+  std::uintptr_t begin = 0;
+  std::uintptr_t size = 0;
+
+  bool contains(const void* address) const { return reinterpret_cast<std::uintptr_t>(address) - begin < size; }
+};
+
+struct LoadedObject {
+  std::size_t position;  // In load order. The executable is first.
+  const char* path;
+  AddressRange addresses;
+};
+
+std::size_t loaded_object_count();
+std::optional<LoadedObject> loaded_object_at(std::size_t position);
+std::optional<LoadedObject> loaded_object_containing(const void* address);
+
+// Looks in the object and its dependencies. Null if the symbol is not there.
+void* symbol_in_scope_of(const LoadedObject& object, const char* name);
+
+// Stops dlclose from unmapping the object.
+void keep_loaded(const LoadedObject& object);
+
+// The code of the exported function that starts at `address`.
+AddressRange function_extent(const void* address);
+
+}  // namespace blastoff

@@ -1,0 +1,125 @@
+#include "device/discovery.h"
+
+#include <sstream>
+#include <stdexcept>
+#include <tuple>
+
+#include "policy/text.h"
+
+namespace blastoff {
+namespace {
+
+bool is_ieee(cl_device_fp_config config) {
+  constexpr cl_device_fp_config kRequired = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  return (config & kRequired) == kRequired;
+}
+
+DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  const auto has = [&](const char* extension) { return extensions.find(extension) != std::string::npos; };
+  DeviceInfo info;
+  info.handle = device;
+  info.platform = platform.getInfo<CL_PLATFORM_NAME>();
+  info.name = trimmed(device.getInfo<CL_DEVICE_NAME>());
+  info.driver = platform.getInfo<CL_PLATFORM_VERSION>() + " " + device.getInfo<CL_DEVICE_VERSION>() + " " +
+                device.getInfo<CL_DRIVER_VERSION>();
+  info.is_cpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+  cl_bool unified = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+  info.shares_host_memory = info.is_cpu || unified == CL_TRUE;
+  info.ieee_single = is_ieee(device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>());
+  info.ieee_double = has("cl_khr_fp64") && is_ieee(device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>());
+  if (has("cl_nv_device_attribute_query")) {
+    info.nvidia_generation = static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>());
+  }
+  info.compute_rating =
+      Index{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
+  info.memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
+  info.max_buffer_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  info.max_work_group = static_cast<Index>(std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                                    device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
+  return info;
+}
+
+std::string position_of(const DeviceInfo& device) {
+  return std::to_string(device.platform_number) + ":" + std::to_string(device.device_number);
+}
+
+// Whether one lower-case item of a selector means the device at `index`.
+bool matches(const std::string& item, const std::vector<DeviceInfo>& devices, std::size_t index, bool cpu_will_do) {
+  const DeviceInfo& device = devices[index];
+  if (item == "auto" || item == "all") return !device.is_cpu || cpu_will_do;
+  // A number such as 4090 is part of a name, not an index.
+  if (const auto number = parse_number<std::size_t>(item); number && *number < 100) return *number == index;
+  if (item == position_of(device)) return true;
+  // PoCL's platform spells its name out, and only its driver string says "PoCL".
+  const bool is_pocl = device.platform == "Portable Computing Language";
+  return lower_case(device.name + "\n" + device.platform + (is_pocl ? "\npocl" : "")).find(item) !=
+         std::string::npos;
+}
+
+std::string listing(const std::vector<DeviceInfo>& devices) {
+  if (devices.empty())
+    return "OpenCL lists no device: no driver is installed, or it cannot write its cache under HOME";
+  std::string text = "OpenCL lists";
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    const DeviceInfo& device = devices[index];
+    text += (index == 0 ? " " : ", ") + std::to_string(index) + " = " + position_of(device) + " = '" + device.name +
+            "'" + (device.is_cpu ? " (a CPU)" : "");
+  }
+  return text;
+}
+
+auto rank(const DeviceInfo& device) {
+  return std::tuple(!device.is_cpu, !device.shares_host_memory, device.ieee_double, device.compute_rating);
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
+  }
+  std::vector<DeviceInfo> devices;
+  for (std::size_t p = 0; p < platforms.size(); ++p) {
+    try {
+      std::vector<cl::Device> handles;
+      platforms[p].getDevices(CL_DEVICE_TYPE_ALL, &handles);
+      for (std::size_t d = 0; d < handles.size(); ++d) {
+        DeviceInfo& device = devices.emplace_back(inspect(platforms[p], handles[d]));
+        device.platform_number = static_cast<int>(p);
+        device.device_number = static_cast<int>(d);
+      }
+    } catch (const cl::Error&) {
+      continue;  // One vendor's broken driver must not hide another's device.
+    }
+  }
+  return devices;
+}
+
+const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const std::string& selector,
+                                bool cpu_will_do) {
+  const DeviceInfo* best = nullptr;
+  std::istringstream items(lower_case(selector));
+  for (std::string typed; std::getline(items, typed, ',');) {
+    const std::string item(trimmed(typed));
+    if (item.empty()) continue;
+    bool matched = false;
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+      if (!matches(item, devices, index, cpu_will_do)) continue;
+      matched = true;
+      if (best == nullptr || rank(devices[index]) > rank(*best)) best = &devices[index];
+    }
+    if (matched) continue;
+    const bool wants_any = item == "auto" || item == "all";
+    throw std::runtime_error((wants_any ? "no GPU found" : "no device matches '" + item + "'") + " (" +
+                             listing(devices) + ")");
+  }
+  if (best == nullptr) throw std::runtime_error("BLASTOFF_DEVICE is '" + selector + "', which names no device");
+  return *best;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,40 @@
+// Listing OpenCL devices and choosing one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/opencl.h"
+
+namespace blastoff {
+
+struct DeviceInfo {
+  cl::Device handle;
+  int platform_number = 0;
+  int device_number = 0;  // Within its platform.
+  std::string platform;
+  std::string name;
+  std::string driver;  // Everything that tells one compiler release from another.
+  bool is_cpu = false;
+  bool shares_host_memory = false;
+  // Whether it has the precision with subnormals, infinities, NaN and rounding to nearest.
+  bool ieee_single = false;
+  bool ieee_double = false;
+  int nvidia_generation = 0;  // The major compute capability; 0 for other vendors.
+  Index compute_rating = 0;   // Compute units times clock: only good for ranking.
+  Index memory_bytes = 0;
+  Index max_buffer_bytes = 0;
+  Index max_work_group = 0;
+
+  bool supports(Precision precision) const { return is_double(precision) ? ieee_double : ieee_single; }
+};
+
+// Platform by platform, in the loader's order.
+std::vector<DeviceInfo> list_devices();
+
+// `selector` is a value of BLASTOFF_DEVICE. The best GPU is chosen among those that it matches. A CPU device is
+// chosen only if it is named or `cpu_will_do`. Throws, with a message for the user, if there is none.
+const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const std::string& selector,
+                                bool cpu_will_do);
+
+}  // namespace blastoff

@@ -1,0 +1,17 @@
+// The inner loops that move a column-major block between the user's memory and pinned memory.
+#pragma once
+
+#include "core/matrix.h"
+
+namespace blastoff {
+
+enum class Stores { cached, past_cache };
+
+void gather(const HostMatrix& user, const HostMatrix& staged, Stores stores);
+
+// user = alpha * staged + beta * user, without reading `user` if beta is zero. May overwrite `staged`.
+//
+// Scaling here is free beside the memory traffic, and it means that the old C never has to cross the link.
+void merge(Scalar alpha, const HostMatrix& staged, Scalar beta, const HostMatrix& user);
+
+}  // namespace blastoff

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+
+namespace blastoff {
+
+// A thread that runs tasks in the order in which they were posted, and sleeps when it has none.
+class SerialThread {
+ public:
+  static constexpr std::chrono::seconds kIdleDelay{1};
+
+  // `on_idle` runs on the thread once no task has come for kIdleDelay.
+  explicit SerialThread(const char* name, std::function<void()> on_idle = {});
+  SerialThread(const SerialThread&) = delete;
+  SerialThread& operator=(const SerialThread&) = delete;
+  ~SerialThread();
+
+  // The future rethrows what the task threw.
+  std::future<void> post(std::function<void()> task);
+
+ private:
+  void serve();
+
+  std::function<void()> on_idle_;
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<std::packaged_task<void()>> tasks_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace blastoff

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+
+#include "device/copy_pool.h"
+#include "device/opencl.h"
+
+namespace blastoff {
+
+// Pinned memory for one direction, in slots that are used in turn. Drivers move it several times faster than
+// pageable memory, and pinning the user's own arrays would cost more than copying them.
+class StagingRing {
+ public:
+  // Large enough for nearly the link's full rate, and small enough for the ring to stay in the last-level cache.
+  static constexpr Index kSlotBytes = Index{2} << 20;
+  static constexpr std::size_t kSlots = 12;
+  // How many slots may be in their first stage (filling, for an upload) while the rest are in their second.
+  static constexpr std::size_t kLookAhead = 4;
+
+  struct Slot {
+    std::byte* memory = nullptr;
+    CopyPool::Job host_copy;
+    cl::Event transfer;
+  };
+
+  StagingRing(const cl::Context& context, const cl::Device& device, CopyPool& pool);
+
+  // The least recently used slot, once its host copy and its transfer are over.
+  Slot& acquire();
+  // Start the slot's transfer. `matrix` is column-major, and the slot holds it without gaps.
+  void send(Slot& slot, const DeviceMatrix& matrix);
+  void receive(Slot& slot, const DeviceMatrix& matrix);
+
+  void wait_for_host_copies();
+  // After a failure: leaves every slot free.
+  void reset() noexcept;
+
+  Index bytes_moved() const { return bytes_moved_; }
+
+ private:
+  template <class Linear, class Rectangular>
+  void transfer(Slot& slot, const DeviceMatrix& matrix, Linear linear, Rectangular rectangular);
+
+  CopyPool& pool_;
+  cl::CommandQueue queue_;
+  cl::Buffer pinned_;
+  std::array<Slot, kSlots> slots_;
+  std::size_t turn_ = 0;
+  Index bytes_moved_ = 0;
+};
+
+}  // namespace blastoff

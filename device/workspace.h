@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "device/opencl.h"
+
+namespace blastoff {
+
+struct MemoryLimits {
+  Index total_bytes = 0;
+  Index buffer_bytes = 0;
+};
+
+// The device memory of the call in progress, kept for the next call to reuse.
+class Workspace {
+ public:
+  explicit Workspace(cl::Context context) : context_(std::move(context)) {}
+
+  // One buffer for each size. Earlier addresses become invalid. At no time is more than `limit_bytes` held,
+  // provided that the sizes add up to no more.
+  std::vector<DeviceAddress> reserve(const std::vector<Index>& sizes, Index limit_bytes);
+  void release() { buffers_.clear(); }
+
+ private:
+  struct Buffer {
+    cl::Buffer handle;
+    Index bytes = 0;
+  };
+
+  cl::Context context_;
+  std::vector<Buffer> buffers_;
+};
+
+}  // namespace blastoff

@@ -1,0 +1,69 @@
+#include "dispatcher/host_guards.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "cpu_fallback/loaded_objects.h"
+
+namespace blastoff {
+
+CallerGuard::CallerGuard() {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+  std::fegetenv(&environment_);
+  std::fesetenv(FE_DFL_ENV);  // Our threads inherit this, so they do not flush subnormals even if the host does.
+}
+
+CallerGuard::~CallerGuard() {
+  std::fesetenv(&environment_);
+  pthread_setcancelstate(cancel_state_, nullptr);
+}
+
+BlockedSignals::BlockedSignals() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  // A blocked fault kills the process, and some hosts resolve faults on their arrays in a handler.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+}
+
+BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+HandlerGuard::HandlerGuard(std::size_t first_driver_object) : first_driver_object_(first_driver_object) {
+  for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &actions_[signal]);
+}
+
+HandlerGuard::~HandlerGuard() {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction now {};
+    if (sigaction(signal, nullptr, &now) != 0 || now.sa_handler == actions_[signal].sa_handler) continue;
+    const auto owner = loaded_object_containing(reinterpret_cast<const void*>(now.sa_handler));
+    if (owner && owner->position >= first_driver_object_) sigaction(signal, &actions_[signal], nullptr);
+  }
+}
+
+void use_process_affinity() {
+  cpu_set_t cpus;
+  if (sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0) sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
+bool is_inside_dynamic_linker() {
+  const auto linker = loaded_object_containing(reinterpret_cast<const void*>(_r_debug.r_ldbase));
+  if (!linker) return false;
+  struct Search {
+    AddressRange linker;
+    bool found;
+  } search{linker->addresses, false};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& state = *static_cast<Search*>(data);
+        state.found = state.linker.contains(reinterpret_cast<const void*>(_Unwind_GetIP(frame)));
+        return state.found ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &search);
+  return search.found;
+}
+
+}  // namespace blastoff

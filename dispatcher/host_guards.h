@@ -1,0 +1,59 @@
+// Keeping the host program's state its own.
+#pragma once
+
+#include <array>
+#include <cfenv>
+#include <csignal>
+#include <cstddef>
+
+namespace blastoff {
+
+// Around engine code on the caller's thread: no floating-point trap fires or flag leaks, and the thread is not
+// cancelled while the device is using its memory.
+class CallerGuard {
+ public:
+  CallerGuard();
+  CallerGuard(const CallerGuard&) = delete;
+  CallerGuard& operator=(const CallerGuard&) = delete;
+  ~CallerGuard();
+
+ private:
+  std::fenv_t environment_{};
+  int cancel_state_ = 0;
+};
+
+// Threads made in this scope, and the driver's that descend from them, never take a signal sent to the process.
+class BlockedSignals {
+ public:
+  BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals();
+
+ private:
+  sigset_t previous_{};
+};
+
+// Undoes the signal handlers that drivers install in this scope. The host's other threads may set their own
+// meanwhile, so a handler counts as a driver's only if its library is at `first_driver_object` or later in load
+// order.
+class HandlerGuard {
+ public:
+  explicit HandlerGuard(std::size_t first_driver_object);
+  HandlerGuard(const HandlerGuard&) = delete;
+  HandlerGuard& operator=(const HandlerGuard&) = delete;
+  ~HandlerGuard();
+
+ private:
+  std::size_t first_driver_object_;
+  std::array<struct sigaction, NSIG> actions_{};
+};
+
+// Gives a new thread the process's CPUs. It inherits its creator's, and that may be an OpenMP thread bound to one.
+void use_process_affinity();
+
+// Whether the dynamic linker is running a constructor or destructor on this thread. It may then hold a lock that a
+// driver's thread would wait for.
+bool is_inside_dynamic_linker();
+
+}  // namespace blastoff

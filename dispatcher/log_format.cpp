@@ -1,0 +1,94 @@
+#include "dispatcher/log_format.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+namespace blastoff {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+Json json_record(const char* type) {
+  const std::chrono::duration<double> time = std::chrono::system_clock::now().time_since_epoch();
+  return {{"format", kFormatVersion}, {"type", type}, {"time", time.count()}, {"pid", getpid()}};
+}
+
+std::string json_line(const Json& record) { return record.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// Users' values and drivers' messages must not break the line or drive the terminal.
+std::string text_line(std::string_view text) {
+  std::string line = fmt::format("blastoff[{}]: ", getpid());
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7f) {
+      line += fmt::format("\\x{:02x}", code);
+    } else {
+      line += letter;
+    }
+  }
+  return line;
+}
+
+}  // namespace
+
+std::string format_call(LogFormat format, const CallRecord& record) {
+  const Call& call = record.call;
+  const char* name = routine(call.routine).name.data();
+  const DeviceUse* use = record.device_use;
+  const char* route = use != nullptr ? "gpu" : "cpu";
+
+  if (format == LogFormat::text) {
+    const std::string where = use != nullptr ? fmt::format(" [{}, {} kernel]", use->device, use->kernel) : "";
+    return text_line(fmt::format("{} m={} n={} k={} -> {} in {:.3f} ms: {}{}", name, call.m, call.n, call.k, route,
+                                 record.seconds * 1e3, record.reason, where));
+  }
+  Json json = json_record("call");
+  json.update({{"routine", name},
+               {"symbol", record.symbol},
+               {"m", call.m},
+               {"n", call.n},
+               {"k", call.k},
+               {"route", route},
+               {"reason", record.reason},
+               {"seconds", record.seconds}});
+  if (use != nullptr) {
+    json.update({{"device", use->device},
+                 {"kernel", use->kernel},
+                 {"bytes_to_device", use->bytes_up},
+                 {"bytes_from_device", use->bytes_down},
+                 {"device_memory_bytes", use->memory_bytes}});
+  }
+  return json_line(json);
+}
+
+std::string format_warning(LogFormat format, std::string_view message) {
+  if (format == LogFormat::text) return text_line(fmt::format("warning: {}", message));
+  Json json = json_record("warning");
+  json["message"] = message;
+  return json_line(json);
+}
+
+std::string format_summary(LogFormat format, const Summary& summary) {
+  std::string table = text_line(fmt::format("{:<10}{:>12}{:>14}{:>12}{:>14}", "routine", "gpu calls", "gpu seconds",
+                                            "cpu calls", "cpu seconds"));
+  Json json = json_record("summary");
+  json["routines"] = Json::object();
+  for (const Routine& routine : kRoutines) {
+    const auto& [gpu, cpu] = summary[index_of(routine.id)];
+    if (gpu.calls + cpu.calls == 0) continue;
+    table += '\n' + text_line(fmt::format("{:<10}{:>12}{:>14.6f}{:>12}{:>14.6f}", routine.name.data(), gpu.calls,
+                                          gpu.seconds, cpu.calls, cpu.seconds));
+    json["routines"][routine.name.data()] = {{"gpu_calls", gpu.calls},
+                                             {"gpu_seconds", gpu.seconds},
+                                             {"cpu_calls", cpu.calls},
+                                             {"cpu_seconds", cpu.seconds}};
+  }
+  return format == LogFormat::text ? table : json_line(json);
+}
+
+}  // namespace blastoff

@@ -1,0 +1,15 @@
+// Records as text or JSON Lines, without the final newline. docs/log.md describes both.
+#pragma once
+
+#include <string>
+
+#include "dispatcher/record.h"
+#include "policy/settings.h"
+
+namespace blastoff {
+
+std::string format_call(LogFormat format, const CallRecord& record);
+std::string format_warning(LogFormat format, std::string_view message);
+std::string format_summary(LogFormat format, const Summary& summary);
+
+}  // namespace blastoff

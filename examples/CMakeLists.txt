@@ -1,0 +1,5 @@
+find_library(OPENBLAS_LIBRARY openblas)
+if(OPENBLAS_LIBRARY)
+  add_executable(matrix_products matrix_products.cpp)
+  target_link_libraries(matrix_products PRIVATE ${OPENBLAS_LIBRARY})
+endif()

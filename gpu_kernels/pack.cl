@@ -1,0 +1,39 @@
+// Rewrites an operand in the order in which multiply.cl reads it. Transposes, conjugation, complex numbers and ragged
+// edges all end here, so there is one multiply loop and it has no conditions.
+//
+// The source is A, or the transpose of B: rows x depth. It becomes slivers of TILE rows, each a run of steps, padded
+// with zeros. One work-group writes one step.
+//
+//            depth ->
+//   sliver 0 | step 0 | step 1 | step 2 |
+//   sliver 1 | step 0 | step 1 | step 2 |
+//
+// A complex product is a real one with the same operations, whose result is C's own interleaved storage (the 1m method
+// of Van Zee). Each element of A becomes 2 x 2 reals, and each element of B 2 x 1:
+//
+//   | re c |   | re a  -im a |   | re b |
+//   | im c | = | im a   re a | * | im b |
+
+kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void pack(
+    global const REAL* source, long source_offset, long row_stride, long depth_stride, long rows, long depth,
+    int is_complex, int conjugate, int is_b, global PACKED* packed, long packed_offset, uint steps) {
+  const uint group = get_group_id(0);
+  const long first_row = (long)(group / steps) * TILE;
+  const long first_depth = (long)(group % steps) * STEP;
+  const int doubles_rows = is_complex && !is_b;
+  source += source_offset;
+  packed += packed_offset + (long)group * STEP_SIZE;
+
+  UNROLL for (int i = 0; i < STEP_SIZE / THREADS; ++i) {
+    const int index = i * THREADS + get_local_id(0);
+    const int2 position = packed_position(index, is_b);
+    const long row = (first_row + position.x) >> doubles_rows;
+    const long column = (first_depth + position.y) >> is_complex;
+    const int imaginary = (position.x & doubles_rows) ^ (position.y & is_complex);
+    const int upper_right = doubles_rows & position.y & ~position.x;
+
+    REAL value = 0;
+    if (row < rows && column < depth) value = source[row * row_stride + column * depth_stride + imaginary];
+    packed[index] = (imaginary & conjugate) != upper_right ? -value : value;
+  }
+}

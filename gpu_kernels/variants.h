@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/discovery.h"
+#include "policy/settings.h"
+
+namespace blastoff {
+
+// How a variant packs its operands (see pack.cl). Sizes count reals, so a complex A has twice its rows and depth.
+struct Packing {
+  Index tile = 0;
+  Index step = 0;
+  Precision packed_type = Precision::d;
+
+  Index steps(Precision precision, Index depth) const {
+    return divide_up(depth * reals_per_element(precision), step);
+  }
+  Index slivers_of_a(Precision precision, Index rows) const {
+    return divide_up(rows * reals_per_element(precision), tile);
+  }
+  Index slivers_of_b(Index cols) const { return divide_up(cols, tile); }
+  Index sliver_bytes(Precision precision, Index depth) const {
+    return steps(precision, depth) * step * tile * element_bytes(packed_type);
+  }
+  Index bytes_of_a(Precision precision, Index rows, Index depth) const {
+    return slivers_of_a(precision, rows) * sliver_bytes(precision, depth);
+  }
+  Index bytes_of_b(Precision precision, Index depth, Index cols) const {
+    return slivers_of_b(cols) * sliver_bytes(precision, depth);
+  }
+};
+
+// One program. It serves a real precision and its complex one.
+struct Variant {
+  const char* name;
+  std::string_view own_source;
+  Precision real_type;
+  Packing packing;
+  Index threads;
+
+  std::string source() const;
+  std::string build_options() const;
+};
+
+// The variants that the device should be able to run, fastest first.
+std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, KernelChoice choice);
+
+}  // namespace blastoff

@@ -1,0 +1,11 @@
+add_layer(interpose SOURCES binding.cpp decode.cpp engine_loader.cpp interception.cpp USES blas_finder)
+use_libc_only(interpose)
+target_compile_definitions(interpose PRIVATE BLASTOFF_ENGINE_FILE="$<TARGET_FILE_NAME:blastoff_engine>")
+
+add_library(blastoff SHARED exports.cpp)
+use_libc_only(blastoff)
+# An entry point must end in a jump in every build type: the slow path finds the caller by its return address.
+target_compile_options(blastoff PRIVATE -O2 -fno-stack-protector -fno-sanitize=all)
+target_link_libraries(blastoff PRIVATE interpose)
+target_link_options(blastoff PRIVATE LINKER:--no-undefined,--as-needed,--exclude-libs,ALL,-z,nodelete,-z,now)
+add_dependencies(blastoff blastoff_engine)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/engine_api.h"
+
+namespace blastoff {
+
+// Loads the engine at the first call. Null, after one warning, if that fails.
+const EngineApi* engine();
+
+// The least work of a call that the engine wants to see. Loads it only if the user has set something.
+double engine_gate(RoutineId routine);
+
+// Goes to the log, or to stderr if there is no engine.
+[[gnu::format(printf, 1, 2)]] void warn(const char* format, ...);
+
+}  // namespace blastoff

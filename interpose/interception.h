@@ -1,0 +1,29 @@
+#pragma once
+
+#include <type_traits>
+
+#include "interpose/binding.h"
+
+namespace blastoff {
+
+// One call on the slow path: the first from its library, or one that passed the gate.
+class Interception {
+ public:
+  // Offers the call to the engine.
+  Interception(Symbol symbol, BindingList& bindings, const void* caller, const void* const* arguments);
+
+  // Where to forward the original arguments. Null if the engine has done the call.
+  void* forward_to() const { return forward_to_; }
+  void report_forwarded() const;
+
+ private:
+  Request request_;
+  Verdict verdict_;
+  const EngineApi* engine_ = nullptr;
+  void* forward_to_ = nullptr;
+};
+
+// A BLAS error handler may longjmp (R) or throw (Octave) out of the forwarded call.
+static_assert(std::is_trivially_destructible_v<Interception>);
+
+}  // namespace blastoff

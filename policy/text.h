@@ -1,0 +1,23 @@
+// Helpers for reading what users type.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace blastoff {
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+// Empty unless the whole text is the number.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return {};
+  return value;
+}
+
+}  // namespace blastoff
