@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+# Tests of pure logic, linked to the layers.
+add_executable(unit_tests unit/discovery_test.cpp unit/plan_test.cpp unit/policy_test.cpp)
+target_link_libraries(unit_tests PRIVATE algorithms GTest::gmock GTest::gtest_main)
+
+# Tests of results, through the exported names alone. process/test_numerics.py runs them under each setting.
+add_executable(numerics_tests numerics/gemm_test.cpp numerics/offload_log.cpp)
+target_include_directories(numerics_tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
+target_link_libraries(numerics_tests PRIVATE GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${CMAKE_DL_LIBS})
+
+add_subdirectory(process/programs)

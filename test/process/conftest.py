@@ -1,0 +1,90 @@
+"""Runs real programs under the preload and collects their log."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+SHIM = BUILD / "lib/libblastoff.so"
+PROGRAMS = BUILD / "test/process/programs"
+HOST = PROGRAMS / "host"
+FAULTY_PRELOAD = f"{SHIM} {PROGRAMS / 'libfaulty_opencl.so'}"
+
+
+@dataclass
+class Result:
+    stdout: str
+    stderr: str
+    records: list[dict]
+
+    def of_type(self, kind):
+        return [record for record in self.records if record["type"] == kind]
+
+    @property
+    def calls(self):
+        return self.of_type("call")
+
+    @property
+    def routes(self):
+        return [call["route"] for call in self.calls]
+
+    @property
+    def reasons(self):
+        return [call["reason"] for call in self.calls]
+
+    @property
+    def warnings(self):
+        return [record["message"] for record in self.of_type("warning")]
+
+
+@pytest.fixture
+def run(tmp_path):
+    """run(command..., VARIABLE=value): in mode gpu with a full JSON log, unless overridden. None unsets."""
+    numbers = itertools.count()
+
+    def run_command(*command, cwd=None, status=0, **variables):
+        log = tmp_path / f"log{next(numbers)}.jsonl"
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("BLASTOFF", "CLBLAST"))
+        }
+        defaults = {
+            "LD_PRELOAD": SHIM,
+            "BLASTOFF_MODE": "gpu",
+            "BLASTOFF_LOG": "all",
+            "BLASTOFF_LOG_FORMAT": "json",
+            "BLASTOFF_LOG_FILE": log,
+            "BLASTOFF_CACHE_DIR": BUILD / "test/cache",
+        }
+        environment = {
+            name: str(value) for name, value in (inherited | defaults | variables).items() if value is not None
+        }
+        process = subprocess.run(
+            [str(word) for word in command], env=environment, cwd=cwd, capture_output=True, text=True, timeout=600
+        )
+        assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
+        lines = log.read_text().splitlines() if log.exists() else []
+        return Result(process.stdout, process.stderr, [json.loads(line) for line in lines])
+
+    return run_command
+
+
+@pytest.fixture
+def python(run):
+    return lambda script, **variables: run(sys.executable, "-c", script, **variables)
+
+
+NO_SETTINGS = dict.fromkeys(f"BLASTOFF_{name}" for name in ["MODE", "LOG", "LOG_FORMAT", "LOG_FILE", "CACHE_DIR"])
+TEXT_ON_STDERR = {"BLASTOFF_LOG_FORMAT": None, "BLASTOFF_LOG_FILE": None}
+
+
+@pytest.fixture
+def no_drivers(tmp_path):
+    """Variables under which OpenCL lists nothing."""
+    (tmp_path / "vendors").mkdir()
+    return {"OCL_ICD_VENDORS": tmp_path / "vendors", "OCL_ICD_FILENAMES": None}

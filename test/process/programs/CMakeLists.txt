@@ -1,0 +1,27 @@
+# Small real programs and libraries. None of them knows of blastoff, except `linked_alone`.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+find_library(OPENBLAS_LIBRARY openblas REQUIRED)
+find_library(OPENBLAS64_LIBRARY libopenblas64.so.0 REQUIRED)
+
+add_executable(host host.cpp)
+target_link_libraries(host PRIVATE ${OPENBLAS_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(host PROPERTIES ENABLE_EXPORTS ON)
+
+add_executable(linked_alone ${PROJECT_SOURCE_DIR}/examples/matrix_products.cpp)
+target_link_libraries(linked_alone PRIVATE blastoff)
+
+add_library(faulty_opencl MODULE faulty_opencl.cpp)
+target_link_libraries(faulty_opencl PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(faulty_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+
+add_library(marked_blas SHARED marked_blas.cpp)
+
+function(add_plugin name integer blas)
+  add_library(plugin_${name} MODULE plugin.cpp)
+  target_compile_definitions(plugin_${name} PRIVATE BLAS_INT=${integer})
+  target_link_libraries(plugin_${name} PRIVATE ${blas})
+endfunction()
+add_plugin(marked int marked_blas)
+add_plugin(openblas int ${OPENBLAS_LIBRARY})
+add_plugin(openblas64 long ${OPENBLAS64_LIBRARY})

@@ -1,0 +1,6 @@
+// A BLAS whose answer shows that it was the one reached.
+
+extern "C" void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*, const double*,
+                       const int*, const double*, const int*, const double*, double* c, const int*) {
+  *c = -42;
+}

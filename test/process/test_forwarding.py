@@ -1,0 +1,121 @@
+"""Calls that stay on the CPU reach the BLAS that the caller would have reached."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, SHIM
+
+MARKED = -42.0
+CALL_PLUGINS = f"""
+import ctypes
+def load(name, mode=ctypes.RTLD_LOCAL):
+    plugin = ctypes.CDLL("{PROGRAMS}/libplugin_%s.so" % name, mode)
+    plugin.dot.restype = ctypes.c_double
+    return plugin
+"""
+
+
+def numbers(result):
+    return [float(word) for word in result.stdout.split()]
+
+
+def test_the_shim_needs_only_libc_and_exports_only_blas():
+    assert re.findall(r"NEEDED\s+(\S+)", subprocess.check_output(["objdump", "-p", SHIM], text=True)) == [
+        "libc.so.6"
+    ]
+
+    def exports(library):
+        return set(subprocess.check_output(["nm", "-D", "--defined-only", "-j", library], text=True).split())
+
+    spellings = ["cblas_{}", "cblas_{}64_", "{}_", "{}_64_"]
+    expected = {prefix + form.format(p + "gemm") for prefix in ["", "scipy_"] for form in spellings for p in "sdcz"}
+    assert exports(SHIM) == expected
+    assert exports(BUILD / "lib/libblastoff_engine.so") == {"blastoff_engine_api"}
+
+
+def test_small_calls_never_load_the_engine(python):
+    script = (
+        CALL_PLUGINS + "print(load('openblas').dot(4), open('/proc/self/maps').read().count('blastoff_engine'))"
+    )
+    assert numbers(python(script, **NO_SETTINGS)) == [24, 0]
+
+
+@pytest.mark.parametrize("settings", [NO_SETTINGS, {"BLASTOFF_MODE": "cpu"}], ids=["fast path", "slow path"])
+def test_each_module_keeps_its_own_blas(python, settings):
+    script = CALL_PLUGINS + "all = [load(n) for n in ['marked', 'openblas64', 'openblas']]\n"
+    assert numbers(python(script + "print(*(p.dot(4) for p in all * 2))", **settings)) == [MARKED, 24, 24] * 2
+
+
+def test_the_integer_width_is_the_librarys_not_the_names(python):
+    # Read as 32 bits, the wide plug-in's leading dimension would be 0, and so invalid.
+    result = python(CALL_PLUGINS + "print(load('openblas').dot(4), load('openblas64').dot(5))")
+    assert (numbers(result), result.routes) == ([24, 30], ["gpu", "gpu"])
+
+
+def test_a_global_blas_takes_only_the_modules_loaded_after_it(python):
+    script = CALL_PLUGINS + (
+        "early = load('openblas'); load('marked', ctypes.RTLD_GLOBAL); late = load('openblas64')\n"
+        "print(early.dot(4), late.dot(4))"
+    )
+    expected = numbers(python(script, LD_PRELOAD=None))
+    assert numbers(python(script, **NO_SETTINGS)) == expected == [24, MARKED]
+
+
+def test_a_program_with_no_blas_gets_openblas(run):
+    result = run(
+        PROGRAMS / "linked_alone",
+        20,
+        70,
+        LD_PRELOAD=None,
+        BLASTOFF_MODE=None,
+        BLASTOFF_THRESHOLD=50,
+        BLASTOFF_DEVICE="pocl",
+    )
+    assert result.stdout.count("correct") == 2
+    assert result.routes == ["cpu", "gpu"]
+
+
+def test_reference_cblas_coming_back_through_fortran_is_one_call(run):
+    [reference] = Path("/usr/lib").glob("*/blas/libblas.so.3")
+    result = run(PROGRAMS / "linked_alone", 20, LD_PRELOAD=f"{SHIM} {reference}", BLASTOFF_MODE="cpu")
+    assert "correct" in result.stdout
+    assert [call["symbol"] for call in result.calls] == ["cblas_dgemm"]
+
+
+def test_the_chosen_cpu_blas_replaces_the_programs(python):
+    script = CALL_PLUGINS + "print(load('openblas').dot(4), load('openblas64').dot(4))"
+    result = python(script, BLASTOFF_MODE="cpu", BLASTOFF_CPU_BLAS=PROGRAMS / "libmarked_blas.so")
+    # The second call's integers do not fit the chosen library.
+    assert numbers(result) == [MARKED, 24]
+
+
+@pytest.mark.parametrize("library", ["/no/such/blas.so", "libm.so.6", "libopenblas64.so.0", SHIM])
+def test_an_unusable_cpu_blas_is_named_once(run, library):
+    [warning] = run(HOST, "products", 9, 9, 9, 2, BLASTOFF_MODE="cpu", BLASTOFF_CPU_BLAS=library).warnings
+    assert f"BLASTOFF_CPU_BLAS={library}" in warning
+
+
+def test_invalid_arguments_reach_the_error_handler_and_offloading_goes_on(run):
+    result = run(HOST, "survives_bad_arguments")
+    assert result.stdout == run(HOST, "survives_bad_arguments", LD_PRELOAD=None).stdout == "8\n"
+    assert result.routes == ["gpu"]
+
+
+def test_without_the_engine_everything_is_forwarded(run, tmp_path):
+    result = run(HOST, "products", 9, 9, 9, 3, LD_PRELOAD=shutil.copy(SHIM, tmp_path))
+    [warning] = result.stderr.splitlines()
+    assert "libblastoff_engine.so" in warning
+
+
+def test_the_engine_is_found_through_a_relative_link(run, tmp_path):
+    (tmp_path / "link.so").symlink_to(SHIM)
+    assert run(HOST, "changes_directory", cwd=tmp_path, LD_PRELOAD="./link.so").routes == ["gpu"]
+
+
+def test_a_call_from_a_constructor_does_not_deadlock(python):
+    script = CALL_PLUGINS + "p = load('openblas'); print(ctypes.c_double.in_dll(p, 'dot_at_load').value, p.dot(4))"
+    result = python(script, CALL_WHILE_LOADING=1)
+    assert (numbers(result), result.routes) == ([30, 24], ["cpu", "gpu"])

@@ -1,0 +1,95 @@
+"""The log and the settings, as a user meets them."""
+
+import json
+import re
+
+import pytest
+from conftest import BUILD, HOST, NO_SETTINGS, TEXT_ON_STDERR
+
+EXAMPLE = BUILD / "examples/matrix_products"
+ONE_OF_EACH = {"BLASTOFF_MODE": None, "BLASTOFF_THRESHOLD": 50, "BLASTOFF_DEVICE": "pocl"}
+
+
+def test_json_records(run):
+    result = run(EXAMPLE, 49, 50, **ONE_OF_EACH)
+    small, large, summary = result.records
+    common = {"format": 1, "type": "call", "routine": "dgemm", "symbol": "cblas_dgemm"}
+    assert (
+        small.items()
+        >= (common | {"m": 49, "n": 49, "k": 49, "route": "cpu", "reason": "below the threshold"}).items()
+    )
+    assert (
+        large.items() >= (common | {"route": "gpu", "bytes_to_device": 40000, "bytes_from_device": 20000}).items()
+    )
+    assert summary["routines"] == {
+        "dgemm": {"gpu_calls": 1, "gpu_seconds": large["seconds"], "cpu_calls": 1, "cpu_seconds": small["seconds"]}
+    }
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("level", "lines"),
+    [
+        ("off", []),
+        ("warn", []),
+        ("summary", ["routine ", "dgemm +1 "]),
+        ("offload", ["dgemm m=50 n=50 k=50 -> gpu in .* ms: at or above the threshold", "routine ", "dgemm +1 "]),
+        (
+            "all",
+            ["dgemm m=49 n=49 k=49 -> cpu in .* ms: below the threshold", "dgemm m=50", "routine ", "dgemm +1 "],
+        ),
+    ],
+)
+def test_each_level_adds_to_the_last(run, level, lines):
+    result = run(EXAMPLE, 49, 50, BLASTOFF_LOG=level, **ONE_OF_EACH, **TEXT_ON_STDERR)
+    assert re.fullmatch("".join(rf"blastoff\[\d+\]: {line}.*\n" for line in lines), result.stderr)
+    assert "blastoff" not in result.stdout
+
+
+def test_each_process_gets_its_own_file_and_totals(run, tmp_path):
+    run(HOST, "forks", BLASTOFF_MODE="cpu", BLASTOFF_LOG_FILE=tmp_path / "new/%r-%p-%%.log", PMI_RANK=3)
+    counts = []
+    for file in (tmp_path / "new").iterdir():
+        summary = json.loads(file.read_text().splitlines()[-1])
+        assert file.name == f"3-{summary['pid']}-%.log"
+        counts.append(summary["routines"]["dgemm"]["cpu_calls"])
+    assert sorted(counts) == [1, 1, 2]
+
+
+def test_an_existing_log_is_appended_to(run, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    run(EXAMPLE, 4, BLASTOFF_MODE="cpu", BLASTOFF_LOG_FILE=tmp_path / "log")
+    assert (tmp_path / "log").read_text().startswith("earlier\n{")
+
+
+def test_an_unwritable_log_goes_to_stderr(run, tmp_path):
+    result = run(EXAMPLE, 4, BLASTOFF_MODE="cpu", BLASTOFF_LOG_FILE=tmp_path)
+    warning, call, _ = map(json.loads, result.stderr.splitlines())
+    assert str(tmp_path) in warning["message"]
+    assert call["m"] == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("MODE", "fast"), ("THRESHOLD", "1k"), ("DEVICE_MEMORY", "lots"), ("KERNEL", "x"), ("DEVICE", "abacus")],
+)
+def test_a_bad_setting_is_one_warning_and_the_cpu(run, name, value):
+    result = run(EXAMPLE, 60, 61, **{f"BLASTOFF_{name}": value})
+    [warning] = result.warnings
+    assert f"'{value}'" in warning
+    assert result.routes == ["cpu", "cpu"]
+
+
+def test_a_users_text_stays_text(run):
+    hostile = "a\n\x1b[2J{}%s\udcff"
+    [warning] = run(EXAMPLE, 4, BLASTOFF_MODE=hostile).warnings
+    assert "a\n\x1b[2J{}%s\ufffd" in warning
+    [line] = run(EXAMPLE, 4, BLASTOFF_MODE=hostile[:-1], BLASTOFF_LOG=None, **TEXT_ON_STDERR).stderr.splitlines()
+    assert r"a\x0a\x1b[2J{}%s" in line
+
+
+def test_no_device_is_one_warning_and_only_when_it_matters(run, no_drivers):
+    assert run(EXAMPLE, 100, **NO_SETTINGS, **no_drivers).stderr == ""
+    [line] = run(EXAMPLE, 1024, 1025, **NO_SETTINGS, **no_drivers).stderr.splitlines()
+    assert "no GPU found" in line
+    assert run(EXAMPLE, 1024, **NO_SETTINGS | {"BLASTOFF_LOG": "off"}, **no_drivers).stderr == ""

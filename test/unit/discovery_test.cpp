@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include "gpu_kernels/variants.h"
+
+namespace blastoff {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+DeviceInfo device(int platform, int number, const char* name, Index rating) {
+  DeviceInfo info;
+  info.platform_number = platform;
+  info.device_number = number;
+  info.name = name;
+  info.ieee_single = info.ieee_double = true;
+  info.compute_rating = rating;
+  info.max_work_group = 64;
+  return info;
+}
+
+std::vector<DeviceInfo> machine() {
+  std::vector devices{device(0, 0, "cpu-skylake", 900), device(1, 0, "Intel UHD", 500),
+                      device(2, 0, "NVIDIA RTX 4090", 200), device(2, 1, "NVIDIA H100", 300)};
+  devices[0].platform = "Portable Computing Language";
+  devices[0].is_cpu = devices[0].shares_host_memory = devices[1].shares_host_memory = true;
+  return devices;
+}
+
+TEST(SelectDevice, EveryFormOfSelector) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"auto", "NVIDIA H100"},   {"ALL", "NVIDIA H100"},      {"1", "Intel UHD"},      {"2:0", "NVIDIA RTX 4090"},
+      {"nvidia", "NVIDIA H100"}, {"4090", "NVIDIA RTX 4090"}, {"PoCL", "cpu-skylake"}, {"0, uhd", "Intel UHD"}};
+  for (const auto& [selector, name] : cases)
+    EXPECT_EQ(select_device(machine(), selector, false).name, name) << selector;
+}
+
+TEST(SelectDevice, ACpuOnlyWhenItWillDo) {
+  const std::vector only_cpu{machine()[0]};
+  EXPECT_THAT([&] { select_device(only_cpu, "auto", false); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("no GPU found")));
+  EXPECT_EQ(select_device(only_cpu, "auto", true).name, "cpu-skylake");
+  EXPECT_EQ(select_device(machine(), "auto", true).name, "NVIDIA H100");
+}
+
+TEST(SelectDevice, AMissNamesItselfAndTheChoices) {
+  EXPECT_THAT([] { select_device(machine(), "h100,radeon", false); },
+              ThrowsMessage<std::runtime_error>(
+                  testing::AllOf(HasSubstr("'radeon'"), HasSubstr("3 = 2:1 = 'NVIDIA H100'"))));
+  EXPECT_THROW(select_device(machine(), "4", false), std::runtime_error);
+  EXPECT_THROW(select_device(machine(), " , ", false), std::runtime_error);
+}
+
+std::string first_variant(int generation, Precision precision, KernelChoice choice = KernelChoice::automatic) {
+  DeviceInfo info = device(0, 0, "GPU", 1);
+  info.nvidia_generation = generation;
+  return variants_for(info, precision, choice).front().name;
+}
+
+TEST(Variants, TensorCoresGoByCapability) {
+  EXPECT_EQ(first_variant(9, Precision::z), "fp64-tensor");
+  EXPECT_EQ(first_variant(9, Precision::s), "fp64-tensor");
+  EXPECT_EQ(first_variant(9, Precision::d, KernelChoice::portable), "portable");
+  EXPECT_EQ(first_variant(10, Precision::s), "portable");
+  for (const int generation : {0, 8, 12}) EXPECT_EQ(first_variant(generation, Precision::d), "portable");
+}
+
+TEST(Variants, FitTheDevice) {
+  DeviceInfo info = device(0, 0, "GPU", 1);
+  info.ieee_double = false;
+  EXPECT_TRUE(variants_for(info, Precision::d, KernelChoice::automatic).empty());
+  EXPECT_THAT(variants_for(info, Precision::c, KernelChoice::automatic),
+              ElementsAre(testing::Field(&Variant::threads, 64), testing::Field(&Variant::threads, 1)));
+}
+
+}  // namespace
+}  // namespace blastoff

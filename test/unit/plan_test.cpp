@@ -1,0 +1,74 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "algorithms/update_plan.h"
+
+namespace blastoff {
+namespace {
+
+constexpr Packing kPacking{.tile = 128, .step = 16, .packed_type = Precision::d};
+constexpr Index kGiB = Index{1} << 30;
+
+// Each tile must extend the finished rectangle by its own panel, and start on a sliver.
+void expect_steps_to_cover(const UpdatePlan& plan, const Block& block) {
+  Index rows = 0;
+  Index cols = 0;
+  for (const Step& step : plan.steps(block)) {
+    Index& grown = step.uploads_a ? rows : cols;
+    const Range along = step.uploads_a ? step.tile.rows : step.tile.cols;
+    const Range across = step.uploads_a ? step.tile.cols : step.tile.rows;
+    EXPECT_EQ(std::pair(step.panel.begin, step.panel.begin % kPacking.tile), std::pair(grown, Index{0}));
+    EXPECT_EQ(std::pair(along.begin, along.size), std::pair(step.panel.begin, step.panel.size));
+    EXPECT_EQ(std::pair(across.begin, across.size), std::pair(Index{0}, step.uploads_a ? cols : rows));
+    grown = step.panel.end();
+  }
+  EXPECT_EQ(std::pair(rows, cols), std::pair(block.rows.size, block.cols.size));
+}
+
+TEST(UpdatePlan, CoversTheProductWithinTheLimits) {
+  std::minstd_rand random(7);
+  const auto log_uniform = [&](double low, double high) {
+    return static_cast<Index>(std::exp2(std::uniform_real_distribution(low, high)(random)));
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    const Shape shape{static_cast<Precision>(trial % 4),
+                      log_uniform(0, 16),
+                      log_uniform(0, 16),
+                      log_uniform(0, 22),
+                      trial % 3 == 0,
+                      trial % 5 == 0};
+    const MemoryLimits limits{log_uniform(23, 36), log_uniform(22, 34)};
+    const UpdatePlan plan = UpdatePlan::make(shape, kPacking, limits).value();
+    EXPECT_LE(plan.memory_bytes(), limits.total_bytes);
+    for (const Index size : plan.buffer_sizes()) EXPECT_LE(size, limits.buffer_bytes);
+    EXPECT_EQ(plan.slabs().back().end(), shape.k);
+
+    const std::vector<Block> blocks = plan.blocks();
+    Index area = 0;
+    for (const Block& block : blocks) area += block.rows.size * block.cols.size;
+    EXPECT_EQ(area, shape.m * shape.n);
+    expect_steps_to_cover(plan, blocks.front());
+    expect_steps_to_cover(plan, blocks.back());
+  }
+}
+
+TEST(UpdatePlan, UploadsOnceWhileCFits) {
+  const Shape shape{Precision::d, 16384, 16384, 16384};
+  const UpdatePlan roomy = UpdatePlan::make(shape, kPacking, {72 * kGiB, 20 * kGiB}).value();
+  EXPECT_EQ(roomy.blocks().size() * roomy.slabs().size(), 1U);
+  EXPECT_EQ(UpdatePlan::make(shape, kPacking, {4 * kGiB, 4 * kGiB}).value().blocks().size(), 1U);
+}
+
+TEST(UpdatePlan, TakesMoreThan32BitsOfElements) {
+  const UpdatePlan plan =
+      UpdatePlan::make({Precision::s, Index{5} << 30, 2, 2}, kPacking, {8 * kGiB, 2 * kGiB}).value();
+  EXPECT_EQ(plan.blocks().back().rows.end(), Index{5} << 30);
+}
+
+TEST(UpdatePlan, RefusesACapBelowOneTile) {
+  EXPECT_FALSE(UpdatePlan::make({Precision::d, 1000, 1000, 1000}, kPacking, {100'000, kGiB}));
+}
+
+}  // namespace
+}  // namespace blastoff
