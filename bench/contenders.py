@@ -1,0 +1,172 @@
+"""blastoff and its peers, each as a function that solves a problem from host memory to host memory.
+
+Constructing a peer that is not installed raises OSError.
+"""
+
+import ctypes
+import json
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from problems import Array, Case, Problem
+
+OPENBLAS = "libopenblas.so.0"
+COLUMN_MAJOR = 102
+CBLAS_FLAGS = {"N": 111, "T": 112, "C": 113}
+
+Call = Callable[[], object]
+
+
+class Contender(Protocol):
+    name: str
+
+    def bind(self, problem: Problem) -> Call:
+        """Does everything that need not be timed, and returns the call."""
+
+
+def address(array: Array) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+def by_value(problem: Problem, value: float) -> Any:
+    real = ctypes.c_double if problem.case.routine[0] in "dz" else ctypes.c_float
+    if problem.case.dtype.kind != "c":
+        return real(value)
+    return type("Complex", (ctypes.Structure,), {"_fields_": [("re", real), ("im", real)]})(value, 0)
+
+
+class Blas:
+    def __init__(self, name: str, library: str, interface: str = "fortran") -> None:
+        self.name = name
+        self.library = ctypes.CDLL(library)
+        self.interface = interface
+
+    def bind(self, problem: Problem) -> Call:
+        case = problem.case
+        fortran = self.interface == "fortran"
+
+        def integer(value: int) -> Any:
+            return ctypes.byref(ctypes.c_int(value)) if fortran else value
+
+        def scalar(value: float) -> Any:
+            passed = by_value(problem, value)
+            return ctypes.byref(passed) if fortran or case.dtype.kind == "c" else passed
+
+        def matrix(array: Array) -> list[Any]:
+            return [address(array), integer(array.shape[0])]
+
+        arguments = [
+            *([] if fortran else [COLUMN_MAJOR]),
+            *(flag.encode() if fortran else CBLAS_FLAGS[flag] for flag in case.transposes),
+            *map(integer, (case.m, case.n, case.k)),
+            scalar(problem.alpha),
+            *matrix(problem.a),
+            *matrix(problem.b),
+            scalar(case.beta),
+            *matrix(problem.c),
+        ]
+        function = self.library[f"{case.routine}_" if fortran else f"cblas_{case.routine}"]
+        return lambda: function(*arguments)
+
+
+class Blastoff(Blas):
+    """With the caller's settings, and a log from which to read the route."""
+
+    def __init__(self, library: Path, interface: str, scratch: Path) -> None:
+        self.log = scratch / "blastoff.jsonl"
+        os.environ.update(BLASTOFF_LOG="all", BLASTOFF_LOG_FORMAT="json", BLASTOFF_LOG_FILE=str(self.log))
+        os.environ.setdefault("BLASTOFF_CPU_BLAS", OPENBLAS)
+        super().__init__("blastoff", str(library), interface)
+
+    def last_route(self) -> str:
+        return str(json.loads(self.log.read_text().splitlines()[-1])["route"])
+
+
+class Nvblas(Blas):
+    """NVBLAS reads its settings once, so each tile size gets a copy of the library."""
+
+    TILES = (2048, 4096, 8192)
+
+    def __init__(self, tile: int, scratch: Path) -> None:
+        found = sorted(Path("/usr").glob("local/cuda/lib64/libnvblas.so.*")) or sorted(
+            Path("/usr").glob("lib/*/libnvblas.so.*")
+        )
+        if not found:
+            raise OSError("libnvblas.so was not found")
+        config = scratch / f"nvblas-{tile}.conf"
+        config.write_text(
+            f"NVBLAS_CPU_BLAS_LIB {OPENBLAS}\nNVBLAS_GPU_LIST 0\nNVBLAS_TILE_DIM {tile}\n"
+            f"NVBLAS_AUTOPIN_MEM_ENABLED\nNVBLAS_LOGFILE {scratch}/nvblas.log\n"
+        )
+        os.environ["NVBLAS_CONFIG_FILE"] = str(config)
+        ctypes.CDLL(str(found[0].with_name("libcublas.so." + found[0].name.split(".")[2])))  # The copy needs it.
+        super().__init__("NVBLAS", str(shutil.copy(found[0], scratch / f"libnvblas-{tile}.so")))
+        first = Problem(Case("dgemm", 8, 8, 8))
+        self.bind(first)()  # It reads them at its first call.
+
+
+class Clblast:
+    """On the same device as blastoff. Its buffers are made beforehand; the copies are timed."""
+
+    name = "CLBlast"
+
+    def __init__(self, platform_number: int, device_number: int) -> None:
+        self.library = ctypes.CDLL("libclblast.so.1")
+        self.cl = ctypes.CDLL("libOpenCL.so.1")
+        for maker in (self.cl.clCreateContext, self.cl.clCreateCommandQueue, self.cl.clCreateBuffer):
+            maker.restype = ctypes.c_void_p
+        platforms, devices = (ctypes.c_void_p * 16)(), (ctypes.c_void_p * 64)()
+        self.cl.clGetPlatformIDs(len(platforms), platforms, None)
+        every_type = ctypes.c_uint64(0xFFFFFFFF)
+        self.cl.clGetDeviceIDs(ctypes.c_void_p(platforms[platform_number]), every_type, len(devices), devices, None)
+        device = ctypes.c_void_p(devices[device_number])
+        self.context = ctypes.c_void_p(self.cl.clCreateContext(None, 1, ctypes.byref(device), None, None, None))
+        self.queue = ctypes.c_void_p(self.cl.clCreateCommandQueue(self.context, device, ctypes.c_uint64(0), None))
+        self.buffers: list[ctypes.c_void_p] = []
+        self.sizes: list[int] = []
+
+    def bind(self, problem: Problem) -> Call:
+        case, size = problem.case, ctypes.c_size_t
+        arrays = [problem.a, problem.b, problem.c]
+        if [array.nbytes for array in arrays] != self.sizes:
+            self.sizes = [array.nbytes for array in arrays]
+            for buffer in self.buffers:
+                self.cl.clReleaseMemObject(buffer)
+            read_write = ctypes.c_uint64(1)
+            self.buffers = [
+                ctypes.c_void_p(self.cl.clCreateBuffer(self.context, read_write, size(count), None, None))
+                for count in self.sizes
+            ]
+
+        def copy(function: Any, i: int) -> None:
+            function(
+                self.queue, self.buffers[i], 1, size(0), size(self.sizes[i]), address(arrays[i]), 0, None, None
+            )
+
+        def matrix(i: int) -> list[Any]:
+            return [self.buffers[i], size(0), size(arrays[i].shape[0])]
+
+        function = self.library["CLBlast" + case.routine.capitalize()]
+        arguments = [
+            COLUMN_MAJOR,
+            *(CBLAS_FLAGS[flag] for flag in case.transposes),
+            *map(size, (case.m, case.n, case.k)),
+            by_value(problem, problem.alpha),
+            *matrix(0),
+            *matrix(1),
+            by_value(problem, case.beta),
+            *matrix(2),
+            ctypes.byref(self.queue),
+            None,
+        ]
+
+        def call() -> None:
+            for i in range(3 if case.beta else 2):
+                copy(self.cl.clEnqueueWriteBuffer, i)
+            function(*arguments)
+            copy(self.cl.clEnqueueReadBuffer, 2)
+
+        return call

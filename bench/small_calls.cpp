@@ -1,0 +1,46 @@
+// Run under the preload. Times each tiny call by its exported name and straight into OpenBLAS, in one process.
+
+#include <benchmark/benchmark.h>
+#include <cblas.h>
+#include <dlfcn.h>
+
+#include <array>
+
+extern "C" void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*, const double*,
+                       const int*, const double*, const int*, const double*, double*, const int*);
+
+namespace {
+
+template <class Function>
+Function* in_openblas(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen("libopenblas.so.0", RTLD_LAZY), name));
+}
+
+struct alignas(64) Operands {
+  std::array<double, 16> a{1, 2, 3, 4};
+  std::array<double, 16> b{5, 6, 7, 8};
+  std::array<double, 16> c{};
+} operands;
+
+void cblas_dgemm_4x4(benchmark::State& state, decltype(cblas_dgemm)* function) {
+  auto& [a, b, c] = operands;
+  for ([[maybe_unused]] auto iteration : state) {
+    function(CblasColMajor, CblasNoTrans, CblasNoTrans, 4, 4, 4, 1, a.data(), 4, b.data(), 4, 0, c.data(), 4);
+  }
+}
+BENCHMARK_CAPTURE(cblas_dgemm_4x4, direct, in_openblas<decltype(cblas_dgemm)>("cblas_dgemm"));
+BENCHMARK_CAPTURE(cblas_dgemm_4x4, preloaded, cblas_dgemm);
+
+void fortran_dgemm_4x4(benchmark::State& state, decltype(dgemm_)* function) {
+  auto& [a, b, c] = operands;
+  const int n = 4;
+  const double one = 1;
+  const double zero = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    function("N", "N", &n, &n, &n, &one, a.data(), &n, b.data(), &n, &zero, c.data(), &n);
+  }
+}
+BENCHMARK_CAPTURE(fortran_dgemm_4x4, direct, in_openblas<decltype(dgemm_)>("dgemm_"));
+BENCHMARK_CAPTURE(fortran_dgemm_4x4, preloaded, dgemm_);
+
+}  // namespace

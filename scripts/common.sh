@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Set-up shared by scripts/demo, scripts/test and bench/run. Leaves the shell in the source root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_PACKAGES=(g++ cmake make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog-dev nlohmann-json3-dev libopenblas-dev)
+
+# Installs the build packages, and those named, that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so assuming that it has the equivalents of: ${BUILD_PACKAGES[*]} $*"
+    return
+  fi
+  local missing=() as_root=()
+  for package in "${BUILD_PACKAGES[@]}" "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Puts the PyPI wheels and the Python tools in build/venv, and that on the PATH.
+use_python_environment() {
+  if ! cmp -s scripts/requirements.txt build/venv/requirements.txt; then
+    echo "Installing from PyPI into build/venv: $(sed 's/[<>=].*//' scripts/requirements.txt | xargs)"
+    python3 -m venv build/venv
+    build/venv/bin/pip install -q --disable-pip-version-check -r scripts/requirements.txt
+    cp scripts/requirements.txt build/venv/
+  fi
+  PATH=$PWD/build/venv/bin:$PATH
+}
+
+# The arguments are CMake options.
+build() {
+  echo "Building in build/"
+  cmake -S . -B build --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+  cmake --build build --parallel "$(nproc)"
+}
