@@ -65,7 +65,7 @@ def randomize(matrix: Array) -> Array:
 def apply(flag: str, matrix: Array, x: Array) -> Array:
     """op(matrix) @ x"""
     if flag == "C":
-        return np.conj(matrix.T @ np.conj(x))
+        return np.asarray(np.conj(matrix.T @ np.conj(x)))
     return np.asarray((matrix if flag == "N" else matrix.T) @ x)
 
 
