@@ -41,3 +41,4 @@ if(BLASTOFF_BUILD_BENCH)
 endif()
 
 install(TARGETS blastoff blastoff_engine LIBRARY DESTINATION lib)
+install(FILES include/blastoff.h DESTINATION include)

@@ -1,1 +1,4 @@
-add_layer(algorithms SOURCES streamed_update.cpp update_plan.cpp USES gpu_kernels)
+add_layer(algorithms
+  SOURCES executor.cpp resident.cpp streamed_batches.cpp streamed_solve.cpp streamed_update.cpp update_plan.cpp
+          vector_run.cpp
+  USES gpu_kernels)

@@ -2,25 +2,20 @@
 
 namespace blastoff {
 
-StreamedUpdate::StreamedUpdate(Device& device, GemmKernels& kernels, const Update& update, const UpdatePlan& plan)
-    : device_(device),
+StreamedUpdate::StreamedUpdate(Device& device, GemmKernels& kernels, TriangleKernel* triangles,
+                               const Update& update, const UpdatePlan& plan)
+    : Pipeline(device),
       kernels_(kernels),
+      triangles_(triangles),
       update_(update),
       plan_(plan),
-      chunks_before_(device.downloader.chunks_written()) {}
-
-void StreamedUpdate::run() {
-  try {
-    stream();
-  } catch (...) {
-    device_.cancel();
-    throw;
-  }
+      input_factor_(1),
+      output_factor_(update.alpha) {
+  if (update.second && update.second->alpha != update.alpha) std::swap(input_factor_, output_factor_);
 }
 
-void StreamedUpdate::stream() {
-  const std::vector<DeviceAddress> buffers =
-      device_.workspace.reserve(plan_.buffer_sizes(), device_.limits.total_bytes);
+void StreamedUpdate::start() {
+  const std::vector<DeviceAddress> buffers = reserve(plan_.buffer_sizes());
   const DeviceAddress* outputs = &buffers[plan_.input_sets() * kInputBuffers];
   const std::vector<Range> slabs = plan_.slabs();
   device_.uploader.expect(update_.a.bytes() + update_.b.bytes());
@@ -28,97 +23,120 @@ void StreamedUpdate::stream() {
   std::size_t pass_number = 0;
 
   for (const Block& block : plan_.blocks()) {
-    const Update whole_depth = update_.restricted_to(block);
+    const Update part = update_.restricted_to(block);
     const std::vector<Step> steps = plan_.steps(block);
-    const DeviceAddress output = outputs[block_number++ % plan_.output_buffers()];
+    const DeviceMatrix c = part.c.copy_at(outputs[block_number++ % plan_.output_buffers()]);
     for (const Range slab : slabs) {
-      if (passes_.size() == plan_.input_sets()) retire_oldest_pass();
-      const DeviceAddress* inputs = &buffers[pass_number++ % plan_.input_sets() * kInputBuffers];
-      Update part = whole_depth;
-      part.a = part.a.col_block(slab);
-      part.b = part.b.row_block(slab);
-      Pass& pass = passes_.emplace_back(Pass{
-          .part = part,
-          .a = part.a.copy_at(inputs[kRawA]),
-          .b = part.b.copy_at(inputs[kRawB]),
-          .c = part.c.copy_at(output),
-          .packed_a = inputs[kPackedA],
-          .packed_b = inputs[kPackedB],
-          .first_slab = slab.begin == 0,
-          .last_slab = slab.end() == update_.depth(),
-          .steps_to_launch = steps.size(),
-          .products = {},
-          .downloaded = {},
-      });
-      // A tile keeps its queue from slab to slab, which orders its sums.
-      for (std::size_t i = 0; i < steps.size(); ++i) {
-        upload(pass, steps[i], device_.compute_queues[i % device_.compute_queues.size()]);
-      }
+      const DeviceAddress* set = &buffers[pass_number++ % plan_.input_sets() * kInputBuffers];
+      const Term inputs{part.alpha, part.a.col_block(slab), part.b.row_block(slab)};
+      const Pass pass{inputs.a.copy_at(set[kRawA]),
+                      inputs.b.copy_at(set[plan_.b_is_a() ? kRawA : kRawB]),
+                      c,
+                      set[kPackedA],
+                      set[kPackedB],
+                      slab.begin == 0,
+                      slab.end() == update_.depth(),
+                      part.c};
+      start_pass(pass, inputs, steps);
     }
   }
-  device_.uploader.send_all();
-  device_.downloader.finish();
 }
 
-void StreamedUpdate::upload(Pass& pass, const Step& step, const cl::CommandQueue& queue) {
-  const auto then = [this, &pass, step, &queue](const cl::Event& uploaded) { launch(pass, step, queue, uploaded); };
-  if (step.uploads_a) {
-    device_.uploader.push(pass.part.a.row_block(step.panel), pass.a.row_block(step.panel), then);
-  } else {
-    device_.uploader.push(pass.part.b.col_block(step.panel), pass.b.col_block(step.panel), then);
+void StreamedUpdate::start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps) {
+  Turn& turn = begin_turn(plan_.input_sets(), steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step step = steps[i];
+    upload_rows(inputs.a, pass.a, step.a_panel, input_factor_);
+    if (!plan_.b_is_a()) upload_rows(inputs.b.transpose(), pass.b.transpose(), step.b_panel, 1);
+    device_.uploader.then([this, &turn, pass, step, i](const cl::Event& uploaded) {
+      // A tile keeps its queue from slab to slab, which orders its sums.
+      const cl::Event computed = compute(pass, step, compute_queue(i), uploaded);
+      std::optional<Download> download;
+      if (pass.last_slab && !step.tile.empty()) {
+        download = Download::merging(computed, output_factor_, pass.c.block(step.tile), update_.beta,
+                                     pass.output.block(step.tile), writes_backwards());
+      }
+      launched(turn, computed, std::move(download));
+    });
   }
 }
 
-void StreamedUpdate::launch(Pass& pass, const Step& step, const cl::CommandQueue& queue,
-                            const cl::Event& uploaded) {
-  const Packing& packing = kernels_.variant().packing;
-  const Index depth = pass.part.depth();
+void StreamedUpdate::upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor) {
+  if (panel.size == 0) return;
+  Block block{panel, {0, from.cols}};
+  // What symmetric rows have before the diagonal came with the earlier panels. The rest may be stored as columns.
+  if (from.is_structured() && !from.is_triangular()) {
+    block.cols = Range::between(panel.begin, from.cols);
+    if (from.lower) block = block.transpose();
+  }
+  device_.uploader.push(from.block(block), to.block(block), factor);
+}
+
+// Packs the step's panels and computes its tile. Returns the last kernel, or null if there is no tile.
+cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const cl::CommandQueue& queue,
+                                  const cl::Event& uploaded) {
   const Block& tile = step.tile;
-  // The tile starts where the new panel does, on one side, and at zero on the other.
-  const DeviceAddress packed_a = pass.packed_a + packing.bytes_of_a(update_.precision(), tile.rows.begin, depth);
-  const DeviceAddress packed_b = pass.packed_b + packing.bytes_of_b(update_.precision(), depth, tile.cols.begin);
+  const Index depth = pass.a.cols;
+  const DeviceMatrix c = pass.c.block(tile);
+  const auto bytes_of_a = [&](Index rows) { return kernels_.packing().bytes_of_a(c.precision, rows, depth); };
+  const auto bytes_of_b = [&](Index cols) { return kernels_.packing().bytes_of_b(c.precision, depth, cols); };
+  const auto flip = [&](const DeviceMatrix& matrix) {
+    return c.form == Form::hermitian ? matrix.transpose().conjugate() : matrix.transpose();
+  };
 
-  // Panels are packed in order, so this event also covers the earlier ones that the tile needs.
-  const cl::Event packed =
-      step.uploads_a ? kernels_.pack_a(device_.pack_queue, uploaded, pass.a.row_block(step.panel), packed_a)
-                     : kernels_.pack_b(device_.pack_queue, uploaded, pass.b.col_block(step.panel), packed_b);
-  --pass.steps_to_launch;
-  if (tile.empty()) return;
+  GemmKernels::Product product{
+      .depth = depth, .c = c, .accumulate = pass.first_slab ? Accumulate::no : Accumulate::add};
+  if (!tile.empty() && (pass.a.is_triangular() || pass.b.is_triangular())) {
+    if (pass.a.is_triangular()) {
+      triangles_->multiply({queue, uploaded}, pass.a, pass.b.col_block(tile.cols), c);
+      product.triangular_a = &pass.a;
+    } else {
+      triangles_->multiply({queue, uploaded}, pass.b.transpose(), pass.a.row_block(tile.rows).transpose(),
+                           c.transpose());
+      product.triangular_b = &pass.b;
+    }
+    product.accumulate = Accumulate::add;
+  }
 
-  const cl::Event product =
-      kernels_.multiply(queue, packed, {packed_a, packed_b, depth, pass.c.block(tile), !pass.first_slab});
-  pass.products.push_back(product);
-  if (!pass.last_slab) return;
-  device_.downloader.push({product, pass.c.block(tile), pass.part.c.block(tile), update_.alpha, update_.beta});
-  if (pass.steps_to_launch == 0) pass.downloaded = device_.downloader.fence();
+  cl::Event computed;
+  for (Index term = 0; term < (update_.second ? 2 : 1); ++term) {
+    const DeviceMatrix a = term == 0 ? pass.a : flip(pass.b);
+    const DeviceMatrix b = term == 0 ? pass.b : flip(pass.a);
+    const DeviceAddress packed_a = pass.packed_a + term * bytes_of_a(a.rows);
+    const DeviceAddress packed_b = pass.packed_b + term * bytes_of_b(b.cols);
+    // Panels are packed in order, so the last event also covers the earlier panels that the tile needs.
+    const Stream packing{device_.pack_queue, uploaded};
+    cl::Event packed;
+    if (step.a_panel.size > 0)
+      packed = kernels_.pack_a(packing, a.row_block(step.a_panel), packed_a + bytes_of_a(step.a_panel.begin));
+    if (step.b_panel.size > 0)
+      packed = kernels_.pack_b(packing, b.col_block(step.b_panel), packed_b + bytes_of_b(step.b_panel.begin));
+    if (tile.empty()) break;
+    product.packed_a = packed_a + bytes_of_a(tile.rows.begin);
+    product.packed_b = packed_b + bytes_of_b(tile.cols.begin);
+    computed = kernels_.multiply({queue, packed}, product);
+    product.accumulate = Accumulate::add;
+  }
+  return computed;
 }
 
-// Waits until the pass's input set, and its output buffer if it ends a block, may be overwritten.
-void StreamedUpdate::retire_oldest_pass() {
-  Pass& pass = passes_.front();
-  device_.uploader.send_until([&] { return pass.steps_to_launch == 0; });
-  cl::Event::waitForEvents(pass.products);
-  if (pass.last_slab) pass.downloaded.get();
-  passes_.pop_front();
-}
+// Should the CPU have to finish a triangular product, what it must read may not have been overwritten. A chunk is
+// some of a tile's columns, and with an upper B those depend on the columns to their left.
+bool StreamedUpdate::writes_backwards() const { return update_.b.is_triangular() && !update_.b.lower; }
 
-std::vector<Block> StreamedUpdate::untouched_output() const {
-  std::vector<Block> untouched;
-  Index to_skip = chunks_written();
+std::optional<std::vector<Task>> StreamedUpdate::remaining_after(Index chunks_written) const {
+  if (chunks_written == 0) return {};
+  std::vector<Task> remaining;
   for (const Block& block : plan_.blocks()) {
     for (const Step& step : plan_.steps(block)) {
       if (step.tile.empty()) continue;
       const Block tile = step.tile.inside(block);
-      if (to_skip <= 0) {
-        untouched.push_back(tile);
-        continue;
-      }
-      for (const Block& chunk : Downloader::chunks_of(update_.c.block(tile))) {
-        if (to_skip-- <= 0) untouched.push_back(chunk.inside(tile));
+      for (const Block& chunk : Download::chunks_of(update_.c.block(tile), writes_backwards())) {
+        if (chunks_written-- <= 0) remaining.emplace_back(update_.restricted_to(chunk.inside(tile)));
       }
     }
   }
-  return untouched;
+  return remaining;
 }
 
 }  // namespace blastoff

@@ -1,29 +1,25 @@
 #pragma once
 
-#include <deque>
-
+#include "algorithms/pipeline.h"
 #include "algorithms/update_plan.h"
-#include "core/update.h"
-#include "device/device.h"
 #include "gpu_kernels/gemm_kernels.h"
+#include "gpu_kernels/triangle_kernel.h"
 
 namespace blastoff {
 
-// Runs one update from host memory to host memory, with uploads, kernels and downloads overlapped.
-class StreamedUpdate {
+// Runs an update as its plan says, with uploads, kernels and downloads overlapped.
+class StreamedUpdate final : public Pipeline {
  public:
-  StreamedUpdate(Device& device, GemmKernels& kernels, const Update& update, const UpdatePlan& plan);
+  // `triangles` is needed only for a triangular product.
+  StreamedUpdate(Device& device, GemmKernels& kernels, TriangleKernel* triangles, const Update& update,
+                 const UpdatePlan& plan);
 
-  // If this throws, the device is idle again and every element of C is either final or untouched.
-  void run();
-
-  // After a failure:
-  bool wrote_output() const { return chunks_written() > 0; }
-  std::vector<Block> untouched_output() const;
+  void start() override;
+  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
 
  private:
+  // One slab of one block, on the device.
   struct Pass {
-    Update part;  // One slab of one block.
     DeviceMatrix a;
     DeviceMatrix b;
     DeviceMatrix c;
@@ -31,23 +27,21 @@ class StreamedUpdate {
     DeviceAddress packed_b;
     bool first_slab;
     bool last_slab;
-    std::size_t steps_to_launch;
-    std::vector<cl::Event> products;
-    std::future<void> downloaded;
+    HostMatrix output;
   };
 
-  void stream();
-  void upload(Pass& pass, const Step& step, const cl::CommandQueue& queue);
-  void launch(Pass& pass, const Step& step, const cl::CommandQueue& queue, const cl::Event& uploaded);
-  void retire_oldest_pass();
-  Index chunks_written() const { return device_.downloader.chunks_written() - chunks_before_; }
+  void start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps);
+  void upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor);
+  cl::Event compute(const Pass& pass, const Step& step, const cl::CommandQueue& queue, const cl::Event& uploaded);
+  bool writes_backwards() const;
 
-  Device& device_;
   GemmKernels& kernels_;
+  TriangleKernel* triangles_;
   Update update_;
   UpdatePlan plan_;
-  Index chunks_before_;
-  std::deque<Pass> passes_;  // Those whose buffers are in use.
+  // Alpha is applied to the result, unless two terms need it and its conjugate: then A is scaled on its way up.
+  Scalar input_factor_;
+  Scalar output_factor_;
 };
 
 }  // namespace blastoff

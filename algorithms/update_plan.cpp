@@ -1,6 +1,6 @@
 #include "algorithms/update_plan.h"
 
-#include <numeric>
+#include "gpu_kernels/triangle_kernel.h"
 
 namespace blastoff {
 namespace {
@@ -14,10 +14,14 @@ constexpr Index kLeastRunBytes = 8192;
 // A slab holds at least this much, so that its fixed costs do not show.
 constexpr Index kLeastSlabBytes = Index{16} << 20;
 
-// The size of the fewest equal parts of `extent` that are about `at_most`, as a multiple of `unit`.
-Index even_part(Index extent, Index at_most, Index unit) {
-  return std::min(extent, round_up(divide_up(extent, divide_up(extent, at_most)), unit));
+// False if `part` may get no smaller.
+bool reduce(Index& part, Index extent, Index unit, Index least) {
+  if (part <= std::max(unit, least)) return false;
+  part = even_part(extent, std::max(unit, part * 3 / 4 / unit * unit), unit);
+  return true;
 }
+
+}  // namespace
 
 std::vector<Range> panels_of(Index extent, Index least_width, Index unit) {
   const Index width = round_up(std::max(least_width, extent / kMostPanels), unit);
@@ -29,67 +33,74 @@ std::vector<Range> panels_of(Index extent, Index least_width, Index unit) {
   return panels;
 }
 
-}  // namespace
-
-UpdatePlan::UpdatePlan(const Shape& shape, const Packing& packing)
-    : shape_(shape), packing_(packing), pass_(shape) {
-  // A deep product has few panels, so it is slabs that overlap its uploads with its kernels.
-  const Index depth_for_bytes = kLeastSlabBytes / ((shape.m + shape.n) * element_bytes(shape.precision));
-  pass_.k = even_part(shape.k, std::max(2 * std::max(shape.m, shape.n), depth_for_bytes), packing.step);
+Index least_panel_height(const HostMatrix& matrix, bool keep_narrow) {
+  if (matrix.transposed) return kLeastPanelWidth;
+  return kLeastRunBytes / element_bytes(matrix.precision) / (keep_narrow ? 2 : 1);
 }
 
-std::optional<UpdatePlan> UpdatePlan::make(const Shape& shape, const Packing& packing, const MemoryLimits& limits) {
-  UpdatePlan plan(shape, packing);
-  while (!plan.fits(limits)) {
+UpdatePlan::UpdatePlan(const Update& update, const Packing& packing)
+    : update_(update), packing_(packing), m_(update.c.rows), n_(update.c.cols), k_(update.depth()) {
+  // A deep product has few panels, so it is slabs that overlap its uploads with its kernels.
+  const Index depth_for_bytes = kLeastSlabBytes / ((m_ + n_) * element_bytes(update.precision()));
+  k_ = even_part(k_, std::max(2 * std::max(m_, n_), depth_for_bytes), packing.step);
+}
+
+std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& packing,
+                                           const MemoryLimits& limits) {
+  UpdatePlan plan(update, packing);
+  while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }
   return plan;
 }
 
+bool UpdatePlan::b_is_a() const {
+  const HostMatrix& a = update_.a;
+  const HostMatrix& b = update_.b;
+  return update_.c.is_structured() && a.origin == b.origin && a.ld == b.ld && a.transposed != b.transposed &&
+         !update_.second;
+}
+
 std::vector<Index> UpdatePlan::buffer_sizes() const {
-  const Index element = element_bytes(pass_.precision);
+  const Precision precision = update_.precision();
+  const Index element = element_bytes(precision);
+  const Index terms = update_.second ? 2 : 1;
   std::vector<Index> sizes;
   for (std::size_t set = 0; set < input_sets(); ++set) {
-    sizes.insert(sizes.end(), {pass_.m * pass_.k * element, pass_.k * pass_.n * element,
-                               packing_.bytes_of_a(pass_.precision, pass_.m, pass_.k),
-                               packing_.bytes_of_b(pass_.precision, pass_.k, pass_.n)});
+    sizes.insert(sizes.end(),
+                 {m_ * k_ * element, b_is_a() ? 0 : k_ * n_ * element,
+                  terms * packing_.bytes_of_a(precision, m_, k_), terms * packing_.bytes_of_b(precision, k_, n_)});
   }
-  sizes.insert(sizes.end(), output_buffers(), pass_.m * pass_.n * element);
+  sizes.insert(sizes.end(), output_buffers(), m_ * n_ * element);
   return sizes;
 }
 
-Index UpdatePlan::memory_bytes() const {
-  const std::vector<Index> sizes = buffer_sizes();
-  return std::reduce(sizes.begin(), sizes.end());
-}
-
-bool UpdatePlan::fits(const MemoryLimits& limits) const {
-  const std::vector<Index> sizes = buffer_sizes();
-  return memory_bytes() <= limits.total_bytes &&
-         *std::max_element(sizes.begin(), sizes.end()) <= limits.buffer_bytes;
-}
-
-// Thinner slabs cost no extra transfers, while smaller blocks upload the inputs again. So slabs shrink first, down
-// to where the inputs are a minor part of the memory, or a kernel would be too shallow to run at full speed.
 bool UpdatePlan::shrink() {
-  const auto reduce = [](Index& part, Index extent, Index unit) {
-    if (part <= unit) return false;
-    part = even_part(extent, std::max(unit, part * 3 / 4 / unit * unit), unit);
-    return true;
+  const Index tile = packing_.tile;
+  const auto thinner = [&](Index least) { return reduce(k_, update_.depth(), packing_.step, least); };
+  const auto shorter = [&](Index least) { return reduce(m_, update_.c.rows, tile, least); };
+  const auto narrower = [&](Index least) { return reduce(n_, update_.c.cols, tile, least); };
+
+  // Beside a large structured matrix, the free extent stays large too: halving that matrix is the better way on.
+  const auto least_beside = [](Index order, Index divisor) {
+    return order <= kDiagonalBlock ? 0 : order / divisor;
   };
+  if (update_.a.is_structured()) return narrower(least_beside(m_, 2));
+  if (update_.b.is_structured()) return shorter(least_beside(n_, 2));
+  if (update_.c.is_structured()) return thinner(least_beside(m_, 16));
+
+  // Thinner slabs cost no extra transfers, while smaller blocks upload the inputs again. So slabs shrink first,
+  // down to where the inputs are a minor part of the memory, or a kernel would be too shallow to run at full speed.
   constexpr Index kEfficientDepth = 1024;
-  const Index narrow_side = std::min(pass_.m, pass_.n);
-  const Index depth_to_keep = std::max(narrow_side / 16, std::min(narrow_side / 4, kEfficientDepth));
-  if (pass_.k > std::max(depth_to_keep, packing_.tile)) return reduce(pass_.k, shape_.k, packing_.step);
-  const bool smaller_block =
-      pass_.m > pass_.n ? reduce(pass_.m, shape_.m, packing_.tile) : reduce(pass_.n, shape_.n, packing_.tile);
-  return smaller_block || reduce(pass_.k, shape_.k, packing_.step);
+  const Index narrow_side = std::min(m_, n_);
+  return thinner(std::max({tile, narrow_side / 16, std::min(narrow_side / 4, kEfficientDepth)})) ||
+         (m_ > n_ ? shorter(0) : narrower(0)) || thinner(0);
 }
 
 std::vector<Block> UpdatePlan::blocks() const {
   std::vector<Block> blocks;
-  for (const Range cols : split(shape_.n, pass_.n)) {
-    for (const Range rows : split(shape_.m, pass_.m)) blocks.push_back({rows, cols});
+  for (const Range cols : split(update_.c.cols, n_)) {
+    for (const Range rows : split(update_.c.rows, m_)) blocks.push_back({rows, cols});
   }
   return blocks;
 }
@@ -99,13 +110,20 @@ std::vector<Block> UpdatePlan::blocks() const {
 //   1 2 4     step 0 uploads a panel of B; steps 1, 3 and 5 one of A; steps 2 and 4 one of B
 //   3 3 4
 //   5 5 5
+//
+// A triangular product overwrites its other operand. The triangle is one panel, so that each tile is the whole of
+// the panel that it replaces.
 std::vector<Step> UpdatePlan::steps(const Block& block) const {
-  const Index run = kLeastRunBytes / element_bytes(shape_.precision);
-  const Index a_width = shape_.a_transposed ? kLeastPanelWidth : run;
-  // One side stays narrower, so that the last tiles are small.
-  const Index b_width = shape_.b_transposed ? (shape_.a_transposed ? run : run / 2) : kLeastPanelWidth;
-  const std::vector<Range> a_panels = panels_of(block.rows.size, a_width, packing_.tile);
-  const std::vector<Range> b_panels = panels_of(block.cols.size, b_width, packing_.tile);
+  if (update_.c.is_structured()) return steps_along_diagonal();
+  const auto panels = [&](const HostMatrix& matrix, Index extent, bool keep_narrow) {
+    if (matrix.is_triangular()) return std::vector{Range{0, extent}};
+    // A symmetric matrix's panel is read from the stored half: as columns if that is the lower one.
+    const HostMatrix read = matrix.is_structured() && matrix.lower ? matrix.transpose() : matrix;
+    return panels_of(extent, least_panel_height(read, keep_narrow), packing_.tile);
+  };
+  // One side stays narrow, so that the last tiles are small.
+  const std::vector<Range> a_panels = panels(update_.a, block.rows.size, update_.b.is_triangular());
+  const std::vector<Range> b_panels = panels(update_.b.transpose(), block.cols.size, !update_.a.transposed);
   auto next_a = a_panels.begin();
   auto next_b = b_panels.begin();
   Range rows;
@@ -113,13 +131,27 @@ std::vector<Step> UpdatePlan::steps(const Block& block) const {
   std::vector<Step> steps;
   while (next_a != a_panels.end() || next_b != b_panels.end()) {
     if (next_b == b_panels.end() || (next_a != a_panels.end() && rows.size < cols.size)) {
-      steps.push_back({true, *next_a, {*next_a, cols}});
+      steps.push_back({*next_a, {}, {*next_a, cols}});
       rows.size = next_a++->end();
     } else {
-      steps.push_back({false, *next_b, {rows, *next_b}});
+      steps.push_back({{}, *next_b, {rows, *next_b}});
       cols.size = next_b++->end();
     }
   }
+  return steps;
+}
+
+// Each step uploads the same panel of A and B. Its tile is whole columns of the triangle, which copy fastest, so
+// the steps start from the triangle's short columns.
+std::vector<Step> UpdatePlan::steps_along_diagonal() const {
+  const Index width =
+      std::max(least_panel_height(update_.a, true), least_panel_height(update_.b.transpose(), true));
+  std::vector<Step> steps;
+  for (const Range panel : panels_of(m_, width, packing_.tile)) {
+    steps.push_back(
+        {panel, panel, {update_.c.lower ? Range::between(panel.begin, m_) : Range{0, panel.end()}, panel}});
+  }
+  if (update_.c.lower) std::reverse(steps.begin(), steps.end());
   return steps;
 }
 

@@ -5,59 +5,61 @@
 //   pass    one slab of one block
 //   panel   the rows of A, or columns of B, that are uploaded and packed together within a pass
 //   tile    the part of the block that a new panel makes computable
+//
+// A structured matrix is never cut by blocks or slabs.
 #pragma once
 
 #include <optional>
 
+#include "core/update.h"
 #include "device/workspace.h"
 #include "gpu_kernels/variants.h"
 
 namespace blastoff {
 
-struct Shape {
-  Precision precision;
-  Index m;
-  Index n;
-  Index k;
-  // A panel of a transposed A, or of a plain B, is whole columns in memory. Otherwise it is a short run of each.
-  bool a_transposed = false;
-  bool b_transposed = false;
-};
-
-// The buffers of one pass.
+// The buffers of one pass. A second term's packed operands follow the first's in theirs.
 enum InputBuffer : std::size_t { kRawA, kRawB, kPackedA, kPackedB, kInputBuffers };
 
+// Any of the three may be empty.
 struct Step {
-  bool uploads_a;
-  Range panel;
-  Block tile;  // Empty for the first step.
+  Range a_panel;
+  Range b_panel;
+  Block tile;
 };
+
+// Panels of at least `least_width` that start on multiples of `unit`.
+std::vector<Range> panels_of(Index extent, Index least_width, Index unit);
+// The least width for panels of rows of this view.
+Index least_panel_height(const HostMatrix& matrix, bool keep_narrow);
 
 class UpdatePlan {
  public:
-  // Empty if not even the smallest pass fits.
-  static std::optional<UpdatePlan> make(const Shape& shape, const Packing& packing, const MemoryLimits& limits);
+  // Empty if not even the smallest worthwhile pass fits. Structured matrices must be diagonal blocks.
+  static std::optional<UpdatePlan> make(const Update& update, const Packing& packing, const MemoryLimits& limits);
 
   std::vector<Block> blocks() const;
-  std::vector<Range> slabs() const { return split(shape_.k, pass_.k); }
+  std::vector<Range> slabs() const { return split(update_.depth(), k_); }
   // The same for every pass over the block, and relative to it.
   std::vector<Step> steps(const Block& block) const;
 
+  // Whether B is A's transpose, which then needs no upload of its own.
+  bool b_is_a() const;
   // Two of each, unless there is only one pass or block, so that transfers overlap the previous one's kernels.
-  std::size_t input_sets() const { return output_buffers() > 1 || pass_.k < shape_.k ? 2 : 1; }
-  std::size_t output_buffers() const { return pass_.m < shape_.m || pass_.n < shape_.n ? 2 : 1; }
+  std::size_t input_sets() const { return output_buffers() > 1 || k_ < update_.depth() ? 2 : 1; }
+  std::size_t output_buffers() const { return m_ < update_.c.rows || n_ < update_.c.cols ? 2 : 1; }
   // The input sets, then the output buffers.
   std::vector<Index> buffer_sizes() const;
-  Index memory_bytes() const;
 
  private:
-  UpdatePlan(const Shape& shape, const Packing& packing);
-  bool fits(const MemoryLimits& limits) const;
+  UpdatePlan(const Update& update, const Packing& packing);
   bool shrink();
+  std::vector<Step> steps_along_diagonal() const;
 
-  Shape shape_;
+  Update update_;
   Packing packing_;
-  Shape pass_;
+  Index m_;  // The extents of a pass.
+  Index n_;
+  Index k_;
 };
 
 }  // namespace blastoff

@@ -11,11 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from problems import Array, Case, Problem
+from problems import Array, Case, Flag, Problem, Scalar
 
 OPENBLAS = "libopenblas.so.0"
 COLUMN_MAJOR = 102
-CBLAS_FLAGS = {"N": 111, "T": 112, "C": 113}
 
 Call = Callable[[], object]
 
@@ -24,18 +23,18 @@ class Contender(Protocol):
     name: str
 
     def bind(self, problem: Problem) -> Call:
-        """Does everything that need not be timed, and returns the call."""
+        """Does everything that need not be timed, and returns the call. AttributeError: no such routine."""
 
 
 def address(array: Array) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
-def by_value(problem: Problem, value: float) -> Any:
+def by_value(problem: Problem, scalar: Scalar) -> Any:
     real = ctypes.c_double if problem.case.routine[0] in "dz" else ctypes.c_float
-    if problem.case.dtype.kind != "c":
-        return real(value)
-    return type("Complex", (ctypes.Structure,), {"_fields_": [("re", real), ("im", real)]})(value, 0)
+    if scalar.is_real or problem.case.dtype.kind != "c":
+        return real(scalar.value)
+    return type("Complex", (ctypes.Structure,), {"_fields_": [("re", real), ("im", real)]})(scalar.value, 0)
 
 
 class Blas:
@@ -51,23 +50,17 @@ class Blas:
         def integer(value: int) -> Any:
             return ctypes.byref(ctypes.c_int(value)) if fortran else value
 
-        def scalar(value: float) -> Any:
-            passed = by_value(problem, value)
-            return ctypes.byref(passed) if fortran or case.dtype.kind == "c" else passed
-
-        def matrix(array: Array) -> list[Any]:
-            return [address(array), integer(array.shape[0])]
-
-        arguments = [
-            *([] if fortran else [COLUMN_MAJOR]),
-            *(flag.encode() if fortran else CBLAS_FLAGS[flag] for flag in case.transposes),
-            *map(integer, (case.m, case.n, case.k)),
-            scalar(problem.alpha),
-            *matrix(problem.a),
-            *matrix(problem.b),
-            scalar(case.beta),
-            *matrix(problem.c),
-        ]
+        arguments: list[Any] = [] if fortran else [COLUMN_MAJOR]
+        for argument in problem.arguments():
+            if isinstance(argument, Flag):
+                arguments.append(argument.letter.encode() if fortran else argument.cblas_value)
+            elif isinstance(argument, Scalar):
+                value = by_value(problem, argument)
+                arguments.append(ctypes.byref(value) if fortran or isinstance(value, ctypes.Structure) else value)
+            elif isinstance(argument, int):
+                arguments.append(integer(argument))
+            else:
+                arguments += [address(argument), integer(argument.shape[0])]
         function = self.library[f"{case.routine}_" if fortran else f"cblas_{case.routine}"]
         return lambda: function(*arguments)
 
@@ -130,7 +123,8 @@ class Clblast:
 
     def bind(self, problem: Problem) -> Call:
         case, size = problem.case, ctypes.c_size_t
-        arrays = [problem.a, problem.b, problem.c]
+        function = self.library["CLBlast" + case.routine.capitalize()]
+        arrays = [*problem.inputs, problem.c]
         if [array.nbytes for array in arrays] != self.sizes:
             self.sizes = [array.nbytes for array in arrays]
             for buffer in self.buffers:
@@ -141,32 +135,27 @@ class Clblast:
                 for count in self.sizes
             ]
 
-        def copy(function: Any, i: int) -> None:
-            function(
+        def copy(transfer: Any, i: int) -> None:
+            transfer(
                 self.queue, self.buffers[i], 1, size(0), size(self.sizes[i]), address(arrays[i]), 0, None, None
             )
 
-        def matrix(i: int) -> list[Any]:
-            return [self.buffers[i], size(0), size(arrays[i].shape[0])]
-
-        function = self.library["CLBlast" + case.routine.capitalize()]
-        arguments = [
-            COLUMN_MAJOR,
-            *(CBLAS_FLAGS[flag] for flag in case.transposes),
-            *map(size, (case.m, case.n, case.k)),
-            by_value(problem, problem.alpha),
-            *matrix(0),
-            *matrix(1),
-            by_value(problem, case.beta),
-            *matrix(2),
-            ctypes.byref(self.queue),
-            None,
-        ]
+        arguments: list[Any] = [COLUMN_MAJOR]
+        buffers = iter(self.buffers)
+        for argument in problem.arguments():
+            if isinstance(argument, Flag):
+                arguments.append(argument.cblas_value)
+            elif isinstance(argument, Scalar):
+                arguments.append(by_value(problem, argument))
+            elif isinstance(argument, int):
+                arguments.append(size(argument))
+            else:
+                arguments += [next(buffers), size(0), size(argument.shape[0])]
 
         def call() -> None:
-            for i in range(3 if case.beta else 2):
+            for i in range(len(arrays) if case.beta or problem.in_place else len(problem.inputs)):
                 copy(self.cl.clEnqueueWriteBuffer, i)
-            function(*arguments)
-            copy(self.cl.clEnqueueReadBuffer, 2)
+            function(*arguments, ctypes.byref(self.queue), None)
+            copy(self.cl.clEnqueueReadBuffer, -1)
 
         return call

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from contenders import Blastoff, Contender
 from problems import Case, Problem
 
-# A peer that was beaten by another at the previous size is dropped once a call would take this long.
-SLOW_SECONDS = 2.0
+# A peer that was under half the best peer's speed at the previous size is dropped once a call would take this long.
+SLOW_SECONDS = 0.5
 # OpenBLAS's threads spin for a while after a call, which would slow the next contender.
 SETTLE_SECONDS = 0.15
 
@@ -22,8 +22,9 @@ class Timing:
 
 def time_contender(contender: Contender, problem: Problem) -> Timing:
     """One call to warm up and check, then the median of at least 3 calls and 0.25 s, or of 2 slow ones."""
+    call = contender.bind(problem)
     problem.prepare_check()
-    contender.bind(problem)()
+    call()
     right = problem.is_right()
     time.sleep(SETTLE_SECONDS)
     times: list[float] = []
@@ -36,7 +37,9 @@ def time_contender(contender: Contender, problem: Problem) -> Timing:
     return Timing(statistics.median_low(times), right)
 
 
-def compare(cases: Iterable[Case], ours: Blastoff, peers: list[Contender], limit: Callable[[Case], float]) -> bool:
+def compare(
+    cases: Iterable[Case], ours: Blastoff, peers: list[Contender], limit: Callable[[Problem], float]
+) -> bool:
     """Prints the table, and returns whether blastoff was right. Of the peers of one name, the best counts."""
     names = list(dict.fromkeys(peer.name for peer in peers))
     print("".join(f"{title:>10}" for title in ["routine", "      size", "blastoff", *names, "limit", "vs best"]))
@@ -45,7 +48,7 @@ def compare(cases: Iterable[Case], ours: Blastoff, peers: list[Contender], limit
     for case in cases:
         problem = Problem(case)
         timing = time_contender(ours, problem)
-        our_rate = case.flops / timing.seconds
+        our_rate = problem.flops / timing.seconds
         notes = [] if ours.last_route() == "gpu" else ["blastoff stayed on the CPU"]
         if not timing.right:
             notes.append("blastoff is WRONG")
@@ -55,16 +58,21 @@ def compare(cases: Iterable[Case], ours: Blastoff, peers: list[Contender], limit
         leader = max(rates.values(), default=0.0)
         best: dict[str, float] = {}
         for peer in peers:
-            if peer in rates and rates[peer] < leader / 2 and case.flops / rates[peer] > SLOW_SECONDS:
+            if peer in rates and rates[peer] < leader / 2 and problem.flops / rates[peer] > SLOW_SECONDS:
                 continue
-            timing = time_contender(peer, problem)
-            rates[peer] = case.flops / timing.seconds
+            try:
+                timing = time_contender(peer, problem)
+            except AttributeError:
+                continue
+            rates[peer] = problem.flops / timing.seconds
             if timing.right:
                 best[peer.name] = max(best.get(peer.name, 0.0), rates[peer])
             else:
                 notes.append(f"{peer.name} is wrong")
 
-        cells = [f"{rate / 1e12:.3g}" if rate else "-" for rate in [our_rate, *map(best.get, names), limit(case)]]
+        cells = [
+            f"{rate / 1e12:.3g}" if rate else "-" for rate in [our_rate, *map(best.get, names), limit(problem)]
+        ]
         ratio = f"{our_rate / max(best.values()):.2f}x" if best else "-"
         print(
             "".join(f"{cell:>10}" for cell in [case.routine, f" {case.shape}", *cells, ratio]), *notes, flush=True

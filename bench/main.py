@@ -14,9 +14,10 @@ from typing import Any
 import preloaded
 from contenders import OPENBLAS, Blas, Blastoff, Clblast, Contender, Nvblas
 from host_to_host import compare
-from problems import Case
+from problems import OPERATIONS, Case, Problem
 
-PARTS = ["kernels", "peers", "host", "numpy", "small"]
+PARTS = ["kernels", "peers", "host", "python", "small"]
+ROUTINES = [p + name for name in OPERATIONS for p in ("cz" if name.startswith("he") else "sdcz")]
 GPU_SIZES = ["1024", "2048", "3001", "4096", "8192", "16384"]
 CPU_DEVICE_SIZES = ["256", "513"]
 
@@ -25,10 +26,19 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="'peers' adds them to 'host'")
-    parser.add_argument("--routines", nargs="+", default=["dgemm", "sgemm", "zgemm", "cgemm"])
+    parser.add_argument(
+        "--routines",
+        nargs="+",
+        choices=ROUTINES,
+        metavar="NAME",
+        default=["dgemm", "sgemm", "zgemm"],
+        help="any of level 3",
+    )
     parser.add_argument("--sizes", nargs="+", metavar="N|MxNxK")
     parser.add_argument("--interface", choices=["fortran", "cblas"], default="fortran", help="how to call blastoff")
     parser.add_argument("--transposes", choices=[a + b for a in "NTC" for b in "NTC"], default="NN")
+    parser.add_argument("--side", choices=["L", "R"], default="L")
+    parser.add_argument("--uplo", choices=["L", "U"], default="L")
     parser.add_argument("--beta", type=float, default=0.0)
     parser.add_argument("--fresh-output", action="store_true", help="write to pages that were never touched")
     parser.add_argument("--huge-pages", action="store_true", help="ask for them, as NumPy does")
@@ -50,17 +60,24 @@ def load_peers(device: dict[str, Any], scratch: Path) -> list[Contender]:
     return peers
 
 
-def limit_of(device: dict[str, Any], case: Case) -> float:
+def limit_of(device: dict[str, Any], problem: Problem) -> float:
     """The lower of the arithmetic peak and what the link allows."""
-    precision = "d" if case.routine[0] in "dz" else "s"
+    precision = "d" if problem.case.routine[0] in "dz" else "s"
     peak = max(
         (kernel["peak_flops"] for kernel in device["kernels"] if kernel["precision"] == precision), default=0
     )
-    return float(min(peak, case.flops / case.link_bytes * device["link_bytes_per_second"]))
+    return float(min(peak, problem.flops / problem.link_bytes * device["link_bytes_per_second"]))
 
 
 def make_cases(arguments: argparse.Namespace, sizes: list[str]) -> list[Case]:
-    options = (arguments.transposes, arguments.beta, arguments.fresh_output, arguments.huge_pages)
+    options = (
+        arguments.transposes,
+        arguments.side,
+        arguments.uplo,
+        arguments.beta,
+        arguments.fresh_output,
+        arguments.huge_pages,
+    )
     shapes = [[int(part) for part in size.split("x")] * 3 for size in sizes]
     return [Case(routine, m, n, k, *options) for routine in arguments.routines for m, n, k, *_ in shapes]
 
@@ -89,9 +106,9 @@ def main() -> int:
     if "small" in arguments.parts:
         print("\nCalls that stay on the CPU")
         preloaded.small_calls(arguments.build, plain, preload)
-    if "numpy" in arguments.parts:
+    if "python" in arguments.parts:
         print()
-        preloaded.numpy_matmul(512 if device["is_cpu"] else 8192, plain, preload)
+        preloaded.python_clients(512 if device["is_cpu"] else 8192, plain, preload)
     if "host" not in arguments.parts:
         return 0
 

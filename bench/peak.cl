@@ -1,5 +1,5 @@
 // A variant's multiply instruction with no traffic to global memory: the arithmetic limit of the device.
-kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void peak(global PACKED* out, uint steps) {
+KERNEL peak(global PACKED* out, uint steps) {
   local Stages stages;
   for (uint i = get_local_id(0); i < sizeof(Stages) / sizeof(PACKED); i += THREADS) ((local PACKED*)&stages)[i] = i % 7;
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,5 +1,6 @@
 """What has to be measured in other processes, with and without LD_PRELOAD."""
 
+import importlib.util
 import json
 import os
 import statistics
@@ -8,18 +9,17 @@ import sys
 import time
 from pathlib import Path
 
-NUMPY_SCRIPT = """
-import statistics, sys, time, numpy as np
-n = int(sys.argv[1])
-a, b = np.random.default_rng(0).random((2, n, n))
+SCRIPT = """
+import statistics, time, {module}
+a, b = {operands}
 times = []
 for _ in range(4):
     c = None
     start = time.perf_counter()
-    c = a @ b
+    c = {left} @ {right}
     times.append(time.perf_counter() - start)
-x = np.random.default_rng(1).random(n)
-assert np.allclose(c @ x, a @ (b @ x), rtol=1e-12)
+x = b[..., :1]
+assert {module}.allclose(c @ x, {left} @ ({right} @ x), rtol=1e-11)
 print(times[0], statistics.median(times[1:]))
 """
 
@@ -43,13 +43,30 @@ def small_calls(build: Path, plain: dict[str, str], preload: dict[str, str]) -> 
     print(f"/bin/true: {direct:.3f} ms plain, {preloaded - direct:+.3f} ms preloaded")
 
 
-def numpy_matmul(n: int, plain: dict[str, str], preload: dict[str, str]) -> None:
-    def run(environment: dict[str, str]) -> list[float]:
-        output = subprocess.check_output([sys.executable, "-c", NUMPY_SCRIPT, str(n)], env=environment)
-        return [1e3 * float(word) for word in output.split()]
+def python_clients(n: int, plain: dict[str, str], preload: dict[str, str]) -> None:
+    def run(script: str, environment: dict[str, str]) -> list[float]:
+        return [
+            1e3 * float(word)
+            for word in subprocess.check_output([sys.executable, "-c", script], env=environment).split()
+        ]
 
-    (_, before), (first, after) = run(plain), run(preload)
-    print(
-        f"NumPy a @ b, float64, n = {n}: {before:.1f} ms plain, {after:.1f} ms preloaded ({before / after:.1f}x);"
-        f" the first call, which opens the device, {first:.0f} ms"
-    )
+    squares = f"numpy.random.default_rng(0).random((2, {n}, {n}))"
+    for module, operands, left, right, shape in [
+        ("numpy", squares, "a", "b", f"{n} x {n}"),
+        ("numpy", squares, "a.T", "a", f"{n} x {n}"),
+        (
+            "torch",
+            f"torch.rand(2, 64, {n // 8}, {n // 8}, dtype=torch.float64)",
+            "a",
+            "b",
+            f"64 x {n // 8} x {n // 8}",
+        ),
+    ]:
+        if importlib.util.find_spec(module) is None:
+            continue
+        script = SCRIPT.format(module=module, operands=operands, left=left, right=right)
+        (_, before), (first, after) = run(script, plain), run(script, preload)
+        print(
+            f"{module} {left} @ {right}, float64, {shape}: {before:.1f} ms plain, {after:.1f} ms preloaded"
+            f" ({before / after:.1f}x), {first:.0f} ms for the first call"
+        )

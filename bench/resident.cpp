@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "device/program_cache.h"
 #include "gpu_kernels/kernel_library.h"
 
 namespace blastoff {
@@ -42,8 +41,9 @@ double peak_flops(const Device& device, const Variant& variant) {
   const cl_uint steps = device.info.is_cpu ? 16 : 2048;
   const std::size_t groups = std::size_t{4} * device.info.handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   const auto threads = static_cast<std::size_t>(variant.threads);
-  const std::string source = variant.source().append(kPeakSource);
-  cl::Kernel kernel(build_cached(device.context, device.info, source, variant.build_options(), ""), "peak");
+  ProgramText text = variant.program();
+  text.parts.push_back(kPeakSource);
+  cl::Kernel kernel(build_program(device, text, ""), "peak");
   const cl::Buffer out(device.context, CL_MEM_WRITE_ONLY, threads * sizeof(double));
   kernel.setArg(0, out);
   kernel.setArg(1, steps);
@@ -74,9 +74,9 @@ double kernel_flops(Device& device, GemmKernels& kernels, Index n) {
                            values.data());
 
   const double seconds = median_seconds(queue, [&] {
-    kernels.pack_a(queue, {}, a, buffers[2]);
-    kernels.pack_b(queue, {}, a, buffers[3]);
-    kernels.multiply(queue, {}, {buffers[2], buffers[3], n, c, false});
+    kernels.pack_a({queue}, a, buffers[2]);
+    kernels.pack_b({queue}, a, buffers[3]);
+    kernels.multiply({queue}, {buffers[2], buffers[3], n, c});
   });
 
   for (int sample = 0; sample < 32; ++sample) {
@@ -107,9 +107,10 @@ nlohmann::json measure(const std::vector<Index>& sizes) {
     std::string previous;
     for (const KernelChoice choice : {KernelChoice::automatic, KernelChoice::portable}) {
       settings.kernel = choice;
-      auto kernels =
-          load_kernels(device, precision, settings, [](const std::string& text) { std::cerr << text << '\n'; });
-      if (!kernels || std::exchange(previous, kernels->variant().name) == kernels->variant().name) continue;
+      KernelLibrary library(device, settings, [](const std::string& text) { std::cerr << text << '\n'; });
+      GemmKernels* kernels = library.gemm(precision);
+      if (kernels == nullptr || std::exchange(previous, kernels->variant().name) == kernels->variant().name)
+        continue;
       std::vector<double> flops;
       flops.reserve(sizes.size());
       for (const Index n : sizes) {

@@ -31,6 +31,12 @@ void cblas_dgemm_4x4(benchmark::State& state, decltype(cblas_dgemm)* function) {
 BENCHMARK_CAPTURE(cblas_dgemm_4x4, direct, in_openblas<decltype(cblas_dgemm)>("cblas_dgemm"));
 BENCHMARK_CAPTURE(cblas_dgemm_4x4, preloaded, cblas_dgemm);
 
+void cblas_ddot_8(benchmark::State& state, decltype(cblas_ddot)* function) {
+  for ([[maybe_unused]] auto iteration : state) function(8, operands.a.data(), 1, operands.b.data(), 1);
+}
+BENCHMARK_CAPTURE(cblas_ddot_8, direct, in_openblas<decltype(cblas_ddot)>("cblas_ddot"));
+BENCHMARK_CAPTURE(cblas_ddot_8, preloaded, cblas_ddot);
+
 void fortran_dgemm_4x4(benchmark::State& state, decltype(dgemm_)* function) {
   auto& [a, b, c] = operands;
   const int n = 4;

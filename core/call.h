@@ -1,36 +1,83 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
+
 #include "core/routines.h"
 
 namespace blastoff {
 
-// The values are CBLAS's. A flag holds whatever the caller passed, so it may be none of them.
-enum class Layout : int { row_major = 101, column_major = 102 };
-enum class Transpose : int { none = 111, transpose = 112, conjugate_transpose = 113 };
+// A call's arguments by meaning, free of spelling and integer width. They have not been checked. A parameter that
+// the routine lacks is zero.
+class Call {
+ public:
+  Call() = default;
+  Call(RoutineId id, bool wide_integers) : id_(id), wide_integers_(wide_integers) {
+    set(Parameter::layout, kColumnMajor);  // Fortran has no other.
+  }
 
-// A call's arguments by meaning, free of spelling and integer width. They have not been checked.
-struct Call {
-  RoutineId routine{};
-  Layout layout = Layout::column_major;
-  Transpose trans_a = Transpose::none;
-  Transpose trans_b = Transpose::none;
-  Index m = 0;
-  Index n = 0;
-  Index k = 0;
-  Index lda = 0;
-  Index ldb = 0;
-  Index ldc = 0;
-  const void* alpha = nullptr;
-  const void* beta = nullptr;
-  void* a = nullptr;
-  void* b = nullptr;
-  void* c = nullptr;
+  const Routine& routine() const { return blastoff::routine(id_); }
+  Operation operation() const { return routine().operation; }
+  Precision precision() const { return routine().precision; }
+  bool has(Parameter parameter) const { return routine().signature().parameters.contains(parameter); }
+
+  // A flag, as CBLAS numbers it, or an integer.
+  Index operator[](Parameter parameter) const { return values_[index_of(parameter)]; }
+  // An array or a list, or where a scalar is.
+  std::byte* address(Parameter parameter) const { return reinterpret_cast<std::byte*>((*this)[parameter]); }
+  // Whether the routine takes them as real or complex. One and zero if it lacks them.
+  Scalar alpha() const { return scalar(Parameter::alpha, Parameter::real_alpha, 1); }
+  Scalar beta() const { return scalar(Parameter::beta, Parameter::real_beta, 0); }
+
+  void set(Parameter parameter, Index value) { values_[index_of(parameter)] = value; }
+  void set_address(Parameter parameter, const void* address) { set(parameter, reinterpret_cast<Index>(address)); }
+  // Reads an integer of the caller's width.
+  void set_integer_from(Parameter parameter, const void* address);
+
+  // For gemm_batch: one group as a gemm_batch_strided call, whose arrays are still the lists for all groups.
+  Call group(Index number) const;
+
+  // At least the work of the call, if it is valid.
+  double work_bound() const;
+
+ private:
+  Scalar scalar(Parameter full, Parameter real, double absent) const;
+
+  RoutineId id_{};
+  bool wide_integers_ = false;
+  std::array<Index, kParameterCount> values_{};
+};
+
+// What a routine returns, in whichever field its type has.
+struct Returned {
+  double real = 0;
+  Index index = 0;
 };
 
 // The work of a call is its count of multiply-adds, in the call's own precision.
 constexpr double gemm_work(double m, double n, double k) { return m * n * k; }
 
-// With default settings no smaller call is offloaded, so the shim forwards those without loading the engine.
-inline constexpr double kDefaultLeastWork = gemm_work(1024, 1024, 1024);
+// A cheap upper bound on it, for the shim's gate. `size(parameter)` gives an argument as a double.
+template <class Sizes>
+[[gnu::always_inline]] constexpr double work_bound(Operation operation, Sizes size) {
+  using enum Parameter;
+  const Signature& signature = signature_of(operation);
+  const auto has = [&](Parameter parameter) { return signature.parameters.contains(parameter); };
+  if (signature.level == Level::scalar) return 0;
+  if (signature.level == Level::one) return size(n);
+  if (has(groups) || has(channels)) return std::numeric_limits<double>::infinity();
+  const double area = size(has(m) ? m : n) * size(n);
+  if (signature.level != Level::three) return has(uplo) && has(y) ? 2 * area : area;
+  if (has(side)) return area * (size(m) + size(n));
+  if (has(uplo)) return 2 * area * size(k);
+  return has(count) ? area * size(k) * size(count) : area * size(k);
+}
+
+// With default settings no smaller call is offloaded, so the shim forwards those without loading the engine. Below
+// level 3 there is about one multiply-add for each element moved, and copying cannot pay.
+constexpr double default_least_work(RoutineId id) {
+  return routine(id).signature().level == Level::three ? gemm_work(1024, 1024, 1024)
+                                                       : std::numeric_limits<double>::infinity();
+}
 
 }  // namespace blastoff

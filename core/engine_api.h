@@ -16,7 +16,7 @@ struct CpuFunction {
 struct Request {
   Call call;
   const char* symbol = nullptr;
-  CpuFunction cpu;  // Finishes the call if the device fails after writing part of the output.
+  CpuFunction gemm;  // For level 3. It finishes the call if the device fails after writing part of the output.
 };
 
 // If the call is not done, its output is untouched and the shim forwards it.
@@ -24,6 +24,7 @@ struct Verdict {
   bool done = false;
   const char* reason = nullptr;  // Lives as long as the process.
   double start_time = 0;
+  Returned returned{};
 };
 
 struct EngineApi {

@@ -1,41 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <utility>
-#include <vector>
 
-#include "core/precision.h"
+#include "core/range.h"
 
 namespace blastoff {
 
-constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
-constexpr Index round_up(Index value, Index multiple) { return divide_up(value, multiple) * multiple; }
-
-struct Range {
-  Index begin = 0;
-  Index size = 0;
-
-  constexpr Index end() const { return begin + size; }
-};
-
-// Consecutive ranges of `step` that cover [0, extent); the last may be shorter.
-inline std::vector<Range> split(Index extent, Index step) {
-  std::vector<Range> ranges;
-  for (Index begin = 0; begin < extent; begin += step) ranges.push_back({begin, std::min(step, extent - begin)});
-  return ranges;
-}
-
-struct Block {
-  Range rows;
-  Range cols;
-
-  constexpr bool empty() const { return rows.size == 0 || cols.size == 0; }
-  // This block, given relative to `outer`, in the coordinates that `outer` is given in.
-  constexpr Block inside(const Block& outer) const {
-    return {{outer.rows.begin + rows.begin, rows.size}, {outer.cols.begin + cols.begin, cols.size}};
-  }
-};
+// All but the first keep only one triangle in memory. In an output, that is the triangle to write.
+enum class Form : std::uint8_t { general, symmetric, hermitian, triangular, unit_triangular };
 
 // A view of column-major storage. Row-major layouts and BLAS's transpose flags are transforms of the view; `rows`
 // and `cols` are those of the matrix that the view presents. Adding to an `Address` advances it by bytes.
@@ -48,6 +21,9 @@ struct Matrix {
   Index ld = 0;
   bool transposed = false;
   bool conjugated = false;
+  Form form = Form::general;
+  bool lower = false;  // Which triangle of this view is stored.
+  Index diagonal = 0;  // The value of col - row on the diagonal, which a block may have anywhere.
 
   Index row_stride() const { return transposed ? ld : 1; }
   Index col_stride() const { return transposed ? 1 : ld; }
@@ -60,11 +36,13 @@ struct Matrix {
     Matrix result = *this;
     std::swap(result.rows, result.cols);
     result.transposed = !transposed;
+    result.lower = !lower;
+    result.diagonal = -diagonal;
     return result;
   }
   Matrix conjugate() const {
     Matrix result = *this;
-    result.conjugated = !conjugated;
+    result.conjugated = !conjugated && is_complex(precision);
     return result;
   }
   // The view whose columns are contiguous.
@@ -75,29 +53,61 @@ struct Matrix {
     result.origin = at(part.rows.begin, part.cols.begin);
     result.rows = part.rows.size;
     result.cols = part.cols.size;
+    result.diagonal += part.rows.begin - part.cols.begin;
     return result;
   }
   Matrix row_block(Range part) const { return block({part, {0, cols}}); }
   Matrix col_block(Range part) const { return block({{0, rows}, part}); }
 
+  bool is_structured() const { return form != Form::general; }
+  bool is_triangular() const { return form >= Form::triangular; }
+  bool crosses_diagonal() const { return is_structured() && -rows < diagonal && diagonal < cols; }
+  bool is_diagonal_block() const { return rows == cols && diagonal == 0; }
+
+  // The smallest block that holds every stored element.
+  Block stored_part() const {
+    if (!is_structured()) return {{0, rows}, {0, cols}};
+    if (lower)
+      return {Range::between(std::max<Index>(0, -diagonal), rows),
+              Range::between(0, std::min(cols, rows + diagonal))};
+    return {Range::between(0, std::min(rows, cols - diagonal)), Range::between(std::max<Index>(0, diagonal), cols)};
+  }
+
+  // A block that is wholly on one side of the diagonal, as a general matrix. Of the side that is not stored, only
+  // symmetric and Hermitian matrices have one.
+  Matrix as_general() const {
+    Matrix result = *this;
+    result.form = Form::general;
+    if (!is_structured() || !stored_part().empty()) return result;
+    result.origin = at(-diagonal, diagonal);
+    result.transposed = !transposed;
+    return form == Form::hermitian ? result.conjugate() : result;
+  }
+
   // The same view of a gapless copy at another address.
   template <class Other>
   Matrix<Other> copy_at(Other address) const {
-    return {address, precision, rows, cols, transposed ? cols : rows, transposed, conjugated};
+    return {address,    precision,  rows, cols,  transposed ? cols : rows,
+            transposed, conjugated, form, lower, diagonal};
   }
 };
 
 using HostMatrix = Matrix<std::byte*>;
 
-// Covers a column-major matrix, in storage order, with blocks of at most `max_bytes` that are as contiguous as can
-// be.
+// Covers the stored part of a column-major matrix, in storage order, with blocks of at most `max_bytes` that are as
+// contiguous as can be.
 template <class Address>
 std::vector<Block> split_by_bytes(const Matrix<Address>& matrix, Index max_bytes) {
   const Index max_elements = max_bytes / element_bytes(matrix.precision);
-  const Index height = std::min(matrix.rows, max_elements);
+  const Index height = even_part(matrix.rows, max_elements);
+  // A block on the diagonal carries a triangle of its own width that is not needed.
+  const Index widest = matrix.crosses_diagonal() ? std::max<Index>(128, matrix.rows / 16) : max_elements;
   std::vector<Block> blocks;
-  for (const Range cols : split(matrix.cols, max_elements / height)) {
-    for (const Range rows : split(matrix.rows, height)) blocks.push_back({rows, cols});
+  for (const Range cols : split(matrix.cols, even_part(matrix.cols, std::min(widest, max_elements / height)))) {
+    for (const Range rows : split(matrix.rows, height)) {
+      const Block stored = matrix.block({rows, cols}).stored_part().inside({rows, cols});
+      if (!stored.empty()) blocks.push_back(stored);
+    }
   }
   return blocks;
 }

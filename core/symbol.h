@@ -40,7 +40,7 @@ inline SymbolName spell(const char* routine_name, Spelling spelling) {
 inline SymbolName spell(Symbol symbol) { return spell(routine(symbol.routine).name.data(), symbol.spelling); }
 
 constexpr ParameterList parameters_of(Symbol symbol) {
-  const ParameterList cblas = parameters_of(routine(symbol.routine).operation);
+  const ParameterList cblas = routine(symbol.routine).signature().parameters;
   if (symbol.spelling.convention == Convention::cblas) return cblas;
   ParameterList fortran{};
   for (const Parameter parameter : cblas) {

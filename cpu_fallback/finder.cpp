@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "cpu_fallback/built_in.h"
 #include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
@@ -26,7 +27,13 @@ void* unless_ours(void* address) {
 bool has_wide_integers(const LoadedObject& library, Spelling spelling) {
   if (spelling.has_suffix()) return true;
   void* isamax = unless_ours(symbol_in_scope_of(library, spell("isamax", spelling).data()));
-  if (isamax == nullptr) return false;
+  if (isamax == nullptr) {
+    // NumPy's OpenBLAS renames everything but a few routines, and those have its 64-bit integers under plain names.
+    return std::ranges::any_of(std::array{Affixes::suffix64, Affixes::scipy_suffix64}, [&](Affixes affixes) {
+      return unless_ours(symbol_in_scope_of(library, spell("isamax", {spelling.convention, affixes}).data())) !=
+             nullptr;
+    });
+  }
   const Index length = -(Index{1} << 32) + 3;
   const Index increment = 1;
   const std::array<float, 3> values{1, 2, 1};
@@ -50,14 +57,14 @@ bool was_visible_to(const LoadedObject& caller, const void* global_definition) {
   return library && (library->position < objects_at_start || library->position < caller.position);
 }
 
-void* address_for_caller(const char* name, const void* caller) {
+void* address_for_caller(const char* name, const void* caller, bool guess) {
   void* global = dlsym(RTLD_NEXT, name);
   const auto calling_object = loaded_object_containing(caller);
   // Python's modules and other plug-ins load their BLAS privately, where RTLD_NEXT does not look.
   if (calling_object && !was_visible_to(*calling_object, global)) {
     if (void* own = unless_ours(symbol_in_scope_of(*calling_object, name))) return own;
   }
-  if (global != nullptr) return global;
+  if (global != nullptr || !guess) return global;
   // A tail call or generated code hides the caller.
   for (std::size_t position = 0; const auto object = loaded_object_at(position); ++position) {
     if (void* any = unless_ours(symbol_in_scope_of(*object, name))) return any;
@@ -68,7 +75,8 @@ void* address_for_caller(const char* name, const void* caller) {
 }  // namespace
 
 CpuFunction find_for_caller(Symbol symbol, const void* caller) {
-  return adopt(address_for_caller(spell(symbol).data(), caller), symbol.spelling);
+  // Our own version is safer than one from a library that the caller may know nothing of.
+  return adopt(address_for_caller(spell(symbol).data(), caller, !is_built_in(symbol.routine)), symbol.spelling);
 }
 
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {

@@ -28,6 +28,8 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
   device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
   info.shares_host_memory = info.is_cpu || unified == CL_TRUE;
   info.ieee_single = is_ieee(device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>());
+  info.exact_single_division =
+      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   info.ieee_double = has("cl_khr_fp64") && is_ieee(device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>());
   if (has("cl_nv_device_attribute_query")) {
     info.nvidia_generation = static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>());

@@ -20,8 +20,9 @@ struct DeviceInfo {
   // Whether it has the precision with subnormals, infinities, NaN and rounding to nearest.
   bool ieee_single = false;
   bool ieee_double = false;
-  int nvidia_generation = 0;  // The major compute capability; 0 for other vendors.
-  Index compute_rating = 0;   // Compute units times clock: only good for ranking.
+  bool exact_single_division = false;  // On request. Otherwise OpenCL allows 2.5 ulp.
+  int nvidia_generation = 0;           // The major compute capability; 0 for other vendors.
+  Index compute_rating = 0;            // Compute units times clock: only good for ranking.
   Index memory_bytes = 0;
   Index max_buffer_bytes = 0;
   Index max_work_group = 0;

@@ -1,13 +1,15 @@
 #include "device/downloader.h"
 
-#include "device/host_copy.h"
+#include "core/host_copy.h"
 
 namespace blastoff {
 namespace {
 
-// Elements of a column-major matrix that are about a huge page apart.
+constexpr Index kHugePageBytes = Index{2} << 20;
+
+// Blocks of a column-major matrix that start about a huge page apart.
 std::vector<Block> huge_page_starts(const HostMatrix& matrix) {
-  const Index page_elements = (Index{2} << 20) / element_bytes(matrix.precision);
+  const Index page_elements = kHugePageBytes / element_bytes(matrix.precision);
   std::vector<Block> starts;
   for (const Range cols : split(matrix.cols, std::max<Index>(1, page_elements / matrix.ld))) {
     for (const Range rows : split(matrix.rows, page_elements)) starts.push_back({rows, cols});
@@ -17,16 +19,29 @@ std::vector<Block> huge_page_starts(const HostMatrix& matrix) {
 
 }  // namespace
 
+Download Download::merging(const cl::Event& ready, Scalar alpha, const DeviceMatrix& from, Scalar beta,
+                           const HostMatrix& to, bool backwards) {
+  const auto write = [=](const Block& block, const HostMatrix& staged) {
+    merge(alpha, staged, beta, to.block(block));
+  };
+  return {ready, from, chunks_of(to, backwards), write, to};
+}
+
 void Downloader::push(Download download) {
+  Entry& entry = entries_.emplace_back();
+  entry.download = std::move(download);
   // A fresh output has no pages yet. Threads that fault on the same huge page each clear a copy of it, so one
   // thread touches each while the kernel is still running.
-  CopyPool::Job& touching = touching_.emplace_back();
-  pool_.post(touching, huge_page_starts(download.to), [to = download.to](const Block& start) {
-    volatile std::byte* first = to.block(start).origin;
-    *first = *first;
-  });
+  if (const HostMatrix& to = entry.download.touch_first; to.bytes() >= kHugePageBytes) {
+    pool_.post(entry.touching, huge_page_starts(to), [&to](const Block& start) {
+      const Block stored = to.block(start).stored_part().inside(start);
+      if (stored.empty()) return;
+      volatile std::byte* first = to.block(stored).origin;
+      *first = *first;
+    });
+  }
   ++pushed_;
-  post_unless_failed([this, &touching, download = std::move(download)] { receive(download, touching); });
+  post_unless_failed([this, &entry] { receive(entry); });
 }
 
 std::future<void> Downloader::fence() {
@@ -37,7 +52,7 @@ std::future<void> Downloader::fence() {
 
 void Downloader::finish() {
   post_unless_failed([this] { ring_.wait_for_host_copies(); }).get();
-  touching_.clear();
+  entries_.clear();
 }
 
 void Downloader::cancel() noexcept {
@@ -48,8 +63,8 @@ void Downloader::cancel() noexcept {
     failure_ = nullptr;
   };
   thread_.post(reset).wait();
-  for (const CopyPool::Job& job : touching_) pool_.wait(job);
-  touching_.clear();
+  for (const Entry& entry : entries_) pool_.wait(entry.touching);
+  entries_.clear();
 }
 
 std::future<void> Downloader::post_unless_failed(std::function<void()> task) {
@@ -63,17 +78,18 @@ std::future<void> Downloader::post_unless_failed(std::function<void()> task) {
   });
 }
 
-void Downloader::receive(const Download& download, const CopyPool::Job& touching) {
-  while (!arriving_.empty() && download.ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE)
-    write_oldest();
+void Downloader::receive(Entry& entry) {
+  const Download& download = entry.download;
+  const cl::Event ready = std::move(entry.download.ready);
+  while (!arriving_.empty() && ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) write_oldest();
   // Waiting here, not in the read's wait list, is what reports a kernel that failed.
-  download.ready.wait();
+  ready.wait();
 
-  for (const Block& chunk : chunks_of(download.to)) {
+  for (const Block& chunk : download.chunks) {
     if (arriving_.size() == StagingRing::kLookAhead) write_oldest();
     StagingRing::Slot& slot = ring_.acquire();
     ring_.receive(slot, download.from.block(chunk));
-    arriving_.push_back({&slot, &touching, download.to.block(chunk), download.alpha, download.beta});
+    arriving_.push_back({&slot, &entry, chunk});
   }
   --pushed_;
   // The link stays busy if the next download's reads are queued behind these.
@@ -83,11 +99,11 @@ void Downloader::receive(const Download& download, const CopyPool::Job& touching
 void Downloader::write_oldest() {
   const Chunk chunk = arriving_.front();
   arriving_.pop_front();
-  pool_.wait(*chunk.touching);
+  pool_.wait(chunk.entry->touching);
   std::exchange(chunk.slot->transfer, {}).wait();
-  const HostMatrix staged = chunk.to.copy_at(chunk.slot->memory);
-  pool_.post(chunk.slot->host_copy, CopyPool::pieces_of(chunk.to), [=](const Block& piece) {
-    merge(chunk.alpha, staged.block(piece), chunk.beta, chunk.to.block(piece));
+  const HostMatrix staged = chunk.slot->holding(chunk.entry->download.from.block(chunk.block));
+  pool_.post(chunk.slot->host_copy, CopyPool::pieces_of(staged), [=](const Block& piece) {
+    chunk.entry->download.write(piece.inside(chunk.block), staged.block(piece));
   });
   ++chunks_written_;
 }

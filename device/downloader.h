@@ -5,13 +5,25 @@
 
 namespace blastoff {
 
-// to = alpha * from + beta * to, once `ready` has completed. Both matrices are column-major.
 struct Download {
   cl::Event ready;
-  DeviceMatrix from;
-  HostMatrix to;
-  Scalar alpha;
-  Scalar beta;
+  DeviceMatrix from;  // Column-major.
+  std::vector<Block> chunks;
+  // Takes one block of `from` out of `staged`. Runs on the pool.
+  std::function<void(const Block& block, const HostMatrix& staged)> write;
+  HostMatrix touch_first{};  // The destination, if it is large enough for its page faults to matter.
+
+  // Blocks of a column-major matrix that each fit a slot.
+  template <class Address>
+  static std::vector<Block> chunks_of(const Matrix<Address>& matrix, bool backwards = false) {
+    std::vector<Block> chunks = split_by_bytes(matrix, StagingRing::kSlotBytes);
+    if (backwards) std::reverse(chunks.begin(), chunks.end());
+    return chunks;
+  }
+
+  // to = alpha * from + beta * to, for column-major matrices.
+  static Download merging(const cl::Event& ready, Scalar alpha, const DeviceMatrix& from, Scalar beta,
+                          const HostMatrix& to, bool backwards = false);
 };
 
 // Streams results into the user's memory in order, on a thread of its own so that uploads go on meanwhile.
@@ -21,9 +33,6 @@ class Downloader {
  public:
   Downloader(const cl::Context& context, const cl::Device& device, CopyPool& pool)
       : pool_(pool), ring_(context, device, pool), thread_("blastoff-drain") {}
-
-  // The chunks of a matrix, in the order in which they are written.
-  static std::vector<Block> chunks_of(const HostMatrix& to) { return split_by_bytes(to, StagingRing::kSlotBytes); }
 
   void push(Download download);
   // Ready when all that was pushed has left the device. Rethrows any failure so far.
@@ -38,21 +47,23 @@ class Downloader {
   Index bytes_moved() const { return ring_.bytes_moved(); }
 
  private:
+  struct Entry {
+    Download download;
+    CopyPool::Job touching;
+  };
   struct Chunk {
     StagingRing::Slot* slot;
-    const CopyPool::Job* touching;
-    HostMatrix to;
-    Scalar alpha;
-    Scalar beta;
+    const Entry* entry;
+    Block block;
   };
 
   std::future<void> post_unless_failed(std::function<void()> task);
-  void receive(const Download& download, const CopyPool::Job& touching);
+  void receive(Entry& entry);
   void write_oldest();
 
   CopyPool& pool_;
   StagingRing ring_;
-  std::deque<CopyPool::Job> touching_;
+  std::deque<Entry> entries_;   // Of the call in progress.
   std::atomic<int> pushed_{0};  // Downloads whose reads are not all queued yet.
   std::deque<Chunk> arriving_;
   std::exception_ptr failure_;

@@ -21,13 +21,18 @@ class StagingRing {
     std::byte* memory = nullptr;
     CopyPool::Job host_copy;
     cl::Event transfer;
+
+    // A slot holds a whole rectangle, without gaps.
+    HostMatrix holding(const DeviceMatrix& matrix) const {
+      return {memory, matrix.precision, matrix.rows, matrix.cols, matrix.rows};
+    }
   };
 
   StagingRing(const cl::Context& context, const cl::Device& device, CopyPool& pool);
 
   // The least recently used slot, once its host copy and its transfer are over.
   Slot& acquire();
-  // Start the slot's transfer. `matrix` is column-major, and the slot holds it without gaps.
+  // Start the slot's transfer. `matrix` is column-major.
   void send(Slot& slot, const DeviceMatrix& matrix);
   void receive(Slot& slot, const DeviceMatrix& matrix);
 

@@ -9,19 +9,26 @@ void Uploader::expect(Index total_bytes) {
   stores_ = total_bytes >= kLongStream ? Stores::cached : Stores::past_cache;
 }
 
-void Uploader::push(const HostMatrix& from, const DeviceMatrix& to, Continuation then) {
-  for (const Block& chunk : split_by_bytes(from.as_stored(), StagingRing::kSlotBytes)) {
+void Uploader::push(const DeviceMatrix& to, const Fill& fill) {
+  for (const Block& chunk : split_by_bytes(to, StagingRing::kSlotBytes)) {
     send_until(
         [this] { return filling_.size() < StagingRing::kLookAhead && !filling_.front().slot->host_copy.done(); });
     StagingRing::Slot& slot = ring_.acquire();
-    const HostMatrix user = from.as_stored().block(chunk);
-    const HostMatrix staged = user.copy_at(slot.memory);
-    pool_.post(slot.host_copy, CopyPool::pieces_of(user), [=, stores = stores_](const Block& piece) {
-      gather(user.block(piece), staged.block(piece), stores);
+    const HostMatrix staged = slot.holding(to.block(chunk));
+    pool_.post(slot.host_copy, CopyPool::pieces_of(staged), [=, stores = stores_](const Block& piece) {
+      fill(piece.inside(chunk), staged.block(piece), stores);
     });
-    filling_.push_back({&slot, to.as_stored().block(chunk), {}});
+    filling_.push_back({&slot, to.block(chunk), {}});
   }
-  filling_.back().then = std::move(then);
+}
+
+void Uploader::push(const HostMatrix& from, const DeviceMatrix& to, Scalar factor) {
+  const Scalar stored_factor = from.conjugated ? std::conj(factor) : factor;
+  push(to.as_stored(),
+       [stored_factor, user = from.as_stored()](const Block& block, const HostMatrix& staged, Stores stores) {
+         gather(user.block(block), staged, stored_factor == 1.0 ? stores : Stores::cached);
+         scale(stored_factor, staged);
+       });
 }
 
 void Uploader::send_until(const std::function<bool()>& enough) {

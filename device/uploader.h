@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "device/host_copy.h"
+#include "core/host_copy.h"
 #include "device/staging_ring.h"
 
 namespace blastoff {
@@ -10,7 +10,9 @@ namespace blastoff {
 // Streams pageable matrices to the device in order. The pool fills the next slots while the link carries the last.
 class Uploader {
  public:
-  // Gets the event after which the whole matrix is on the device.
+  // Puts one block of the matrix being uploaded into `staged`. Runs on the pool.
+  using Fill = std::function<void(const Block& block, const HostMatrix& staged, Stores stores)>;
+  // Gets the event after which everything pushed so far is on the device.
   using Continuation = std::function<void(const cl::Event&)>;
 
   Uploader(const cl::Context& context, const cl::Device& device, CopyPool& pool)
@@ -18,8 +20,13 @@ class Uploader {
 
   // Tunes the copying to the size of the call that follows.
   void expect(Index total_bytes);
-  // The views must agree in shape and orientation. `then` runs on this thread, within this or a later call.
-  void push(const HostMatrix& from, const DeviceMatrix& to, Continuation then);
+  // Only the stored part of a matrix is sent. `to` is column-major.
+  void push(const DeviceMatrix& to, const Fill& fill);
+  // to = factor * from. The views must agree in all but their place.
+  void push(const HostMatrix& from, const DeviceMatrix& to, Scalar factor = 1);
+  // Follows a push. `continuation` runs on this thread, within a later call.
+  void then(Continuation continuation) { filling_.back().then = std::move(continuation); }
+
   // Sends on until `enough()`, or until nothing is left.
   void send_until(const std::function<bool()>& enough);
   void send_all();
@@ -32,7 +39,7 @@ class Uploader {
   struct Chunk {
     StagingRing::Slot* slot;
     DeviceMatrix to;
-    Continuation then;  // Only on a matrix's last chunk.
+    Continuation then;
   };
 
   CopyPool& pool_;

@@ -9,6 +9,8 @@ namespace blastoff {
 struct MemoryLimits {
   Index total_bytes = 0;
   Index buffer_bytes = 0;
+
+  bool allow(const std::vector<Index>& sizes) const;
 };
 
 // The device memory of the call in progress, kept for the next call to reuse.
@@ -19,6 +21,7 @@ class Workspace {
   // One buffer for each size. Earlier addresses become invalid. At no time is more than `limit_bytes` held,
   // provided that the sizes add up to no more.
   std::vector<DeviceAddress> reserve(const std::vector<Index>& sizes, Index limit_bytes);
+  Index reserved_bytes() const { return reserved_bytes_; }
   void release() { buffers_.clear(); }
 
  private:
@@ -29,6 +32,7 @@ class Workspace {
 
   cl::Context context_;
   std::vector<Buffer> buffers_;
+  Index reserved_bytes_ = 0;
 };
 
 }  // namespace blastoff

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "cpu_fallback/cpu_update.h"
+#include "cpu_fallback/cpu_level3.h"
 #include "policy/size_rule.h"
 
 namespace blastoff {
@@ -10,7 +10,13 @@ namespace {
 
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-Verdict declined(const char* reason, double start_time) { return {false, reason, start_time}; }
+void finish_on_cpu(const CpuFunction& gemm, const Task& task) {
+  if (const auto* update = std::get_if<Update>(&task)) run_on_cpu(gemm, *update);
+  if (const auto* solve = std::get_if<Solve>(&task)) run_on_cpu(gemm, *solve);
+  if (const auto* batches = std::get_if<Batches>(&task)) {
+    for (const Batch& batch : *batches) run_on_cpu(gemm, batch);
+  }
+}
 
 }  // namespace
 
@@ -25,30 +31,28 @@ double Dispatcher::gate(RoutineId routine) const {
 
 Verdict Dispatcher::offer(const Request& request) {
   const double start_time = now();
-  const std::optional<Update> update = to_update(request.call);
-  if (!update) return declined("invalid arguments", start_time);
-  const Decision decision = decide(settings_, request.call.routine, *update);
-  if (!decision.offload) return declined(decision.reason, start_time);
+  const auto [outcome, reason] = try_device(request.call);
+  const Execution& execution = outcome.execution;
+  if (!execution.wrote_output) return {false, execution.stopped_because, start_time};
+  for (const Task& task : execution.remaining) finish_on_cpu(request.gemm, task);
 
-  const Outcome outcome = try_device(*update);
-  if (outcome.failure != nullptr && outcome.remaining.empty()) return declined(outcome.failure, start_time);
-  for (const Block& block : outcome.remaining) run_on_cpu(request.cpu, update->restricted_to(block));
-
-  const char* reason =
-      outcome.failure != nullptr ? "the device failed midway and the CPU finished" : decision.reason;
-  log_.record({request.call, request.symbol, reason, now() - start_time,
-               outcome.failure != nullptr ? nullptr : &outcome.use});
-  return {true, reason, start_time};
+  const bool completed = execution.stopped_because == nullptr;
+  log_.record({request.call, request.symbol, completed ? reason : "the device stopped midway and the CPU finished",
+               now() - start_time, completed ? &outcome.use : nullptr});
+  return {true, reason, start_time, execution.returned};
 }
 
-// Once output is being written, failures come back as outcomes. So what is caught here has left C untouched.
-Outcome Dispatcher::try_device(const Update& update) {
+// Once output is being written, failures come back as outcomes. So what is caught here has left it untouched.
+std::pair<Outcome, const char*> Dispatcher::try_device(const Call& call) {
   try {
-    return offloader_.run(update);
+    const Job job = to_job(call);
+    const Decision decision = decide(settings_, call.routine().id, job);
+    return {decision.offload ? offloader_.run(call.routine(), job.task) : Outcome::declined(decision.reason),
+            decision.reason};
   } catch (const std::exception&) {
     constexpr const char* kReason = "the process is out of memory or threads";
     log_.warn(kReason);
-    return {.failure = kReason};
+    return {Outcome::declined(kReason), kReason};
   }
 }
 

@@ -16,7 +16,8 @@ class Dispatcher {
   void warn(const char* message) { log_.warn(message); }
 
  private:
-  Outcome try_device(const Update& update);
+  // With the reason for the decision.
+  std::pair<Outcome, const char*> try_device(const Call& call);
 
   Settings settings_;
   Log log_;

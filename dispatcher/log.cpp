@@ -54,7 +54,7 @@ void Log::record(const CallRecord& record) noexcept {
   if (!wants_every_call()) return;
   const bool offloaded = record.device_use != nullptr;
   const std::lock_guard lock(mutex_);
-  RoutineTotals& routine = summary_[index_of(record.call.routine)];
+  RoutineTotals& routine = summary_[index_of(record.call.routine().id)];
   RouteTotals& totals = offloaded ? routine.gpu : routine.cpu;
   ++totals.calls;
   totals.seconds += record.seconds;

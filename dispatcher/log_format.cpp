@@ -34,28 +34,33 @@ std::string text_line(std::string_view text) {
   return line;
 }
 
+// gemm_batch gets the sizes of its first group.
+template <class Visitor>
+void for_each_size(const Call& call, Visitor visit) {
+  const Call sized = call[Parameter::groups] > 0 ? call.group(0) : call;
+  for (const Parameter parameter : call.routine().signature().parameters) {
+    if (is_size(parameter) && !is_list(sized.operation(), parameter)) visit(name_of(parameter), sized[parameter]);
+  }
+}
+
 }  // namespace
 
 std::string format_call(LogFormat format, const CallRecord& record) {
-  const Call& call = record.call;
-  const char* name = routine(call.routine).name.data();
+  const char* name = record.call.routine().name.data();
   const DeviceUse* use = record.device_use;
   const char* route = use != nullptr ? "gpu" : "cpu";
 
   if (format == LogFormat::text) {
+    std::string sizes;
+    for_each_size(record.call, [&](const char* size, Index value) { sizes += fmt::format(" {}={}", size, value); });
     const std::string where = use != nullptr ? fmt::format(" [{}, {} kernel]", use->device, use->kernel) : "";
-    return text_line(fmt::format("{} m={} n={} k={} -> {} in {:.3f} ms: {}{}", name, call.m, call.n, call.k, route,
-                                 record.seconds * 1e3, record.reason, where));
+    return text_line(fmt::format("{}{} -> {} in {:.3f} ms: {}{}", name, sizes, route, record.seconds * 1e3,
+                                 record.reason, where));
   }
   Json json = json_record("call");
-  json.update({{"routine", name},
-               {"symbol", record.symbol},
-               {"m", call.m},
-               {"n", call.n},
-               {"k", call.k},
-               {"route", route},
-               {"reason", record.reason},
-               {"seconds", record.seconds}});
+  json.update({{"routine", name}, {"symbol", record.symbol}});
+  for_each_size(record.call, [&](const char* size, Index value) { json[size] = value; });
+  json.update({{"route", route}, {"reason", record.reason}, {"seconds", record.seconds}});
   if (use != nullptr) {
     json.update({{"device", use->device},
                  {"kernel", use->kernel},
@@ -74,14 +79,14 @@ std::string format_warning(LogFormat format, std::string_view message) {
 }
 
 std::string format_summary(LogFormat format, const Summary& summary) {
-  std::string table = text_line(fmt::format("{:<10}{:>12}{:>14}{:>12}{:>14}", "routine", "gpu calls", "gpu seconds",
+  std::string table = text_line(fmt::format("{:<20}{:>12}{:>14}{:>12}{:>14}", "routine", "gpu calls", "gpu seconds",
                                             "cpu calls", "cpu seconds"));
   Json json = json_record("summary");
   json["routines"] = Json::object();
   for (const Routine& routine : kRoutines) {
     const auto& [gpu, cpu] = summary[index_of(routine.id)];
     if (gpu.calls + cpu.calls == 0) continue;
-    table += '\n' + text_line(fmt::format("{:<10}{:>12}{:>14.6f}{:>12}{:>14.6f}", routine.name.data(), gpu.calls,
+    table += '\n' + text_line(fmt::format("{:<20}{:>12}{:>14.6f}{:>12}{:>14.6f}", routine.name.data(), gpu.calls,
                                           gpu.seconds, cpu.calls, cpu.seconds));
     json["routines"][routine.name.data()] = {{"gpu_calls", gpu.calls},
                                              {"gpu_seconds", gpu.seconds},

@@ -33,12 +33,12 @@ Offloader::Offloader(const Settings& settings, Log& log) : settings_(settings), 
   });
 }
 
-Outcome Offloader::run(const Update& update) {
-  if (const char* reason = unavailable_) return {.failure = reason};
-  if (is_inside_dynamic_linker()) return {.failure = "called while a library is being loaded or unloaded"};
+Outcome Offloader::run(const Routine& routine, const Task& task) {
+  if (const char* reason = unavailable_) return Outcome::declined(reason);
+  if (is_inside_dynamic_linker()) return Outcome::declined("called while a library is being loaded or unloaded");
   stop_when_main_thread_exits();
   Outcome outcome;
-  thread().post([&] { outcome = run_on_device_thread(update); }).get();
+  thread().post([&] { outcome = run_on_device_thread(routine, task); }).get();
   return outcome;
 }
 
@@ -54,10 +54,10 @@ SerialThread& Offloader::thread() {
   return *thread_;
 }
 
-Outcome Offloader::run_on_device_thread(const Update& update) {
-  if (const char* reason = unavailable_) return {.failure = reason};
+Outcome Offloader::run_on_device_thread(const Routine& routine, const Task& task) {
+  if (const char* reason = unavailable_) return Outcome::declined(reason);
   if (!session_) session_.emplace(settings_, log_, [] { std::atexit(stop_at_exit); });
-  Outcome outcome = session_->run(update);
+  Outcome outcome = session_->run(routine, task);
   if (const char* reason = session_->unavailable()) unavailable_ = reason;
   return outcome;
 }

@@ -15,14 +15,14 @@ class Offloader {
   Offloader(const Settings& settings, Log& log);
 
   // Opens the device at the first call.
-  Outcome run(const Update& update);
+  Outcome run(const Routine& routine, const Task& task);
 
   // Waits for the call in progress, and declines all later ones.
   void stop_for_exit();
 
  private:
   SerialThread& thread();
-  Outcome run_on_device_thread(const Update& update);
+  Outcome run_on_device_thread(const Routine& routine, const Task& task);
 
   const Settings& settings_;
   Log& log_;

@@ -36,20 +36,24 @@ INLINE void init_barrier(local ulong* barrier, uint arrivals) {
 }
 
 INLINE void await_phase(local ulong* barrier, uint round) {
-  __asm__ volatile("{ .reg .pred done; RETRY: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra RETRY; }" ::"r"(SHARED(barrier)), "r"(round & 1) : "memory");
+  __asm__ volatile("{ .reg .pred done; RETRY: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+                   "@!done bra RETRY; }"
+                   ::"r"(SHARED(barrier)), "r"(round & 1) : "memory");
 }
 
 INLINE void sync_warp(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
 
 INLINE void copy_step(local double2* to, global const double* from, local ulong* barrier) {
-  __asm__ volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(SHARED(to)), "l"(from), "n"(STEP_SIZE * 8), "r"(SHARED(barrier)) : "memory");
+  __asm__ volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+                   ::"r"(SHARED(to)), "l"(from), "n"(STEP_SIZE * 8), "r"(SHARED(barrier)) : "memory");
 }
 
 INLINE void fetch(const Loader* loader, local Stages* stages, uint step) {
   const uint stage = step % STAGES;
   local ulong* filled = &stages->filled[stage];
   if (step >= STAGES) await_phase(&stages->emptied[stage], step / STAGES - 1);
-  __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(SHARED(filled)), "n"(2 * STEP_SIZE * 8) : "memory");
+  __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+                   ::"r"(SHARED(filled)), "n"(2 * STEP_SIZE * 8) : "memory");
   copy_step(stages->a[stage], loader->a + (ulong)step * STEP_SIZE, filled);
   copy_step(stages->b[stage], loader->b + (ulong)step * STEP_SIZE, filled);
 }
@@ -62,7 +66,8 @@ INLINE int2 packed_position(int index, bool is_b) {
   return base + (is_b ? (int2)(run * 8, element * 4) : (int2)(run / 2 * 16 + element * 8, run % 2 * 4));
 }
 
-INLINE void start_loads(Loader* loader, local Stages* stages, global const double* a, global const double* b, uint steps) {
+INLINE void start_loads(Loader* loader, local Stages* stages, global const double* a, global const double* b,
+                        uint steps) {
   loader->a = a;
   loader->b = b;
   if (get_local_id(0) == 0) {
@@ -85,7 +90,8 @@ INLINE void await_step(Loader* loader, local Stages* stages, uint step, uint ste
 INLINE void release_step(local Stages* stages, uint step) {
   sync_warp();
   if (get_local_id(0) % 32 == 0) {
-    __asm__ volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(SHARED(&stages->emptied[step % STAGES])) : "memory");
+    __asm__ volatile("mbarrier.arrive.shared::cta.b64 _, [%0];"
+                     ::"r"(SHARED(&stages->emptied[step % STAGES])) : "memory");
   }
 }
 

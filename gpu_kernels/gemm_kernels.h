@@ -4,36 +4,37 @@
 
 namespace blastoff {
 
-// Launches one variant's kernels. Each launch waits for `after`, which may be null, and is flushed, so other queues
-// may wait for the event that it returns.
+enum class Accumulate { no = 0, add = 1, subtract = -1 };
+
+// Launches one variant's kernels. In a batch of `count`, each operand's matrices follow one another without gaps.
 class GemmKernels {
  public:
   GemmKernels(const Variant& variant, const cl::Program& program);
 
   const Variant& variant() const { return variant_; }
+  const Packing& packing() const { return variant_.packing; }
 
-  cl::Event pack_a(const cl::CommandQueue& queue, const cl::Event& after, const DeviceMatrix& a,
-                   DeviceAddress packed);
-  cl::Event pack_b(const cl::CommandQueue& queue, const cl::Event& after, const DeviceMatrix& b,
-                   DeviceAddress packed);
+  // A block of a symmetric matrix is completed from the rest of that matrix.
+  cl::Event pack_a(const Stream& stream, const DeviceMatrix& a, DeviceAddress packed, Index count = 1);
+  cl::Event pack_b(const Stream& stream, const DeviceMatrix& b, DeviceAddress packed, Index count = 1);
 
   struct Product {
-    DeviceAddress packed_a;
-    DeviceAddress packed_b;
+    DeviceAddress packed_a{};
+    DeviceAddress packed_b{};
     Index depth;
     DeviceMatrix c;  // Column-major.
-    bool accumulate;
+    Accumulate accumulate = Accumulate::no;
+    Index count = 1;
+    // The whole of a triangular A or B, whose diagonal blocks are then left out.
+    const DeviceMatrix* triangular_a = nullptr;
+    const DeviceMatrix* triangular_b = nullptr;
   };
-  cl::Event multiply(const cl::CommandQueue& queue, const cl::Event& after, const Product& product);
+  cl::Event multiply(const Stream& stream, const Product& product);
 
  private:
-  cl::Event pack(const cl::CommandQueue& queue, const cl::Event& after, const DeviceMatrix& source, bool is_b,
-                 DeviceAddress packed);
-  template <class... Arguments>
-  cl::Event launch(cl::Kernel& kernel, const cl::CommandQueue& queue, const cl::Event& after, Index groups,
-                   Arguments... arguments) const;
+  cl::Event pack(const Stream& stream, const DeviceMatrix& source, bool is_b, DeviceAddress packed, Index count);
   cl_long packed_offset(DeviceAddress address) const {
-    return address.offset / element_bytes(variant_.packing.packed_type);
+    return address.offset / element_bytes(packing().packed_type);
   }
   cl_long real_offset(DeviceAddress address) const { return address.offset / element_bytes(variant_.real_type); }
 

@@ -44,9 +44,9 @@ bool product_is_exact(const Device& device, GemmKernels& kernels, Precision prec
   const cl::Buffer packed_b = scratch(packing.bytes_of_b(precision, k, n));
 
   const cl::CommandQueue& queue = device.pack_queue;
-  kernels.pack_a(queue, {}, view(device_a, m, k).conjugate(), {packed_a(), 0});
-  kernels.pack_b(queue, {}, view(device_b, k, n), {packed_b(), 0});
-  kernels.multiply(queue, {}, {{packed_a(), 0}, {packed_b(), 0}, k, view(device_c, m, n), true});
+  kernels.pack_a({queue}, view(device_a, m, k).conjugate(), {packed_a(), 0});
+  kernels.pack_b({queue}, view(device_b, k, n), {packed_b(), 0});
+  kernels.multiply({queue}, {{packed_a(), 0}, {packed_b(), 0}, k, view(device_c, m, n), Accumulate::add});
   std::vector<T> result(c.size());
   queue.enqueueReadBuffer(device_c, CL_TRUE, 0, result.size() * sizeof(T), result.data());
 

@@ -1,4 +1,5 @@
-// C = A * B, or C += A * B, for packed A and B and a real, column-major C. One work-group computes one tile.
+// Multiplies packed A and B into a real, column-major C. One work-group computes one tile, and dimension 1 of the
+// launch is the batch.
 //
 // Tiles are numbered down bands of BAND slivers, so that the work-groups running at one time cover a squarish part
 // of C and find each other's operands in the cache:
@@ -17,15 +18,32 @@ INLINE uint2 tile_of_group(uint tiles_down) {
   return (uint2)(top + within % height, within / height);
 }
 
-kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
-    global const PACKED* a, long a_offset, global const PACKED* b, long b_offset, uint steps, global REAL* c,
-    long c_offset, long ldc, long rows, long cols, int accumulate) {
+// A triangular operand is cut into blocks along its diagonal, and a tile takes only the steps that lie wholly in the
+// stored triangle. triangles.cl adds the diagonal blocks, so no infinity is ever multiplied by a structural zero.
+// `stored_side` is as in pack.cl, and the operand is the one whose `tiles_per_block` is not zero.
+INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_per_block, uint steps_per_block) {
+  if (stored_side == 0) return (uint2)(0, steps);
+  const uint block = tiles_per_block.x != 0 ? tile.x / tiles_per_block.x : tile.y / tiles_per_block.y;
+  if (stored_side < 0) return (uint2)(0, block * steps_per_block);
+  const uint first = min(steps, (block + 1) * steps_per_block);
+  return (uint2)(first, steps - first);
+}
+
+// C = A * B if `sign` is 0, and otherwise C += sign * A * B.
+KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, long b_offset, uint all_steps,
+                global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
+                uint2 tiles_per_block, uint steps_per_block) {
   local Stages stages;
-  const uint2 tile = tile_of_group((rows + TILE - 1) / TILE);
-  const long sliver_size = (long)steps * STEP_SIZE;
+  const uint tiles_down = (rows + TILE - 1) / TILE;
+  const uint2 tile = tile_of_group(tiles_down);
+  const uint2 range = steps_of_tile(tile, all_steps, stored_side, tiles_per_block, steps_per_block);
+  const uint steps = range.y;
+  const long product = get_group_id(1);
+  a += a_offset + ((product * tiles_down + tile.x) * all_steps + range.x) * STEP_SIZE;
+  b += b_offset + ((product * ((cols + TILE - 1) / TILE) + tile.y) * all_steps + range.x) * STEP_SIZE;
 
   Loader loader;
-  start_loads(&loader, &stages, a + a_offset + tile.x * sliver_size, b + b_offset + tile.y * sliver_size, steps);
+  start_loads(&loader, &stages, a, b, steps);
   PACKED sums[SUMS];
   UNROLL for (int i = 0; i < SUMS; ++i) sums[i] = 0;
 
@@ -36,14 +54,16 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
     release_step(&stages, step);
   }
 
-  c += c_offset + (long)tile.x * TILE + (long)tile.y * TILE * ldc;
+  c += c_offset + (long)tile.x * TILE + (product * cols + (long)tile.y * TILE) * ldc;
   const int rows_here = min(rows - (long)tile.x * TILE, (long)TILE);
   const int cols_here = min(cols - (long)tile.y * TILE, (long)TILE);
   // All loads come before all stores, so that they overlap.
-  if (accumulate) {
+  if (sign != 0) {
     UNROLL for (int i = 0; i < SUMS; ++i) {
       const int2 position = sum_position(i);
-      if (position.x < rows_here && position.y < cols_here) sums[i] += c[position.x + position.y * ldc];
+      if (position.x < rows_here && position.y < cols_here) {
+        sums[i] = c[position.x + position.y * ldc] + (PACKED)sign * sums[i];
+      }
     }
   }
   UNROLL for (int i = 0; i < SUMS; ++i) {

@@ -1,5 +1,5 @@
-// Rewrites an operand in the order in which multiply.cl reads it. Transposes, conjugation, complex numbers and ragged
-// edges all end here, so there is one multiply loop and it has no conditions.
+// Rewrites an operand in the order in which multiply.cl reads it. Transposes, conjugation, symmetry, complex numbers
+// and ragged edges all end here, so there is one multiply loop and it has no conditions.
 //
 // The source is A, or the transpose of B: rows x depth. It becomes slivers of TILE rows, each a run of steps, padded
 // with zeros. One work-group writes one step.
@@ -14,15 +14,17 @@
 //   | re c |   | re a  -im a |   | re b |
 //   | im c | = | im a   re a | * | im b |
 
-kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void pack(
-    global const REAL* source, long source_offset, long row_stride, long depth_stride, long rows, long depth,
-    int is_complex, int conjugate, int is_b, global PACKED* packed, long packed_offset, uint steps) {
+// `stored_side` is 0 for a general matrix. For a symmetric one it is the sign of (column - row - diagonal) where
+// the elements are, and the other side is read from its mirror image. Dimension 1 of the launch is the batch.
+KERNEL pack(global const REAL* source, long source_offset, long source_batch_stride, long row_stride,
+            long depth_stride, long rows, long depth, int is_complex, int conjugate, int stored_side, int hermitian,
+            long diagonal, int is_b, global PACKED* packed, long packed_offset, uint steps) {
   const uint group = get_group_id(0);
   const long first_row = (long)(group / steps) * TILE;
   const long first_depth = (long)(group % steps) * STEP;
   const int doubles_rows = is_complex && !is_b;
-  source += source_offset;
-  packed += packed_offset + (long)group * STEP_SIZE;
+  source += source_offset + get_group_id(1) * source_batch_stride;
+  packed += packed_offset + (long)(get_group_id(1) * get_num_groups(0) + group) * STEP_SIZE;
 
   UNROLL for (int i = 0; i < STEP_SIZE / THREADS; ++i) {
     const int index = i * THREADS + get_local_id(0);
@@ -32,8 +34,12 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void pack(
     const int imaginary = (position.x & doubles_rows) ^ (position.y & is_complex);
     const int upper_right = doubles_rows & position.y & ~position.x;
 
-    REAL value = 0;
-    if (row < rows && column < depth) value = source[row * row_stride + column * depth_stride + imaginary];
-    packed[index] = (imaginary & conjugate) != upper_right ? -value : value;
+    const long from_diagonal = column - row - diagonal;
+    const int mirrored = from_diagonal * stored_side < 0;
+    const long shift = mirrored ? from_diagonal : 0;
+    const long offset = (row + shift) * row_stride + (column - shift) * depth_stride + imaginary;
+    const bool is_zero = row >= rows || column >= depth || (hermitian && imaginary && from_diagonal == 0);
+    const REAL value = is_zero ? 0 : source[offset];
+    packed[index] = (imaginary & (conjugate ^ (hermitian & mirrored))) != upper_right ? -value : value;
   }
 }

@@ -42,10 +42,11 @@ INLINE void fetch(Loader* loader) {
   loader->b += VECTORS_PER_STEP;
 }
 
-INLINE void start_loads(Loader* loader, local Stages* stages, global const PACKED* a, global const PACKED* b, uint steps) {
+INLINE void start_loads(Loader* loader, local Stages* stages, global const PACKED* a, global const PACKED* b,
+                        uint steps) {
   loader->a = (global const uint4*)a + get_local_id(0);
   loader->b = (global const uint4*)b + get_local_id(0);
-  fetch(loader);
+  if (steps > 0) fetch(loader);
 }
 
 INLINE void await_step(Loader* loader, local Stages* stages, uint step, uint steps) {

@@ -1,26 +1,11 @@
-// A program is this file, one variant, pack.cl and multiply.cl. The host defines:
-//
-//   REAL     the real type of the user's data
-//   PACKED   the type in which operands are packed, multiplied and summed; never narrower than REAL
-//   TILE     a work-group computes TILE x TILE real elements of C,
-//   STEP     going STEP deep at a time,
-//   THREADS  with this many work-items
-//
-// A variant defines how a step is laid out, loaded and multiplied:
-//
-//   Stages, Loader          the local and the private state of the loads
-//   packed_position()       which (row, depth) of a step each packed element is
-//   start_loads(), await_step(), release_step()
-//   multiply_step()         adds one step to a work-item's sums
-//   sum_position()          which (row, column) of the tile each sum is
+// The start of every program. The host defines REAL, the real type of the user's data, and THREADS, the size of a
+// work-group.
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-#define STEP_SIZE (TILE * STEP)       // Elements of one operand in one step.
-#define SUMS (TILE * TILE / THREADS)  // Elements of C in one work-item's registers.
-
+#define KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
 // Register arrays must never be passed through memory.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")

@@ -1,12 +1,10 @@
 #include "gpu_kernels/variants.h"
 
-#include <sstream>
-
 namespace blastoff {
 namespace {
 
-constexpr std::string_view kPrelude =
-#include "prelude.cl.inc"
+constexpr std::string_view kTiles =
+#include "tiles.cl.inc"
     ;
 constexpr std::string_view kPortable =
 #include "portable.cl.inc"
@@ -21,21 +19,14 @@ constexpr std::string_view kMultiply =
 #include "multiply.cl.inc"
     ;
 
-const char* opencl_type(Precision precision) { return is_double(precision) ? "double" : "float"; }
-
 }  // namespace
 
-std::string Variant::source() const {
-  return std::string(kPrelude).append(own_source).append(kPack).append(kMultiply);
-}
-
-std::string Variant::build_options() const {
-  std::ostringstream options;
-  // Some drivers print the compiler's warnings on the host program's stderr.
-  options << "-w -cl-std=CL1.2 -DREAL=" << opencl_type(real_type)
-          << " -DPACKED=" << opencl_type(packing.packed_type) << " -DTILE=" << packing.tile
-          << " -DSTEP=" << packing.step << " -DTHREADS=" << threads;
-  return options.str();
+ProgramText Variant::program() const {
+  return {real_type,
+          threads,
+          {kTiles, own_source, kPack, kMultiply},
+          std::string(" -DPACKED=") + opencl_type(packing.packed_type) + " -DTILE=" + std::to_string(packing.tile) +
+              " -DSTEP=" + std::to_string(packing.step)};
 }
 
 std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, KernelChoice choice) {

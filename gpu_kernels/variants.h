@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/discovery.h"
+#include "gpu_kernels/program.h"
 #include "policy/settings.h"
 
 namespace blastoff {
@@ -41,8 +41,7 @@ struct Variant {
   Packing packing;
   Index threads;
 
-  std::string source() const;
-  std::string build_options() const;
+  ProgramText program() const;
 };
 
 // The variants that the device should be able to run, fastest first.

@@ -1,4 +1,4 @@
-add_layer(interpose SOURCES binding.cpp decode.cpp engine_loader.cpp interception.cpp USES blas_finder)
+add_layer(interpose SOURCES binding.cpp decode.cpp engine_loader.cpp interception.cpp USES cpu_fallback)
 use_libc_only(interpose)
 target_compile_definitions(interpose PRIVATE BLASTOFF_ENGINE_FILE="$<TARGET_FILE_NAME:blastoff_engine>")
 
@@ -7,5 +7,6 @@ use_libc_only(blastoff)
 # An entry point must end in a jump in every build type: the slow path finds the caller by its return address.
 target_compile_options(blastoff PRIVATE -O2 -fno-stack-protector -fno-sanitize=all)
 target_link_libraries(blastoff PRIVATE interpose)
-target_link_options(blastoff PRIVATE LINKER:--no-undefined,--as-needed,--exclude-libs,ALL,-z,nodelete,-z,now)
+target_link_options(blastoff PRIVATE -static-libgcc LINKER:--no-undefined,--as-needed,--exclude-libs,ALL,-z,nodelete,-z,now)
+target_include_directories(blastoff INTERFACE ${PROJECT_SOURCE_DIR}/include)
 add_dependencies(blastoff blastoff_engine)

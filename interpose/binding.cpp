@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "cpu_fallback/built_in.h"
 #include "cpu_fallback/finder.h"
 #include "interpose/engine_loader.h"
 
@@ -18,41 +19,82 @@ AddressRange callers_like(const void* caller) {
   return {reinterpret_cast<std::uintptr_t>(caller) & ~(kPage - 1), kPage};
 }
 
-CpuFunction find_in_chosen_blas(Symbol symbol, bool wide_caller) {
+// Null if the user has chosen none, or it does not load.
+void* chosen_blas() {
   const char* path = secure_getenv("BLASTOFF_CPU_BLAS");
-  if (path == nullptr || *path == '\0') return {};
+  if (path == nullptr || *path == '\0') return nullptr;
   void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-  const char* problem = library == nullptr ? dlerror() : "it lacks a routine, or has it only with wider integers";
-  const CpuFunction function = library != nullptr ? find_in_library(library, symbol, wide_caller) : CpuFunction{};
-  if (function.address == nullptr)
-    warn("cannot use BLASTOFF_CPU_BLAS=%s (%s); using the program's BLAS", path, problem);
+  if (library == nullptr) warn("cannot use BLASTOFF_CPU_BLAS=%s (%s); using the program's BLAS", path, dlerror());
+  return library;
+}
+
+// In the chosen BLAS, the caller's own or OpenBLAS, in that order.
+CpuFunction find_anywhere(Symbol symbol, const CpuFunction& own, bool wide_caller) {
+  void* chosen = chosen_blas();
+  CpuFunction function = chosen != nullptr ? find_in_library(chosen, symbol, wide_caller) : CpuFunction{};
+  // Few libraries have every extension, but one without GEMM is not what the user meant.
+  if (chosen != nullptr && function.address == nullptr && routine(symbol.routine).operation == Operation::gemm) {
+    warn(
+        "cannot use BLASTOFF_CPU_BLAS=%s (it lacks GEMM under the names that the program calls, or has wider "
+        "integers);"
+        " using the program's BLAS",
+        secure_getenv("BLASTOFF_CPU_BLAS"));
+  }
+  if (function.address == nullptr) function = own;
+  // Ours runs on the program's own GEMM, which is better than bringing a second BLAS into the process.
+  if (function.address == nullptr && !is_built_in(symbol.routine)) function = find_in_openblas(symbol, wide_caller);
+  if (function.address == nullptr && !is_built_in(symbol.routine)) {
+    fail_unresolved(spell(symbol).data(), "no CPU BLAS has it; install OpenBLAS or set BLASTOFF_CPU_BLAS");
+  }
   return function;
+}
+
+void find_targets(Binding& binding, Symbol symbol, const void* caller) {
+  const Routine& row = routine(symbol.routine);
+  const Symbol gemm{routine_for(Operation::gemm, row.precision), symbol.spelling};
+  const bool forwards = !is_always_built_in(symbol.routine);
+  const bool needs_gemm = row.signature().level == Level::three;
+
+  Target& own = binding.callers_own;
+  if (forwards) own.routine = find_for_caller(symbol, caller);
+  // If the caller's BLAS lacks the routine, its GEMM still tells the width of its integers.
+  if (needs_gemm || own.routine.address == nullptr) own.gemm = find_for_caller(gemm, caller);
+  binding.wide_caller = own.has_wide_integers() && row.operation != Operation::im2col;
+
+  Target& target = binding.target;
+  if (forwards) target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
+  if (needs_gemm) target.gemm = find_anywhere(gemm, own.gemm, binding.wide_caller);
+  // A list of wide integers cannot be read as a list of narrow ones.
+  if (row.operation == Operation::gemm_batch && target.routine.wide_integers != binding.wide_caller)
+    target.routine = {};
+}
+
+void find_cblas_wrappers(Binding& binding, Symbol symbol, const void* caller) {
+  const auto object = loaded_object_containing(caller);
+  if (!object) return;
+  const auto extent_of = [&](RoutineId id) {
+    return function_extent(
+        symbol_in_scope_of(*object, spell({id, {Convention::cblas, symbol.spelling.affixes}}).data()));
+  };
+  binding.cblas_wrappers[0] = extent_of(symbol.routine);
+  // A row-major gerc comes back as geru.
+  const Routine& row = routine(symbol.routine);
+  if (row.operation == Operation::geru && is_complex(row.precision)) {
+    binding.cblas_wrappers[1] = extent_of(routine_for(Operation::gerc, row.precision));
+  }
 }
 
 Binding resolve(Symbol symbol, const void* caller) {
   Binding binding;
   binding.name = spell(symbol);
   binding.callers = callers_like(caller);
-  binding.callers_own = find_for_caller(symbol, caller);
-  binding.wide_caller = binding.callers_own.wide_integers;
-
-  binding.cpu = find_in_chosen_blas(symbol, binding.wide_caller);
-  if (binding.cpu.address == nullptr) binding.cpu = binding.callers_own;
-  if (binding.cpu.address == nullptr) binding.cpu = find_in_openblas(symbol, binding.wide_caller);
-  if (binding.cpu.address == nullptr) {
-    fail_unresolved(binding.name.data(), "no CPU BLAS has it; install OpenBLAS or set BLASTOFF_CPU_BLAS");
-  }
-
-  if (symbol.spelling.convention == Convention::fortran) {
-    const SymbolName wrapper = spell({symbol.routine, {Convention::cblas, symbol.spelling.affixes}});
-    if (const auto object = loaded_object_containing(caller)) {
-      binding.cblas_wrapper = function_extent(symbol_in_scope_of(*object, wrapper.data()));
-    }
-  }
+  find_targets(binding, symbol, caller);
+  if (symbol.spelling.convention == Convention::fortran) find_cblas_wrappers(binding, symbol, caller);
 
   binding.engine_gate = engine_gate(symbol.routine);
-  const bool integers_need_checking = binding.wide_caller != binding.cpu.wide_integers;
-  binding.gate = integers_need_checking ? 0 : binding.engine_gate;
+  const CpuFunction& function = binding.target.routine;
+  const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
+  binding.gate = can_jump ? binding.engine_gate : 0;
   dlerror();  // Our failed look-ups are not the host's errors.
   return binding;
 }

@@ -7,20 +7,27 @@
 
 namespace blastoff {
 
+struct Target {
+  CpuFunction routine;  // Null if ours is used.
+  CpuFunction gemm;     // For level 3, where work on the CPU may have to be done by us.
+
+  bool has_wide_integers() const { return (routine.address != nullptr ? routine : gemm).wide_integers; }
+};
+
 // Where one symbol leads for one calling library. Two libraries may mean different BLAS by the same name, even with
 // different integer widths. A binding never changes once it is published, and is never freed.
 struct Binding {
   // The fast path reads only these.
   AddressRange callers;
   const Binding* next = nullptr;
-  double gate = 0;  // Calls with less work go straight to `cpu`.
-  CpuFunction cpu;
+  double gate = 0;  // Calls with less work go straight to the target.
+  Target target;
 
   double engine_gate = 0;
   bool wide_caller = false;
-  CpuFunction callers_own;  // For calls whose integers do not fit `cpu`.
+  Target callers_own;  // For calls whose integers do not fit `target`.
   // Reference CBLAS and BLIS come back in through the Fortran name, from this code. That is not a new call.
-  AddressRange cblas_wrapper;
+  std::array<AddressRange, 2> cblas_wrappers{};
   SymbolName name{};
 };
 

@@ -7,16 +7,15 @@ namespace blastoff {
 
 // Real CBLAS scalars travel in floating-point registers. Every other argument is one machine word.
 constexpr bool is_passed_as_real(Symbol symbol, Parameter parameter) {
+  const Routine& row = routine(symbol.routine);
   return symbol.spelling.convention == Convention::cblas && is_scalar(parameter) &&
-         !is_complex(routine(symbol.routine).precision);
+         !is_list(row.operation, parameter) && (parameter >= Parameter::real_alpha || !is_complex(row.precision));
 }
 
-struct DecodedCall {
-  Call call;
-  bool fits_32_bits = true;
-};
-
 // `arguments` holds the address of each argument of an entry point, which must outlive the result.
-DecodedCall decode(Symbol symbol, bool wide_integers, const void* const* arguments);
+Call decode(Symbol symbol, bool wide_integers, const void* const* arguments);
+
+// Whether a BLAS with 32-bit integers can take the call's values.
+bool fits_32_bits(const Call& call);
 
 }  // namespace blastoff

@@ -70,7 +70,7 @@ const EngineApi* engine() {
 }
 
 double engine_gate(RoutineId routine) {
-  if (!user_set_something()) return kDefaultLeastWork;
+  if (!user_set_something()) return default_least_work(routine);
   const EngineApi* api = engine();
   return api != nullptr ? api->gate(routine) : std::numeric_limits<double>::infinity();
 }

@@ -1,6 +1,7 @@
 // The code behind every exported name.
 #pragma once
 
+#include <tuple>
 #include <utility>
 
 #include "interpose/decode.h"
@@ -11,21 +12,22 @@ namespace blastoff {
 // Integers of either width, flags and pointers each fill one register or stack slot. Forwarding whole slots is
 // therefore right whatever width the caller and its BLAS have agreed on.
 using Word = std::uintptr_t;
+inline constexpr std::size_t kWordsInRegisters = 6;
 
-template <Symbol S, Parameter P>
-using ArgumentType =
-    std::conditional_t<is_passed_as_real(S, P),
-                       std::conditional_t<is_double(routine(S.routine).precision), double, float>, Word>;
-
-// Out of line, because GCC leaves the stack arguments alone only in a function without branches or stores.
-// Otherwise it copies them out and back, hidden string lengths included, for which a C caller has made no room.
-[[gnu::noinline, gnu::pure]] static void* choose_target(const BindingList& bindings, const void* caller,
-                                                        double work, void* slow_path) {
+[[gnu::always_inline]] inline void* choose_target(const BindingList& bindings, const void* caller, double work,
+                                                  void* slow_path) {
   const Binding* binding = bindings.find(caller);
   if (binding != nullptr && work < binding->gate) [[likely]] {
-    return binding->cpu.address;
+    return binding->target.routine.address;
   }
   return slow_path;
+}
+
+// GCC leaves stack arguments alone only in a function without branches or stores. Otherwise it copies them out and
+// back, hidden string lengths included, for which a C caller has made no room.
+[[gnu::noinline, gnu::pure]] static void* choose_target_out_of_line(const BindingList& bindings, const void* caller,
+                                                                    double work, void* slow_path) {
+  return choose_target(bindings, caller, work, slow_path);
 }
 
 template <Symbol S, class Positions = std::make_index_sequence<parameters_of(S).size()>>
@@ -33,39 +35,56 @@ class EntryPoint;
 
 template <Symbol S, std::size_t... Position>
 class EntryPoint<S, std::index_sequence<Position...>> {
+  static constexpr Routine kRoutine = routine(S.routine);
+  static constexpr ParameterList kParameters = parameters_of(S);
+
+  using Real = std::conditional_t<is_double(kRoutine.precision), double, float>;
   template <std::size_t P>
-  using Argument = ArgumentType<S, parameters_of(S)[P]>;
+  using Argument = std::conditional_t<is_passed_as_real(S, kParameters[P]), Real, Word>;
+  // In the order of Returns.
+  using Result = std::tuple_element_t<static_cast<std::size_t>(kRoutine.signature().returns),
+                                      std::tuple<void, Real, double, Word>>;
 
  public:
-  using Function = void(Argument<Position>...);
+  using Function = Result(Argument<Position>...);
 
   // The fast path has no lock, clock, thread-local or counter, and ends in a jump.
-  [[gnu::always_inline]] static void enter(const void* caller, Argument<Position>... arguments) {
-    void* target = choose_target(bindings, caller, (size_factor<Position>(arguments) * ...),
-                                 reinterpret_cast<void*>(&intercept));
-    reinterpret_cast<Function*>(target)(arguments...);
+  [[gnu::always_inline]] static Result enter(const void* caller, Argument<Position>... arguments) {
+    const auto size = [&](Parameter parameter) __attribute__((always_inline)) {
+      return low_half(((kParameters[Position] == parameter ? static_cast<Word>(arguments) : 0) | ...));
+    };
+    const double work = work_bound(kRoutine.operation, size);
+    auto* slow_path = reinterpret_cast<void*>(&intercept);
+    void* target = (std::is_same_v<Argument<Position>, Word> + ...) <= kWordsInRegisters
+                       ? choose_target(bindings, caller, work, slow_path)
+                       : choose_target_out_of_line(bindings, caller, work, slow_path);
+    return reinterpret_cast<Function*>(target)(arguments...);
   }
 
  private:
-  // Reads only the low half of a size, which both widths have. A size of 2^32 or more may thus stay on the CPU.
-  template <std::size_t P>
-  [[gnu::always_inline]] static double size_factor([[maybe_unused]] Argument<P> argument) {
-    constexpr Parameter kParameter = parameters_of(S)[P];
-    if constexpr (kParameter != Parameter::m && kParameter != Parameter::n && kParameter != Parameter::k) {
-      return 1;
-    } else if constexpr (S.spelling.convention == Convention::cblas) {
-      return static_cast<std::uint32_t>(argument);
-    } else {
-      return *reinterpret_cast<const std::uint32_t*>(argument);
-    }
+  // Both integer widths have the low half. A size of 2^32 or more may thus stay on the CPU.
+  [[gnu::always_inline]] static double low_half(Word argument) {
+    if (S.spelling.convention == Convention::cblas) return static_cast<std::uint32_t>(argument);
+    return *reinterpret_cast<const std::uint32_t*>(argument);
   }
 
-  [[gnu::noinline]] static void intercept(Argument<Position>... arguments) {
+  [[gnu::noinline]] static Result intercept(Argument<Position>... arguments) {
     const std::array<const void*, sizeof...(Position)> addresses{&arguments...};
     const Interception interception(S, bindings, __builtin_return_address(0), addresses.data());
-    if (interception.forward_to() == nullptr) return;
-    reinterpret_cast<Function*>(interception.forward_to())(arguments...);
-    interception.report_forwarded();
+    auto* forward = reinterpret_cast<Function*>(interception.forward_to());
+    if constexpr (std::is_void_v<Result>) {
+      if (forward == nullptr) return;
+      forward(arguments...);
+      interception.report_forwarded();
+    } else {
+      const Returned& returned = interception.returned();
+      if (forward == nullptr)
+        return std::is_same_v<Result, Word> ? static_cast<Result>(returned.index)
+                                            : static_cast<Result>(returned.real);
+      const Result result = forward(arguments...);
+      interception.report_forwarded();
+      return result;
+    }
   }
 
   static constinit inline BindingList bindings;

@@ -18,16 +18,19 @@
   template struct Definition_##name<Entry_##name::Function>;                                          \
   [[maybe_unused]] constexpr auto* kInstantiate_##name = &(name);
 
-#define BLASTOFF_EXPORT_SPELLINGS(id, ...)                          \
-  BLASTOFF_EXPORT(cblas_##id, id, cblas, none)                      \
-  BLASTOFF_EXPORT(cblas_##id##64_, id, cblas, suffix64)             \
-  BLASTOFF_EXPORT(scipy_cblas_##id, id, cblas, scipy)               \
-  BLASTOFF_EXPORT(scipy_cblas_##id##64_, id, cblas, scipy_suffix64) \
-  BLASTOFF_EXPORT(id##_, id, fortran, none)                         \
-  BLASTOFF_EXPORT(id##_64_, id, fortran, suffix64)                  \
-  BLASTOFF_EXPORT(scipy_##id##_, id, fortran, scipy)                \
+#define BLASTOFF_EXPORT_CBLAS(id, ...)                  \
+  BLASTOFF_EXPORT(cblas_##id, id, cblas, none)          \
+  BLASTOFF_EXPORT(cblas_##id##64_, id, cblas, suffix64) \
+  BLASTOFF_EXPORT(scipy_cblas_##id, id, cblas, scipy)   \
+  BLASTOFF_EXPORT(scipy_cblas_##id##64_, id, cblas, scipy_suffix64)
+
+#define BLASTOFF_EXPORT_FORTRAN(id, ...)             \
+  BLASTOFF_EXPORT(id##_, id, fortran, none)          \
+  BLASTOFF_EXPORT(id##_64_, id, fortran, suffix64)   \
+  BLASTOFF_EXPORT(scipy_##id##_, id, fortran, scipy) \
   BLASTOFF_EXPORT(scipy_##id##_64_, id, fortran, scipy_suffix64)
 
 namespace blastoff {
-BLASTOFF_ROUTINES(BLASTOFF_EXPORT_SPELLINGS)
+BLASTOFF_ROUTINES(BLASTOFF_EXPORT_CBLAS)
+BLASTOFF_CBLAS_AND_FORTRAN_ROUTINES(BLASTOFF_EXPORT_FORTRAN)
 }  // namespace blastoff

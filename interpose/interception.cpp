@@ -2,28 +2,49 @@
 
 #include <cerrno>
 
+#include "cpu_fallback/built_in.h"
 #include "interpose/decode.h"
 #include "interpose/engine_loader.h"
 
 namespace blastoff {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+const Target& target_for(const Binding& binding, const Call& call) {
+  const auto is_narrow = [](const CpuFunction& function) {
+    return function.address != nullptr && !function.wide_integers;
+  };
+  const bool narrows = binding.wide_caller && (is_narrow(binding.target.routine) || is_narrow(binding.target.gemm));
+  if (!narrows || fits_32_bits(call)) return binding.target;
+  const Target& own = binding.callers_own;
+  if (own.routine.address == nullptr && (own.gemm.address == nullptr || !is_built_in(call.routine().id))) {
+    fail_unresolved(binding.name.data(), "a size needs 64 bits, and no CPU BLAS with 64-bit integers was found");
+  }
+  return own;
+}
+
+}  // namespace
 
 Interception::Interception(Symbol symbol, BindingList& bindings, const void* caller, const void* const* arguments) {
   const int callers_errno = errno;
   const Binding& binding = bindings.find_or_add(symbol, caller);
-  const DecodedCall decoded = decode(symbol, binding.wide_caller, arguments);
-  const Call& call = decoded.call;
+  request_.call = decode(symbol, binding.wide_caller, arguments);
+  request_.symbol = binding.name.data();
+  const Target& target = target_for(binding, request_.call);
+  request_.gemm = target.gemm;
 
-  request_ = {call, binding.name.data(), binding.cpu};
-  if (!decoded.fits_32_bits && !binding.cpu.wide_integers) request_.cpu = binding.callers_own;
-  if (request_.cpu.address == nullptr) {
-    fail_unresolved(request_.symbol, "a size needs 64 bits, and no CPU BLAS with 64-bit integers was found");
-  }
-
-  const double work =
-      gemm_work(static_cast<double>(call.m), static_cast<double>(call.n), static_cast<double>(call.k));
-  if (std::abs(work) >= binding.engine_gate && !binding.cblas_wrapper.contains(caller)) engine_ = engine();
+  const bool is_reentry = binding.cblas_wrappers[0].contains(caller) || binding.cblas_wrappers[1].contains(caller);
+  if (!is_reentry && binding.engine_gate < kNever && request_.call.work_bound() >= binding.engine_gate)
+    engine_ = engine();
   if (engine_ != nullptr) verdict_ = engine_->offer(request_);
-  if (!verdict_.done) forward_to_ = request_.cpu.address;
+  if (!verdict_.done) forward_to_ = target.routine.address;
+  if (!verdict_.done && forward_to_ == nullptr) {
+    if (const auto bad = run_built_in(request_.call, target.gemm, verdict_.returned)) {
+      warn("%s did nothing, because its argument %s is invalid", request_.symbol, name_of(*bad));
+    }
+    report_forwarded();
+  }
   errno = callers_errno;
 }
 

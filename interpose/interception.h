@@ -9,11 +9,12 @@ namespace blastoff {
 // One call on the slow path: the first from its library, or one that passed the gate.
 class Interception {
  public:
-  // Offers the call to the engine.
+  // Offers the call to the engine, and runs it here if that declines and no CPU BLAS has the routine.
   Interception(Symbol symbol, BindingList& bindings, const void* caller, const void* const* arguments);
 
-  // Where to forward the original arguments. Null if the engine has done the call.
+  // Where to forward the original arguments. Null if the call is done.
   void* forward_to() const { return forward_to_; }
+  const Returned& returned() const { return verdict_.returned; }
   void report_forwarded() const;
 
  private:

@@ -1,1 +1,1 @@
-add_layer(policy SOURCES settings.cpp size_rule.cpp text.cpp USES core)
+add_layer(policy SOURCES settings.cpp size_rule.cpp text.cpp USES jobs)

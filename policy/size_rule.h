@@ -1,7 +1,7 @@
 // Which calls should go to a device, if there is one.
 #pragma once
 
-#include "core/update.h"
+#include "core/job.h"
 #include "policy/settings.h"
 
 namespace blastoff {
@@ -11,7 +11,7 @@ struct Decision {
   const char* reason;
 };
 
-Decision decide(const Settings& settings, RoutineId routine, const Update& update);
+Decision decide(const Settings& settings, RoutineId routine, const Job& job);
 
 // `decide` offloads no call with less work than this.
 double least_offloaded_work(const Settings& settings, RoutineId routine);

@@ -34,6 +34,7 @@ use_python_environment() {
 }
 
 # The arguments are CMake options.
+# shellcheck disable=SC2120
 build() {
   echo "Building in build/"
   cmake -S . -B build --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null

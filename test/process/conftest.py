@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import platform
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,11 +11,17 @@ from pathlib import Path
 
 import pytest
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
 SHIM = BUILD / "lib/libblastoff.so"
 PROGRAMS = BUILD / "test/process/programs"
 HOST = PROGRAMS / "host"
-FAULTY_PRELOAD = f"{SHIM} {PROGRAMS / 'libfaulty_opencl.so'}"
+FAULTY_OPENCL = PROGRAMS / "libfaulty_opencl.so"
+FAULTY_PRELOAD = f"{SHIM} {FAULTY_OPENCL}"
+# Debian keeps reference BLAS and Netlib's testers together.
+REFERENCE_BLAS = (
+    Path(os.environ.get("NETLIB_DIR", f"/usr/lib/{platform.machine()}-linux-gnu/blas")) / "libblas.so.3"
+)
 
 
 @dataclass
@@ -48,7 +55,7 @@ def run(tmp_path):
     """run(command..., VARIABLE=value): in mode gpu with a full JSON log, unless overridden. None unsets."""
     numbers = itertools.count()
 
-    def run_command(*command, cwd=None, status=0, **variables):
+    def run_command(*command, cwd=None, stdin="", library_path=None, **variables):
         log = tmp_path / f"log{next(numbers)}.jsonl"
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("BLASTOFF", "CLBLAST"))
@@ -61,13 +68,21 @@ def run(tmp_path):
             "BLASTOFF_LOG_FILE": log,
             "BLASTOFF_CACHE_DIR": BUILD / "test/cache",
         }
+        if library_path:
+            defaults["LD_LIBRARY_PATH"] = f"{library_path}:{os.environ.get('LD_LIBRARY_PATH', library_path)}"
         environment = {
             name: str(value) for name, value in (inherited | defaults | variables).items() if value is not None
         }
         process = subprocess.run(
-            [str(word) for word in command], env=environment, cwd=cwd, capture_output=True, text=True, timeout=600
+            [str(word) for word in command],
+            env=environment,
+            cwd=cwd,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=600,
         )
-        assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
+        assert process.returncode == 0, process.stdout[-4000:] + process.stderr[-4000:]
         lines = log.read_text().splitlines() if log.exists() else []
         return Result(process.stdout, process.stderr, [json.loads(line) for line in lines])
 
@@ -76,7 +91,13 @@ def run(tmp_path):
 
 @pytest.fixture
 def python(run):
-    return lambda script, **variables: run(sys.executable, "-c", script, **variables)
+    def run_script(script, **variables):
+        result = run(sys.executable, "-c", script, **variables)
+        if "numpy" in script:  # It checks sdot as it loads.
+            result.records = [record for record in result.records if record.get("routine") != "sdot"]
+        return result
+
+    return run_script
 
 
 NO_SETTINGS = dict.fromkeys(f"BLASTOFF_{name}" for name in ["MODE", "LOG", "LOG_FORMAT", "LOG_FILE", "CACHE_DIR"])

@@ -5,7 +5,7 @@ import stat
 import pytest
 from conftest import FAULTY_PRELOAD, HOST
 
-FINISHED_BY_CPU = "the device failed midway and the CPU finished"
+FINISHED_BY_CPU = "the device stopped midway and the CPU finished"
 
 
 def test_a_device_without_fp64_takes_only_single_precision(python):

@@ -3,10 +3,9 @@
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, SHIM
+from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, REFERENCE_BLAS, SHIM
 
 MARKED = -42.0
 CALL_PLUGINS = f"""
@@ -30,9 +29,23 @@ def test_the_shim_needs_only_libc_and_exports_only_blas():
     def exports(library):
         return set(subprocess.check_output(["nm", "-D", "--defined-only", "-j", library], text=True).split())
 
-    spellings = ["cblas_{}", "cblas_{}64_", "{}_", "{}_64_"]
-    expected = {prefix + form.format(p + "gemm") for prefix in ["", "scipy_"] for form in spellings for p in "sdcz"}
-    assert exports(SHIM) == expected
+    def precisions(*forms):
+        return {form.format(precision) for form in forms for precision in "sdcz"}
+
+    netlib = exports(REFERENCE_BLAS)
+    standard = {name.removeprefix("cblas_") for name in netlib if name.startswith("cblas_")} - {"xerbla"}
+    triangle_products = precisions("{}gemmt", "{}gemmtr")
+    extensions = precisions(
+        "i{}amin", "i{}max", "i{}min", "{}omatcopy", "{}im2col", "{}gemm_batch", "{}gemm_batch_strided"
+    )
+    cblas = standard | triangle_products | extensions | {"ssum", "dsum", "scsum", "dzsum"}
+    fortran = {
+        name for name in standard if re.fullmatch(".(ge|gb|he|hb|hp|sy|sb|sp|tr|tb|tp).+", name)
+    } | triangle_products
+    plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran}
+    assert exports(SHIM) == {
+        prefix + name + suffix for name in plain for prefix in ["", "scipy_"] for suffix in ["", "64_"]
+    }
     assert exports(BUILD / "lib/libblastoff_engine.so") == {"blastoff_engine_api"}
 
 
@@ -79,8 +92,7 @@ def test_a_program_with_no_blas_gets_openblas(run):
 
 
 def test_reference_cblas_coming_back_through_fortran_is_one_call(run):
-    [reference] = Path("/usr/lib").glob("*/blas/libblas.so.3")
-    result = run(PROGRAMS / "linked_alone", 20, LD_PRELOAD=f"{SHIM} {reference}", BLASTOFF_MODE="cpu")
+    result = run(PROGRAMS / "linked_alone", 20, LD_PRELOAD=f"{SHIM} {REFERENCE_BLAS}", BLASTOFF_MODE="cpu")
     assert "correct" in result.stdout
     assert [call["symbol"] for call in result.calls] == ["cblas_dgemm"]
 
@@ -119,3 +131,24 @@ def test_a_call_from_a_constructor_does_not_deadlock(python):
     script = CALL_PLUGINS + "p = load('openblas'); print(ctypes.c_double.in_dll(p, 'dot_at_load').value, p.dot(4))"
     result = python(script, CALL_WHILE_LOADING=1)
     assert (numbers(result), result.routes) == ([30, 24], ["cpu", "gpu"])
+
+
+@pytest.mark.parametrize(("mode", "routes"), [("cpu", ["cpu"] * 5), ("gpu", ["gpu", "gpu", "gpu", "cpu", "gpu"])])
+def test_the_extensions_work_from_c_with_no_other_blas(run, mode, routes):
+    assert run(PROGRAMS / "extensions", LD_PRELOAD=None, BLASTOFF_MODE=mode).routes == routes
+
+
+def test_the_extensions_need_no_engine(run, tmp_path):
+    assert run(PROGRAMS / "extensions", LD_PRELOAD=shutil.copy(SHIM, tmp_path), **NO_SETTINGS).stderr == ""
+
+
+def test_a_bad_argument_to_a_built_in_routine_is_named(python):
+    script = """
+import ctypes
+image = (ctypes.c_float * 4)(1, 2, 3, 4)
+ctypes.CDLL(None).cblas_sim2col(1, 2, 2, 1, 1, 0, 0, 1, 0, 1, 1, image, image)
+print(*image)
+"""
+    result = python(script)
+    assert result.warnings == ["cblas_sim2col did nothing, because its argument stride_w is invalid"]
+    assert (numbers(result), result.reasons) == ([1, 2, 3, 4], ["invalid arguments"])

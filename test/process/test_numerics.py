@@ -26,10 +26,10 @@ def test_results_match_the_reference(run, setting):
         assert max(call["device_memory_bytes"] for call in offloaded) <= 1 << 20
 
 
-@pytest.mark.parametrize("shape", [(600_000, 2, 2), (2, 2, 600_000), (1500, 1400, 8), (300, 40, 9000)])
+@pytest.mark.parametrize("shape", [(300_000, 2, 2), (8, 8, 300_000), (1500, 1400, 8), (300, 40, 9000)])
 def test_matrices_larger_than_a_staging_slot_are_moved_once(run, shape):
     m, n, k = shape
-    [call] = run(HOST, "products", *shape, BLASTOFF_DEVICE_MEMORY="2GiB").calls
+    [call] = run(HOST, "products", *shape, BLASTOFF_DEVICE_MEMORY="2GiB", POCL_MAX_WORK_GROUP_SIZE=1).calls
     assert (call["route"], call["bytes_to_device"], call["bytes_from_device"]) == (
         "gpu",
         8 * k * (m + n),

@@ -10,18 +10,28 @@ namespace {
 constexpr Packing kPacking{.tile = 128, .step = 16, .packed_type = Precision::d};
 constexpr Index kGiB = Index{1} << 30;
 
+Update product(Precision precision, Index m, Index n, Index k, bool a_transposed = false,
+               bool b_transposed = false) {
+  const auto matrix = [&](Index rows, Index cols, bool transposed) {
+    return HostMatrix{nullptr, precision, rows, cols, transposed ? cols : rows, transposed};
+  };
+  return {{1, matrix(m, k, a_transposed), matrix(k, n, b_transposed)}, 0, matrix(m, n, false)};
+}
+
 // Each tile must extend the finished rectangle by its own panel, and start on a sliver.
 void expect_steps_to_cover(const UpdatePlan& plan, const Block& block) {
   Index rows = 0;
   Index cols = 0;
   for (const Step& step : plan.steps(block)) {
-    Index& grown = step.uploads_a ? rows : cols;
-    const Range along = step.uploads_a ? step.tile.rows : step.tile.cols;
-    const Range across = step.uploads_a ? step.tile.cols : step.tile.rows;
-    EXPECT_EQ(std::pair(step.panel.begin, step.panel.begin % kPacking.tile), std::pair(grown, Index{0}));
-    EXPECT_EQ(std::pair(along.begin, along.size), std::pair(step.panel.begin, step.panel.size));
-    EXPECT_EQ(std::pair(across.begin, across.size), std::pair(Index{0}, step.uploads_a ? cols : rows));
-    grown = step.panel.end();
+    const bool uploads_a = step.a_panel.size > 0;
+    const Range panel = uploads_a ? step.a_panel : step.b_panel;
+    Index& grown = uploads_a ? rows : cols;
+    const Range along = uploads_a ? step.tile.rows : step.tile.cols;
+    const Range across = uploads_a ? step.tile.cols : step.tile.rows;
+    EXPECT_EQ(std::pair(panel.begin, panel.begin % kPacking.tile), std::pair(grown, Index{0}));
+    EXPECT_EQ(std::pair(along.begin, along.size), std::pair(panel.begin, panel.size));
+    EXPECT_EQ(std::pair(across.begin, across.size), std::pair(Index{0}, uploads_a ? cols : rows));
+    grown = panel.end();
   }
   EXPECT_EQ(std::pair(rows, cols), std::pair(block.rows.size, block.cols.size));
 }
@@ -32,42 +42,42 @@ TEST(UpdatePlan, CoversTheProductWithinTheLimits) {
     return static_cast<Index>(std::exp2(std::uniform_real_distribution(low, high)(random)));
   };
   for (int trial = 0; trial < 300; ++trial) {
-    const Shape shape{static_cast<Precision>(trial % 4),
-                      log_uniform(0, 16),
-                      log_uniform(0, 16),
-                      log_uniform(0, 22),
-                      trial % 3 == 0,
-                      trial % 5 == 0};
+    const Update update = product(static_cast<Precision>(trial % 4), log_uniform(0, 16), log_uniform(0, 16),
+                                  log_uniform(0, 22), trial % 3 == 0, trial % 5 == 0);
     const MemoryLimits limits{log_uniform(23, 36), log_uniform(22, 34)};
-    const UpdatePlan plan = UpdatePlan::make(shape, kPacking, limits).value();
-    EXPECT_LE(plan.memory_bytes(), limits.total_bytes);
-    for (const Index size : plan.buffer_sizes()) EXPECT_LE(size, limits.buffer_bytes);
-    EXPECT_EQ(plan.slabs().back().end(), shape.k);
+    const UpdatePlan plan = UpdatePlan::make(update, kPacking, limits).value();
+    Index total = 0;
+    for (const Index size : plan.buffer_sizes()) {
+      EXPECT_LE(size, limits.buffer_bytes);
+      total += size;
+    }
+    EXPECT_LE(total, limits.total_bytes);
+    EXPECT_EQ(plan.slabs().back().end(), update.depth());
 
     const std::vector<Block> blocks = plan.blocks();
     Index area = 0;
     for (const Block& block : blocks) area += block.rows.size * block.cols.size;
-    EXPECT_EQ(area, shape.m * shape.n);
+    EXPECT_EQ(area, update.c.rows * update.c.cols);
     expect_steps_to_cover(plan, blocks.front());
     expect_steps_to_cover(plan, blocks.back());
   }
 }
 
 TEST(UpdatePlan, UploadsOnceWhileCFits) {
-  const Shape shape{Precision::d, 16384, 16384, 16384};
-  const UpdatePlan roomy = UpdatePlan::make(shape, kPacking, {72 * kGiB, 20 * kGiB}).value();
+  const Update update = product(Precision::d, 16384, 16384, 16384);
+  const UpdatePlan roomy = UpdatePlan::make(update, kPacking, {72 * kGiB, 20 * kGiB}).value();
   EXPECT_EQ(roomy.blocks().size() * roomy.slabs().size(), 1U);
-  EXPECT_EQ(UpdatePlan::make(shape, kPacking, {4 * kGiB, 4 * kGiB}).value().blocks().size(), 1U);
+  EXPECT_EQ(UpdatePlan::make(update, kPacking, {4 * kGiB, 4 * kGiB}).value().blocks().size(), 1U);
 }
 
 TEST(UpdatePlan, TakesMoreThan32BitsOfElements) {
   const UpdatePlan plan =
-      UpdatePlan::make({Precision::s, Index{5} << 30, 2, 2}, kPacking, {8 * kGiB, 2 * kGiB}).value();
+      UpdatePlan::make(product(Precision::s, 5 * kGiB, 2, 2), kPacking, {8 * kGiB, 2 * kGiB}).value();
   EXPECT_EQ(plan.blocks().back().rows.end(), Index{5} << 30);
 }
 
 TEST(UpdatePlan, RefusesACapBelowOneTile) {
-  EXPECT_FALSE(UpdatePlan::make({Precision::d, 1000, 1000, 1000}, kPacking, {100'000, kGiB}));
+  EXPECT_FALSE(UpdatePlan::make(product(Precision::d, 1000, 1000, 1000), kPacking, {100'000, kGiB}));
 }
 
 }  // namespace

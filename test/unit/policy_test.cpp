@@ -15,13 +15,15 @@ Settings settings_from(const std::map<std::string, std::string>& variables) {
       [&](const char* name) { return variables.contains(name) ? variables.at(name).c_str() : nullptr; });
 }
 
-bool offloads(const Settings& settings, Index m, Index n, Index k, RoutineId id = RoutineId::dgemm) {
-  const auto matrix = [&](Index rows, Index cols) {
-    return HostMatrix{nullptr, routine(id).precision, rows, cols, rows};
-  };
-  const Update update{1, matrix(m, k), matrix(k, n), 0, matrix(m, n)};
-  const bool offload = decide(settings, id, update).offload;
-  EXPECT_TRUE(!offload || update.work() >= least_offloaded_work(settings, id))
+bool offloads(const Settings& settings, Index rows, Index cols, Index depth, RoutineId id = RoutineId::dgemm) {
+  using enum Parameter;
+  Call call(id, true);
+  for (const Parameter leading : {lda, ldb, ldc}) call.set(leading, std::max({rows, cols, depth}));
+  for (const Parameter increment : {incx, incy}) call.set(increment, 1);
+  for (const Parameter flag : {side, uplo, trans_a, trans_b, diag}) call.set(flag, values_of(flag).first);
+  for (const auto& [size, value] : {std::pair{m, rows}, {n, cols}, {k, depth}}) call.set(size, value);
+  const bool offload = decide(settings, id, to_job(call)).offload;
+  EXPECT_TRUE(!offload || call.work_bound() >= least_offloaded_work(settings, id))
       << "the shim's gate would hide this call";
   return offload;
 }
@@ -84,6 +86,35 @@ TEST(SizeRule, AThresholdIsExactAndARoutinesOwnComesFirst) {
   EXPECT_FALSE(offloads(settings, 999, 1001, 1));
   EXPECT_TRUE(offloads(settings, 10, 10, 10, RoutineId::sgemm));
   EXPECT_FALSE(offloads(settings, 10, 10, 9, RoutineId::sgemm));
+}
+
+TEST(SizeRule, WorkIsCountedInMultiplyAdds) {
+  const Settings settings = settings_from({{"BLASTOFF_THRESHOLD", "100"}});
+  struct Boundary {
+    RoutineId id;
+    Index m;
+    Index least_n;
+    Index k;
+  };
+  for (const auto& [id, m, n, k] : std::vector<Boundary>{{RoutineId::dsymm, 200, 25, 0},
+                                                         {RoutineId::ztrsm, 199, 51, 0},
+                                                         {RoutineId::ssyrk, 0, 1000, 2},
+                                                         {RoutineId::cher2k, 0, 1000, 1},
+                                                         {RoutineId::dgemv, 1000, 1000, 0},
+                                                         {RoutineId::dsyr2, 1000, 1000, 0},
+                                                         {RoutineId::ddot, 0, 1'000'000, 0}}) {
+    EXPECT_TRUE(offloads(settings, m, n, k, id)) << routine(id).name.data();
+    EXPECT_FALSE(offloads(settings, m, n - 1, k, id)) << routine(id).name.data();
+  }
+}
+
+TEST(SizeRule, LevelsOneAndTwoGoOnlyWhenAskedAndScalarsNever) {
+  const Settings forced = settings_from({{"BLASTOFF_MODE", "gpu"}});
+  for (const RoutineId id : {RoutineId::dgemv, RoutineId::ddot}) {
+    EXPECT_FALSE(offloads(settings_from({}), 1 << 20, 1 << 20, 0, id));
+    EXPECT_TRUE(offloads(forced, 1, 1, 0, id));
+  }
+  EXPECT_FALSE(offloads(forced, 1, 1, 1, RoutineId::drotg));
 }
 
 TEST(SizeRule, ModesOverrideThresholds) {

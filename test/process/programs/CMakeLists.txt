@@ -1,4 +1,4 @@
-# Small real programs and libraries. None of them knows of blastoff, except `linked_alone`.
+# Small real programs and libraries. None of them knows of blastoff, except the two that link it.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_CXX_VISIBILITY_PRESET default)
 find_library(OPENBLAS_LIBRARY openblas REQUIRED)
@@ -10,6 +10,9 @@ set_target_properties(host PROPERTIES ENABLE_EXPORTS ON)
 
 add_executable(linked_alone ${PROJECT_SOURCE_DIR}/examples/matrix_products.cpp)
 target_link_libraries(linked_alone PRIVATE blastoff)
+
+add_executable(extensions extensions.c)
+target_link_libraries(extensions PRIVATE blastoff)
 
 add_library(faulty_opencl MODULE faulty_opencl.cpp)
 target_link_libraries(faulty_opencl PRIVATE ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 // Preloaded in front of the OpenCL loader to imitate other devices.
 //
 //   FAIL_AT=k   the k-th launch, transfer or wait fails, and k+ also fails all later ones
+//   FAIL_EVERY=k  so does every k-th
 //   NO_FP64=1   the device lacks double precision
 //   CORRUPT=1   blocking reads bring back a wrong bit
 
@@ -22,8 +23,9 @@ Function* real(Function*, const char* name) {
 bool should_fail() {
   static std::atomic<long> calls{0};
   const char* setting = std::getenv("FAIL_AT");
-  if (setting == nullptr) return false;
   const long call = ++calls;
+  if (const char* period = std::getenv("FAIL_EVERY")) return call % std::atol(period) == 0;
+  if (setting == nullptr) return false;
   return call == std::atol(setting) || (call > std::atol(setting) && std::strchr(setting, '+') != nullptr);
 }
 

@@ -7,9 +7,12 @@ namespace blastoff {
 
 enum class Stores { cached, past_cache };
 
+void scale(Scalar factor, const HostMatrix& matrix);
+
 void gather(const HostMatrix& user, const HostMatrix& staged, Stores stores);
 
-// user = alpha * staged + beta * user, without reading `user` if beta is zero. May overwrite `staged`.
+// user = alpha * staged + beta * user, without reading `user` if beta is zero. Writes only the stored part of
+// `user`, leaves a Hermitian diagonal real, and may overwrite `staged`.
 //
 // Scaling here is free beside the memory traffic, and it means that the old C never has to cross the link.
 void merge(Scalar alpha, const HostMatrix& staged, Scalar beta, const HostMatrix& user);

@@ -1,0 +1,141 @@
+#include "algorithms/executor.h"
+
+#include "algorithms/streamed_batches.h"
+#include "algorithms/streamed_solve.h"
+#include "algorithms/streamed_update.h"
+#include "algorithms/vector_run.h"
+#include "core/decompose.h"
+
+namespace blastoff {
+namespace {
+
+constexpr const char* kNoKernel = "no kernel works on the device";
+constexpr const char* kNoRoom = "the device memory cap is too small for one tile";
+
+// Each `take` either runs its task, replaces it by smaller ones, or stops and puts back what is left of it.
+class Executor {
+ public:
+  Executor(Device& device, KernelLibrary& kernels) : device_(device), kernels_(kernels) {}
+
+  Execution run(const Task& whole) {
+    to_do_.push_back(whole);
+    while (!to_do_.empty() && result_.stopped_because == nullptr) {
+      const Task task = std::move(to_do_.back());
+      to_do_.pop_back();
+      std::visit([this](const auto& part) { take(part); }, task);
+    }
+    result_.remaining.insert(result_.remaining.end(), to_do_.rbegin(), to_do_.rend());
+    return std::move(result_);
+  }
+
+ private:
+  void take(const Update& update) {
+    if (update.second && !update.c.is_structured()) return take_in_parts(update);
+    const bool triangular = update.a.is_triangular() || update.b.is_triangular();
+    GemmKernels* gemm = gemm_for(update.precision());
+    TriangleKernel* triangles = triangular ? kernels_.triangles(update.precision()) : nullptr;
+    if (gemm == nullptr || (triangular && triangles == nullptr)) return stop(kNoKernel, {update});
+
+    if (const auto plan = UpdatePlan::make(update, gemm->packing(), device_.limits)) {
+      return stream(StreamedUpdate(device_, *gemm, triangles, update, *plan), update);
+    }
+    const Index order = update.c.is_structured() ? update.c.rows : update.depth();
+    if (update.is_general() || order <= kLeastOrder) return stop(kNoRoom, {update});
+    take_in_parts(update);
+  }
+
+  void take(const Solve& solve) {
+    GemmKernels* gemm = gemm_for(solve.b.precision);
+    TriangleKernel* triangles = kernels_.triangles(solve.b.precision);
+    if (gemm == nullptr || triangles == nullptr) return stop(kNoKernel, {solve});
+    if (const auto width = StreamedSolve::plan(solve, gemm->packing(), device_.limits)) {
+      return stream(StreamedSolve(device_, *gemm, *triangles, solve, *width), solve);
+    }
+    if (solve.order() <= kLeastOrder) return stop(kNoRoom, {solve});
+    take_in_parts(solve);
+  }
+
+  // The products of a batch are independent, so they may be reordered.
+  void take(const Batches& batches) {
+    GemmKernels* gemm = gemm_for(batches.front().pattern.precision());
+    if (gemm == nullptr) return stop(kNoKernel, {batches});
+    Batches bundled;
+    for (const Batch& batch : batches) {
+      if (StreamedBatches::takes(batch, gemm->packing(), device_.limits)) {
+        bundled.push_back(batch);
+      } else if (!batch.pattern.has_product()) {
+        result_.remaining.emplace_back(Batches{batch});
+      } else {
+        Batch rest = batch;
+        rest.products = Range::between(batch.products.begin + 1, batch.products.end());
+        if (rest.products.size > 0) to_do_.emplace_back(Batches{rest});
+        to_do_.emplace_back(batch.at(batch.products.begin));
+      }
+    }
+    if (!bundled.empty()) stream(StreamedBatches(device_, *gemm, bundled), bundled);
+  }
+
+  void take(const VectorJob& job) {
+    if (job.needs_double_sums && !device_.info.ieee_double) return stop("the device has no FP64", {job});
+    VectorKernels* kernels = kernels_.vectors(job.precision);
+    if (kernels == nullptr) return stop(kNoKernel, {job});
+    if (!device_.limits.allow(VectorRun::buffer_sizes(job, *kernels)))
+      return stop("it does not fit in the device's memory", {job});
+    result_.kernel = "vector";
+    stream(VectorRun(device_, *kernels, job), job);
+  }
+
+  template <class Whole>
+  void take_in_parts(const Whole& whole) {
+    std::vector<Task> parts;
+    decompose(whole, [&](const auto& part) { parts.emplace_back(part); });
+    put_back(parts);
+  }
+
+  void stream(Pipeline&& pipeline, const Task& task) {
+    const Index chunks_before = device_.downloader.chunks_written();
+    try {
+      pipeline.start();
+      device_.uploader.send_all();
+      device_.downloader.finish();
+      result_.returned = pipeline.conclude();
+      result_.wrote_output = true;
+      result_.memory_bytes = std::max(result_.memory_bytes, device_.workspace.reserved_bytes());
+    } catch (const std::exception& error) {
+      device_.cancel();
+      const auto remaining = pipeline.remaining_after(device_.downloader.chunks_written() - chunks_before);
+      result_.wrote_output |= remaining.has_value();
+      result_.error = describe(error);
+      stop("the device failed", remaining.value_or(std::vector{task}));
+    }
+  }
+
+  GemmKernels* gemm_for(Precision precision) {
+    GemmKernels* kernels = kernels_.gemm(precision);
+    if (kernels != nullptr) result_.kernel = kernels->variant().name;
+    return kernels;
+  }
+
+  void put_back(const std::vector<Task>& tasks) { to_do_.insert(to_do_.end(), tasks.rbegin(), tasks.rend()); }
+
+  void stop(const char* reason, const std::vector<Task>& left) {
+    result_.stopped_because = reason;
+    put_back(left);
+  }
+
+  // Halving a matrix of this order frees next to nothing, because its packed form is padded to whole tiles.
+  static constexpr Index kLeastOrder = 32;
+
+  Device& device_;
+  KernelLibrary& kernels_;
+  std::vector<Task> to_do_;  // The next is last.
+  Execution result_;
+};
+
+}  // namespace
+
+Execution execute(Device& device, KernelLibrary& kernels, const Task& task) {
+  return Executor(device, kernels).run(task);
+}
+
+}  // namespace blastoff

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "algorithms/pipeline.h"
+#include "gpu_kernels/kernel_library.h"
+
+namespace blastoff {
+
+struct Execution {
+  const char* stopped_because = nullptr;  // Null if the device did all that it could.
+  std::string error{};                    // If it failed, how.
+  bool wrote_output = false;
+  std::vector<Task> remaining{};  // What the CPU must still do, in order.
+  Returned returned{};
+  const char* kernel = "";
+  Index memory_bytes = 0;
+};
+
+// Runs a task on the device, in parts if it does not fit. Afterwards the device is idle, even if it failed.
+Execution execute(Device& device, KernelLibrary& kernels, const Task& task);
+
+}  // namespace blastoff

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+
+#include "core/job.h"
+#include "device/device.h"
+
+namespace blastoff {
+
+// A task on its way through the device, from host memory to host memory.
+class Pipeline {
+ public:
+  explicit Pipeline(Device& device) : device_(device) {}
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  virtual ~Pipeline() = default;
+
+  // Pushes every upload, with continuations that launch the kernels and push the downloads.
+  virtual void start() = 0;
+  // Runs once the downloads are over.
+  virtual Returned conclude() { return {}; }
+  // The work that is left, in order, if a failure came after that many chunks. Empty if that is the whole task.
+  virtual std::optional<std::vector<Task>> remaining_after(Index chunks_written) const = 0;
+
+ protected:
+  // Work that holds one of a few sets of buffers, which are used in turn.
+  struct Turn {
+    std::size_t launches_left = 0;
+    std::vector<cl::Event> kernels;
+    std::future<void> downloaded;  // If it downloads anything.
+  };
+
+  // Waits until the set that the turn gets is free. The result stays valid until then.
+  Turn& begin_turn(std::size_t sets, std::size_t launches) {
+    if (turns_.size() == sets) {
+      Turn& oldest = turns_.front();
+      device_.uploader.send_until([&] { return oldest.launches_left == 0; });
+      cl::Event::waitForEvents(oldest.kernels);
+      if (oldest.downloaded.valid()) oldest.downloaded.get();
+      turns_.pop_front();
+    }
+    Turn& turn = turns_.emplace_back();
+    turn.launches_left = launches;
+    return turn;
+  }
+
+  // Counts one launch of the turn, with its last kernel and its download, either of which may be absent.
+  void launched(Turn& turn, const cl::Event& kernel, std::optional<Download> download) {
+    --turn.launches_left;
+    if (kernel() != nullptr) turn.kernels.push_back(kernel);
+    if (!download) return;
+    device_.downloader.push(std::move(*download));
+    if (turn.launches_left == 0) turn.downloaded = device_.downloader.fence();
+  }
+
+  std::vector<DeviceAddress> reserve(const std::vector<Index>& sizes) {
+    return device_.workspace.reserve(sizes, device_.limits.total_bytes);
+  }
+  const cl::CommandQueue& compute_queue(std::size_t number) const {
+    return device_.compute_queues[number % device_.compute_queues.size()];
+  }
+
+  Device& device_;
+
+ private:
+  std::deque<Turn> turns_;
+};
+
+}  // namespace blastoff

@@ -1,0 +1,132 @@
+// On the device, one operand of a bundle is its matrices side by side: a single matrix of count * cols columns.
+#include "algorithms/streamed_batches.h"
+
+namespace blastoff {
+namespace {
+
+enum Buffer : std::size_t { kA, kB, kC, kPackedA, kPackedB, kBuffers };
+using Sizes = std::array<Index, kBuffers>;
+
+constexpr std::size_t kSets = 4;
+constexpr Index kLargestBuffer = Index{128} << 20;
+constexpr Index kBundleBufferBytes = Index{32} << 20;
+
+Sizes sizes_of_one(const Update& update, const Packing& packing) {
+  return {update.a.bytes(), update.b.bytes(), update.c.bytes(),
+          packing.bytes_of_a(update.precision(), update.c.rows, update.depth()),
+          packing.bytes_of_b(update.precision(), update.depth(), update.c.cols)};
+}
+
+// Every buffer gets the same allowance, so batches of any shapes fit together.
+Index allowance(const MemoryLimits& limits) {
+  return std::min({kLargestBuffer, limits.buffer_bytes, limits.total_bytes / Index{kSets * kBuffers}});
+}
+
+// The results of a bundle of several fit one chunk, so that after a failure they are all written or none is.
+Index bundle_size(const Batch& batch, const Packing& packing, const MemoryLimits& limits) {
+  const Sizes sizes = sizes_of_one(batch.pattern, packing);
+  const Index by_memory = std::min(kBundleBufferBytes, allowance(limits)) / std::ranges::max(sizes);
+  return std::clamp<Index>(std::min(by_memory, StagingRing::kSlotBytes / sizes[kC]), 1, batch.products.size);
+}
+
+DeviceMatrix side_by_side(const HostMatrix& one, Index count, DeviceAddress address) {
+  DeviceMatrix all = one.as_stored().copy_at(address);
+  all.cols *= count;
+  return all;
+}
+
+// Calls copy(user's block, staged block) for each product that a block of a side-by-side matrix touches.
+template <class Copy>
+void for_each_product(const HostMatrix& pattern, const Origins& origins, Index first_product, const Block& block,
+                      const HostMatrix& staged, Copy copy) {
+  const Index width = pattern.as_stored().cols;
+  for (Index col = block.cols.begin; col < block.cols.end();) {
+    const Range cols{col % width, std::min(width - col % width, block.cols.end() - col)};
+    copy(origins.of(pattern, first_product + col / width).as_stored().block({block.rows, cols}),
+         staged.col_block({col - block.cols.begin, cols.size}));
+    col += cols.size;
+  }
+}
+
+}  // namespace
+
+bool StreamedBatches::takes(const Batch& batch, const Packing& packing, const MemoryLimits& limits) {
+  return batch.pattern.has_product() && std::ranges::max(sizes_of_one(batch.pattern, packing)) <= allowance(limits);
+}
+
+void StreamedBatches::start() {
+  std::vector<Index> sizes(kSets * kBuffers);
+  Index input_bytes = 0;
+  for (const Batch& batch : batches_) {
+    const Sizes one = sizes_of_one(batch.pattern, kernels_.packing());
+    const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
+    for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], count * one[i % kBuffers]);
+    input_bytes += batch.products.size * (one[kA] + one[kB]);
+  }
+  const std::vector<DeviceAddress> buffers = reserve(sizes);
+  device_.uploader.expect(input_bytes);
+
+  std::size_t number = 0;
+  for (const Batch& batch : batches_) {
+    const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
+    Batch bundle = batch;
+    for (Index first = batch.products.begin; first < batch.products.end(); first += count, ++number) {
+      bundle.products = {first, std::min(count, batch.products.end() - first)};
+      start_bundle(bundle, &buffers[number % kSets * kBuffers], compute_queue(number));
+    }
+  }
+}
+
+void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set, const cl::CommandQueue& queue) {
+  Turn& turn = begin_turn(kSets, 1);
+  const Update& pattern = bundle.pattern;
+  const Index first = bundle.products.begin;
+  const Index count = bundle.products.size;
+  const auto upload = [&](const HostMatrix& operand, const Origins& origins, DeviceAddress to) {
+    device_.uploader.push(
+        side_by_side(operand, count, to), [=](const Block& block, const HostMatrix& staged, Stores stores) {
+          for_each_product(operand, origins, first, block, staged,
+                           [&](const HostMatrix& user, const HostMatrix& part) { gather(user, part, stores); });
+        });
+  };
+  upload(pattern.a, bundle.a, set[kA]);
+  upload(pattern.b, bundle.b, set[kB]);
+
+  const auto write = [=, c = pattern.c, origins = bundle.c, alpha = pattern.alpha, beta = pattern.beta](
+                         const Block& block, const HostMatrix& staged) {
+    for_each_product(c, origins, first, block, staged,
+                     [&](const HostMatrix& user, const HostMatrix& part) { merge(alpha, part, beta, user); });
+  };
+  const DeviceMatrix a = pattern.a.copy_at(set[kA]);
+  const DeviceMatrix b = pattern.b.copy_at(set[kB]);
+  const GemmKernels::Product product{set[kPackedA],  set[kPackedB], pattern.depth(), pattern.c.copy_at(set[kC]),
+                                     Accumulate::no, count};
+  const DeviceMatrix results = side_by_side(pattern.c, count, set[kC]);
+  device_.uploader.then([=, this, &turn, &queue](const cl::Event& uploaded) {
+    kernels_.pack_a({queue, uploaded}, a, product.packed_a, count);
+    kernels_.pack_b({queue}, b, product.packed_b, count);
+    const cl::Event done = kernels_.multiply({queue}, product);
+    launched(turn, done, Download{done, results, Download::chunks_of(results), write});
+  });
+}
+
+std::optional<std::vector<Task>> StreamedBatches::remaining_after(Index chunks_written) const {
+  if (chunks_written == 0) return {};
+  std::vector<Task> remaining;
+  Batches untouched;
+  for (Batch batch : batches_) {
+    const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
+    const std::vector<Block> chunks = Download::chunks_of(batch.pattern.c);  // Just one, if bundles hold several.
+    for (; chunks_written > 0 && batch.products.size > 0;
+         batch.products = Range::between(batch.products.begin + count, batch.products.end())) {
+      for (const Block& chunk : chunks) {
+        if (chunks_written-- <= 0) remaining.emplace_back(batch.at(batch.products.begin).restricted_to(chunk));
+      }
+    }
+    if (batch.products.size > 0) untouched.push_back(batch);
+  }
+  if (!untouched.empty()) remaining.emplace_back(std::move(untouched));
+  return remaining;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "algorithms/pipeline.h"
+#include "gpu_kernels/gemm_kernels.h"
+
+namespace blastoff {
+
+// Streams many products as one job. Small ones travel in bundles that share their transfers and launches.
+class StreamedBatches final : public Pipeline {
+ public:
+  // Whether a batch can go this way. One whose products are too large for it has nothing to gain from bundling.
+  static bool takes(const Batch& batch, const Packing& packing, const MemoryLimits& limits);
+
+  StreamedBatches(Device& device, GemmKernels& kernels, Batches batches)
+      : Pipeline(device), kernels_(kernels), batches_(std::move(batches)) {}
+
+  void start() override;
+  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+
+ private:
+  void start_bundle(const Batch& bundle, const DeviceAddress* set, const cl::CommandQueue& queue);
+
+  GemmKernels& kernels_;
+  Batches batches_;
+};
+
+}  // namespace blastoff

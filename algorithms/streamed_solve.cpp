@@ -1,0 +1,98 @@
+#include "algorithms/streamed_solve.h"
+
+#include "algorithms/update_plan.h"
+#include "core/decompose.h"
+
+namespace blastoff {
+namespace {
+
+// A panel's solve is a chain of dependent kernels, and only this many columns fill the device during each.
+constexpr Index kLeastBlockWidth = 4096;
+constexpr Index kTilesToOverlap = 8;
+
+enum Buffer : std::size_t { kTriangle, kScratchA, kScratchB, kBlocks };
+
+// In the order in which they are solved.
+std::vector<Range> panels_of(const Solve& solve) {
+  const Index height = std::max(least_panel_height(solve.a, true), least_panel_height(solve.b, true));
+  std::vector<Range> panels = blastoff::panels_of(solve.order(), height, kDiagonalBlock);
+  for (Range& panel : panels) panel = solve.rows_at(panel);
+  return panels;
+}
+
+std::vector<Index> buffer_sizes(const Solve& solve, const Packing& packing, Index block_width) {
+  const HostMatrix block = solve.b.col_block({0, block_width});
+  const Index tallest = std::ranges::max(panels_of(solve), {}, &Range::size).size;
+  const auto scratch = Resident::scratch_sizes(packing, block.row_block({0, tallest}), solve.order());
+  const bool needs_products = solve.order() > kDiagonalBlock;
+  std::vector<Index> sizes{solve.a.bytes(), needs_products ? scratch[0] : 0, needs_products ? scratch[1] : 0};
+  sizes.insert(sizes.end(), block_width < solve.b.cols ? 2 : 1, block.bytes());
+  return sizes;
+}
+
+}  // namespace
+
+std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& packing, const MemoryLimits& limits) {
+  const Index cols = solve.b.cols;
+  const Index least = solve.order() <= kDiagonalBlock ? 1 : solve.order() / 4;
+  Index width = even_part(cols, std::max(kLeastBlockWidth, cols * std::ssize(panels_of(solve)) / kTilesToOverlap));
+  while (!limits.allow(buffer_sizes(solve, packing, width))) {
+    if (width <= least) return {};
+    width = even_part(cols, width / 2);
+  }
+  return width;
+}
+
+void StreamedSolve::start() {
+  const std::vector<DeviceAddress> buffers = reserve(buffer_sizes(solve_, kernels_.packing(), block_width_));
+  const std::size_t sets = buffers.size() - kBlocks;
+  const std::vector<Range> panels = panels_of(solve_);
+  const DeviceMatrix a = solve_.a.copy_at(buffers[kTriangle]);
+  resident_.emplace(kernels_, triangles_, compute_queue(0), buffers[kScratchA], buffers[kScratchB]);
+  device_.uploader.expect(solve_.a.bytes() / 2 + solve_.b.bytes());
+
+  std::size_t block_number = 0;
+  for (const Range cols : split(solve_.b.cols, block_width_)) {
+    Turn& turn = begin_turn(sets, panels.size());
+    const HostMatrix user = solve_.b.col_block(cols);
+    const DeviceMatrix b = user.copy_at(buffers[kBlocks + block_number++ % sets]);
+    for (const Range rows : panels) {
+      if (cols.begin == 0) device_.uploader.push(solve_.a.row_block(rows), a.row_block(rows));
+      // Scaling comes first, as in reference BLAS: it may be what keeps the solution from overflowing.
+      device_.uploader.push(user.row_block(rows), b.row_block(rows), solve_.alpha);
+      device_.uploader.then([=, this, &turn](const cl::Event& uploaded) {
+        const DeviceMatrix panel = b.row_block(rows);
+        resident_->wait_for(uploaded);
+        if (const Range solved = solve_.rows_before(rows); solved.size > 0) {
+          resident_->subtract_product(a.block({rows, solved}).as_general(), b.row_block(solved), panel);
+        }
+        const cl::Event done = resident_->solve(a.block({rows, rows}), panel);
+        launched(
+            turn, done,
+            Download::merging(done, 1, panel.as_stored(), 0, user.row_block(rows).as_stored(), writes_backwards()));
+      });
+    }
+  }
+}
+
+// The CPU can take over only if rows are written in the order in which they are solved. A chunk of a transposed B
+// is some of a panel's rows.
+bool StreamedSolve::writes_backwards() const { return solve_.b.transposed && !solve_.a.lower; }
+
+std::optional<std::vector<Task>> StreamedSolve::remaining_after(Index chunks_written) const {
+  if (chunks_written == 0) return {};
+  std::vector<Task> remaining;
+  for (const Range cols : split(solve_.b.cols, block_width_)) {
+    for (const Range rows : panels_of(solve_)) {
+      const Block tile{rows, cols};
+      for (const Block& chunk : Download::chunks_of(solve_.b.block(tile).as_stored(), writes_backwards())) {
+        if (chunks_written-- > 0) continue;
+        decompose_block(solve_, (solve_.b.transposed ? chunk.transpose() : chunk).inside(tile),
+                        [&](const auto& task) { remaining.emplace_back(task); });
+      }
+    }
+  }
+  return remaining;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,86 @@
+#include "core/job.h"
+
+#include "core/level3.h"
+
+namespace blastoff {
+namespace {
+
+// Both keep the host memory that a call needs within bounds.
+constexpr Index kMostGroups = 100'000;
+constexpr Index kMostVectorOutputBytes = Index{192} << 20;
+
+constexpr const char* kInvalid = "invalid arguments";
+
+double stored_elements(const HostMatrix& matrix) {
+  const auto cols = static_cast<double>(matrix.cols);
+  return static_cast<double>(matrix.rows) * (matrix.is_structured() ? (cols + 1) / 2 : cols);
+}
+
+Cost cost_of(const Update& update) {
+  if (!update.has_product()) return {};
+  const double outputs = stored_elements(update.c);
+  const auto depth = static_cast<double>(update.depth());
+  const double mean_depth = update.a.is_triangular() || update.b.is_triangular() ? (depth + 1) / 2 : depth;
+  const bool shares_storage = update.c.is_structured() && update.a.origin == update.b.origin;
+  return {outputs * mean_depth * (update.second ? 2 : 1),
+          outputs + stored_elements(update.a) + (shares_storage ? 0 : stored_elements(update.b))};
+}
+
+Job batch_job(const Call& call) {
+  if (call[Parameter::groups] > kMostGroups) return {.cpu_only = "too many groups"};
+  Batches batches;
+  Cost total;
+  const auto bad = for_each_batch(call, [&](const Batch& batch) {
+    const Cost each = cost_of(batch.pattern);
+    total.work += each.work * static_cast<double>(batch.products.size);
+    total.elements += each.elements * static_cast<double>(batch.products.size);
+    if (batch.products.size > 0) batches.push_back(batch);
+  });
+  return {std::move(batches), total, bad ? kInvalid : nullptr};
+}
+
+Job level3_job(Operands& operands) {
+  const Call& call = operands.call();
+  if (call.has(Parameter::count)) return batch_job(call);
+  if (call.operation() == Operation::trsm) {
+    const Solve solve = to_solve(operands);
+    return {solve, cost_of({{solve.alpha, solve.a, solve.b}, 0, solve.b})};
+  }
+  const Update update = to_update(operands);
+  return {update, cost_of(update)};
+}
+
+Job vector_job(const VectorJob& task) {
+  Job job{task, {.work = task.work}};
+  if (task.work == 0) return job;
+  if ((task.x.written && task.arguments.x.step == 0) ||
+      (task.y.written && task.arguments.y.step == 0 && task.kernel == VectorKernel::map)) {
+    job.cpu_only = "an output's increment is zero";
+  }
+  Index output_bytes = 0;
+  for (const VectorArray* array : {&task.a, &task.x, &task.y})
+    output_bytes += array->written ? array->memory.bytes() : 0;
+  if (output_bytes > kMostVectorOutputBytes) job.cpu_only = "the output is over the limit for this level";
+  return job;
+}
+
+Job unchecked_job(Operands& operands) {
+  switch (operands.call().routine().signature().level) {
+    case Level::one: return vector_job(level1_job(operands.call()));
+    case Level::two: return vector_job(level2_job(operands));
+    case Level::three: return level3_job(operands);
+    case Level::copy: return vector_job(copy_job(operands));
+    default: return {.cpu_only = "a scalar routine"};
+  }
+}
+
+}  // namespace
+
+Job to_job(const Call& call) {
+  Operands operands(call);
+  Job job = operands.bad_argument() ? Job{} : unchecked_job(operands);
+  if (operands.bad_argument()) job.cpu_only = kInvalid;
+  return job;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,39 @@
+// Arithmetic on the user's elements, for the kernels that work on them directly. The host defines COMPLEX as 0 or 1.
+
+#define PASTE(a, b) a##b
+#define VECTOR_OF(type, width) PASTE(type, width)
+typedef VECTOR_OF(REAL, 2) Pair;  // A scalar argument, whatever the precision.
+
+#if COMPLEX
+typedef Pair T;
+
+INLINE T from_pair(Pair x) { return x; }
+INLINE Pair to_pair(T x) { return x; }
+INLINE T times(T x, T y) { return (T)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x); }
+
+// Smith's method, as in Fortran: the divisor is never squared, so it may be anywhere in the exponent range.
+INLINE T divided(T x, T y) {
+  if (fabs(y.x) < fabs(y.y)) {
+    x = (T)(x.y, -x.x);
+    y = (T)(y.y, -y.x);
+  }
+  const REAL ratio = y.y / y.x;
+  return (T)(x.x + x.y * ratio, x.y - x.x * ratio) / (y.x + y.y * ratio);
+}
+#else
+typedef REAL T;
+
+INLINE T from_pair(Pair x) { return x.x; }
+INLINE Pair to_pair(T x) { return (Pair)(x, 0); }
+INLINE T times(T x, T y) { return x * y; }
+INLINE T divided(T x, T y) { return x / y; }
+#endif
+
+INLINE T conjugated_if(bool condition, T x) { return condition ? from_pair((Pair)(to_pair(x).x, -to_pair(x).y)) : x; }
+INLINE T real_only(T x) { return from_pair((Pair)(to_pair(x).x, 0)); }
+
+// A real factor keeps the parts of x apart, and a factor of one keeps its bits.
+INLINE T scaled(Pair factor, T x) {
+  if (factor.y != 0) return times(from_pair(factor), x);
+  return factor.x == 1 ? x : factor.x * x;
+}

@@ -1,0 +1,45 @@
+#include "gpu_kernels/program.h"
+
+#include "device/program_cache.h"
+
+namespace blastoff {
+namespace {
+
+constexpr std::string_view kPrelude =
+#include "prelude.cl.inc"
+    ;
+constexpr std::string_view kElements =
+#include "elements.cl.inc"
+    ;
+
+}  // namespace
+
+ProgramText element_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
+  parts.insert(parts.begin(), kElements);
+  std::string options = is_complex(precision) ? " -DCOMPLEX=1" : " -DCOMPLEX=0";
+  if (device.exact_single_division) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  return {precision, std::min<Index>(64, device.max_work_group), parts, options};
+}
+
+cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir) {
+  std::string source(kPrelude);
+  for (const std::string_view part : text.parts) source += part;
+  // Some drivers print the compiler's warnings on the host program's stderr.
+  const std::string options = std::string("-w -cl-std=CL1.2 -DREAL=") + opencl_type(text.precision) +
+                              " -DTHREADS=" + std::to_string(text.threads) + text.options;
+  return build_cached(device.context, device.info, source, options, cache_dir);
+}
+
+cl::Event enqueue(const cl::Kernel& kernel, const Stream& stream, const Grid& grid) {
+  std::vector<cl::Event> wait_list;
+  if (stream.after() != nullptr) wait_list.push_back(stream.after);
+  const cl::NDRange all(static_cast<std::size_t>(grid.groups * grid.threads),
+                        static_cast<std::size_t>(grid.layers));
+  const cl::NDRange group(static_cast<std::size_t>(grid.threads), 1);
+  cl::Event done;
+  stream.queue.enqueueNDRangeKernel(kernel, cl::NullRange, all, group, &wait_list, &done);
+  stream.queue.flush();
+  return done;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+
+#include "core/vector_job.h"
+#include "gpu_kernels/program.h"
+
+namespace blastoff {
+
+// Launches the kernels of vectors.cl in one precision.
+class VectorKernels {
+ public:
+  using Partial = std::array<cl_ulong, 4>;
+
+  VectorKernels(const Device& device, Precision precision, const std::string& cache_dir);
+
+  // How many partial results the job leaves: none unless it is a reduction.
+  Index partials_of(const VectorJob& job) const {
+    return job.kernel == VectorKernel::reduce ? groups_for(job) * threads_ : 0;
+  }
+
+  // `buffers` are a, x, y and the partial results.
+  cl::Event run(const Stream& stream, const VectorJob& job, const std::vector<DeviceAddress>& buffers);
+
+  // Also stores a complex result where the caller wants it.
+  Returned combine(const VectorJob& job, std::span<const Partial> partials) const;
+
+ private:
+  Index groups_for(const VectorJob& job) const;
+  long double sum_in(const Partial& partial, int position) const;
+
+  Index threads_;
+  bool sums_in_double_;
+  std::vector<cl::Kernel> kernels_;
+};
+
+}  // namespace blastoff

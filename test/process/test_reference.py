@@ -1,0 +1,109 @@
+"""Runs test/reference, which checks each call's result and route itself, and the tests of accuracy and traffic."""
+
+import sys
+
+import pytest
+from conftest import FAULTY_OPENCL, REFERENCE_BLAS, ROOT, SHIM
+
+SMALL = ["--sizes", 1, 2, 3, 7, 16, 33]
+SEVERAL_TILES = ["--levels", 3, "--sizes", 5, 127, 129, 257, 300, 390]
+# Each is more than one panel, and its tiles are more than one chunk.
+SEVERAL_PANELS = ["--levels", 3, "--precisions", "c", "--sizes", 40, 700, 1100]
+
+
+@pytest.fixture
+def check(run):
+    def run_main(*options, **variables):
+        # Some of OpenBLAS's kernels read past the end of an array, so it cannot be the CPU BLAS here.
+        libraries = {"LD_PRELOAD": None, "SHIM": SHIM, "BLASTOFF_CPU_BLAS": REFERENCE_BLAS}
+        return run(sys.executable, ROOT / "test/reference/main.py", *options, **libraries | variables)
+
+    return run_main
+
+
+def test_small_calls_of_every_routine(check):
+    assert check(*SMALL, "--rounds", 24).warnings == []
+
+
+def test_long_vectors_and_large_matrices_below_level_3(check):
+    check("--levels", 1, 2, "--sizes", 65, 600, "--rounds", 3)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"BLASTOFF_KERNEL": "portable", "POCL_MAX_WORK_GROUP_SIZE": 1}], ids=["best", "portable"]
+)
+def test_several_tiles(check, settings):
+    check(*SEVERAL_TILES, "--rounds", 6, **settings)
+
+
+def test_several_panels(check):
+    check(*SEVERAL_PANELS, "--rounds", 4)
+
+
+def test_out_of_core(check):
+    result = check(*SEVERAL_TILES, "--rounds", 6, BLASTOFF_DEVICE_MEMORY="1MiB")
+    assert max(call["device_memory_bytes"] for call in result.calls) <= 1 << 20
+
+
+def test_on_the_cpu_every_name_works_whatever_the_blas_lacks(check):
+    check("--sizes", 1, 2, 7, 33, 80, "--rounds", 9, "--route", "cpu", BLASTOFF_MODE="cpu")
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ([*SMALL, "--rounds", 6], {"FAIL_EVERY": 29}),
+        (
+            [*SEVERAL_TILES, "--precisions", "sc", "--rounds", 12],
+            {"FAIL_EVERY": 37, "BLASTOFF_DEVICE_MEMORY": "1MiB"},
+        ),
+        ([*SEVERAL_PANELS, "--rounds", 5], {"FAIL_EVERY": 23}),
+    ],
+    ids=["small", "out of core", "several panels"],
+)
+def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, settings):
+    result = check(*options, "--route", "either", LD_PRELOAD=FAULTY_OPENCL, **settings)
+    assert {"the device failed", "the device stopped midway and the CPU finished"} <= set(result.reasons)
+    assert "the device kept failing" not in result.reasons
+
+
+@pytest.mark.parametrize("cap", ["1GiB", "1MiB"])
+def test_trsm_is_as_accurate_as_substitution(python, cap):
+    # A random triangle's condition number grows as 2^n. Substitution keeps the componentwise residual below n eps.
+    script = """
+import numpy as np
+from scipy.linalg import blas
+rng = np.random.default_rng(0)
+for trsm, kind, n in [(blas.strsm, "f", 60), (blas.dtrsm, "d", 400), (blas.ztrsm, "D", 400)]:
+    for side, lower in np.ndindex(2, 2):
+        draw = lambda: rng.normal(size=(n, 2 * n if kind == "D" else n)).astype(kind.lower()).view(kind)
+        a = (np.tril if lower else np.triu)(draw())
+        wide = np.clongdouble if kind == "D" else np.longdouble
+        # Inverted blocks fail on a right-hand side whose solution is small.
+        b = np.einsum("ij,jk", a, draw()[:, :9])
+        x = trsm(1, a.T, b.T, side=1, lower=1 - lower).T if side else trsm(1, a, b, lower=lower)
+        residual = abs(a.astype(wide) @ x.astype(wide) - b) / np.einsum("ij,jk", abs(a), abs(x))
+        assert np.linalg.cond(a) > 1e6 and residual.max() < 8 * np.finfo(a.dtype).eps, residual.max()
+"""
+    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap).calls
+    assert [call["route"] for call in calls if call["routine"].endswith("trsm")] == ["gpu"] * 12
+
+
+def test_only_the_needed_triangles_move(python):
+    n = 2048
+    script = f"""
+import numpy as np
+from scipy.linalg import blas
+square, thin = np.eye({n}, dtype="f", order="F"), np.ones(({n}, 2), "f", "F")
+for lower in (0, 1):
+    blas.ssymm(1, square, thin, lower=lower)
+    blas.strmm(1, square, thin.T, side=1, lower=lower)
+    blas.strsm(1, square, thin, lower=lower)
+    blas.ssyrk(1, thin, lower=lower)
+    blas.ssyr2k(1, thin, thin + 1, lower=lower)
+"""
+    calls = python(script).calls
+    assert len(calls) == 10
+    for call in calls:
+        assert 0.5 < (call["bytes_to_device"] + call["bytes_from_device"]) / (4 * n * n) < 0.55, call
+    assert calls[3]["bytes_to_device"] == 4 * n * 2
