@@ -15,14 +15,20 @@ cl::Event Resident::subtract_product(const DeviceMatrix& a, const DeviceMatrix& 
 }
 
 // Blocked substitution. No block is inverted, because that loses accuracy on ill-conditioned triangles.
-cl::Event Resident::solve(const DeviceMatrix& a, const DeviceMatrix& b) {
-  if (a.rows <= kDiagonalBlock) return triangles_.solve(next(), a, b);
+cl::Event Resident::solve(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& x) {
+  if (a.rows <= kDiagonalBlock) return triangles_.solve(next(), a, b, x);
   Range first{0, round_up(divide_up(a.rows, 2), kDiagonalBlock)};
   Range second = Range::between(first.end(), a.rows);
   if (!a.lower) std::swap(first, second);
-  solve(a.block({first, first}), b.row_block(first));
-  subtract_product(a.block({second, first}).as_general(), b.row_block(first), b.row_block(second));
-  return solve(a.block({second, second}), b.row_block(second));
+  solve(a.block({first, first}), b.row_block(first), x.row_block(first));
+  subtract_product(a.block({second, first}).as_general(), x.row_block(first), x.row_block(second));
+  return solve(a.block({second, second}), b.row_block(second), x.row_block(second));
+}
+
+void Resident::clear(const DeviceMatrix& matrix) {
+  queue_.enqueueFillBuffer(cl::Buffer(matrix.origin.buffer, true), cl_int{0},
+                           static_cast<std::size_t>(matrix.origin.offset),
+                           static_cast<std::size_t>(matrix.bytes()));
 }
 
 }  // namespace blastoff

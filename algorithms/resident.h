@@ -20,8 +20,10 @@ class Resident {
 
   // C -= A * B
   cl::Event subtract_product(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c);
-  // B = inverse(A) * B
-  cl::Event solve(const DeviceMatrix& a, const DeviceMatrix& b);
+  // X = inverse(A) * (B + X)
+  cl::Event solve(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& x);
+  // For a matrix without gaps.
+  void clear(const DeviceMatrix& matrix);
 
  private:
   Stream next() { return {queue_, std::exchange(after_, {})}; }

@@ -56,15 +56,12 @@ bool StreamedBatches::takes(const Batch& batch, const Packing& packing, const Me
 
 void StreamedBatches::start() {
   std::vector<Index> sizes(kSets * kBuffers);
-  Index input_bytes = 0;
   for (const Batch& batch : batches_) {
     const Sizes one = sizes_of_one(batch.pattern, kernels_.packing());
     const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
     for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], count * one[i % kBuffers]);
-    input_bytes += batch.products.size * (one[kA] + one[kB]);
   }
   const std::vector<DeviceAddress> buffers = reserve(sizes);
-  device_.uploader.expect(input_bytes);
 
   std::size_t number = 0;
   for (const Batch& batch : batches_) {
@@ -83,11 +80,10 @@ void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set
   const Index first = bundle.products.begin;
   const Index count = bundle.products.size;
   const auto upload = [&](const HostMatrix& operand, const Origins& origins, DeviceAddress to) {
-    device_.uploader.push(
-        side_by_side(operand, count, to), [=](const Block& block, const HostMatrix& staged, Stores stores) {
-          for_each_product(operand, origins, first, block, staged,
-                           [&](const HostMatrix& user, const HostMatrix& part) { gather(user, part, stores); });
-        });
+    device_.uploader.push(side_by_side(operand, count, to), [=](const Block& block, const HostMatrix& staged) {
+      for_each_product(operand, origins, first, block, staged,
+                       [&](const HostMatrix& user, const HostMatrix& part) { gather(1, user, part); });
+    });
   };
   upload(pattern.a, bundle.a, set[kA]);
   upload(pattern.b, bundle.b, set[kB]);

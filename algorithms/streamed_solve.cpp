@@ -8,14 +8,15 @@ namespace {
 
 // A panel's solve is a chain of dependent kernels, and only this many columns fill the device during each.
 constexpr Index kLeastBlockWidth = 4096;
-constexpr Index kTilesToOverlap = 8;
+constexpr Index kMostBlocks = 8;
+// Also the depth of the products, which reach full speed there.
+constexpr Index kLeastPanelHeight = 512;
 
 enum Buffer : std::size_t { kTriangle, kScratchA, kScratchB, kBlocks };
 
 // In the order in which they are solved.
 std::vector<Range> panels_of(const Solve& solve) {
-  const Index height = std::max(least_panel_height(solve.a, true), least_panel_height(solve.b, true));
-  std::vector<Range> panels = blastoff::panels_of(solve.order(), height, kDiagonalBlock);
+  std::vector<Range> panels = blastoff::panels_of(solve.order(), kLeastPanelHeight, kDiagonalBlock);
   for (Range& panel : panels) panel = solve.rows_at(panel);
   return panels;
 }
@@ -23,10 +24,10 @@ std::vector<Range> panels_of(const Solve& solve) {
 std::vector<Index> buffer_sizes(const Solve& solve, const Packing& packing, Index block_width) {
   const HostMatrix block = solve.b.col_block({0, block_width});
   const Index tallest = std::ranges::max(panels_of(solve), {}, &Range::size).size;
-  const auto scratch = Resident::scratch_sizes(packing, block.row_block({0, tallest}), solve.order());
+  const auto scratch = Resident::scratch_sizes(packing, block, tallest);
   const bool needs_products = solve.order() > kDiagonalBlock;
   std::vector<Index> sizes{solve.a.bytes(), needs_products ? scratch[0] : 0, needs_products ? scratch[1] : 0};
-  sizes.insert(sizes.end(), block_width < solve.b.cols ? 2 : 1, block.bytes());
+  sizes.insert(sizes.end(), block_width < solve.b.cols ? 4 : 2, block.bytes());  // B and X, once or twice.
   return sizes;
 }
 
@@ -35,7 +36,7 @@ std::vector<Index> buffer_sizes(const Solve& solve, const Packing& packing, Inde
 std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& packing, const MemoryLimits& limits) {
   const Index cols = solve.b.cols;
   const Index least = solve.order() <= kDiagonalBlock ? 1 : solve.order() / 4;
-  Index width = even_part(cols, std::max(kLeastBlockWidth, cols * std::ssize(panels_of(solve)) / kTilesToOverlap));
+  Index width = even_part(cols, std::max({kLeastBlockWidth, solve.order(), cols / kMostBlocks}));
   while (!limits.allow(buffer_sizes(solve, packing, width))) {
     if (width <= least) return {};
     width = even_part(cols, width / 2);
@@ -45,31 +46,33 @@ std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& pack
 
 void StreamedSolve::start() {
   const std::vector<DeviceAddress> buffers = reserve(buffer_sizes(solve_, kernels_.packing(), block_width_));
-  const std::size_t sets = buffers.size() - kBlocks;
+  const std::size_t sets = (buffers.size() - kBlocks) / 2;
   const std::vector<Range> panels = panels_of(solve_);
   const DeviceMatrix a = solve_.a.copy_at(buffers[kTriangle]);
   resident_.emplace(kernels_, triangles_, compute_queue(0), buffers[kScratchA], buffers[kScratchB]);
-  device_.uploader.expect(solve_.a.bytes() / 2 + solve_.b.bytes());
 
   std::size_t block_number = 0;
   for (const Range cols : split(solve_.b.cols, block_width_)) {
     Turn& turn = begin_turn(sets, panels.size());
     const HostMatrix user = solve_.b.col_block(cols);
-    const DeviceMatrix b = user.copy_at(buffers[kBlocks + block_number++ % sets]);
+    const DeviceAddress* set = &buffers[kBlocks + block_number++ % sets * 2];
+    const DeviceMatrix b = user.copy_at(set[0]);
+    const DeviceMatrix x = user.copy_at(set[1]);
+    resident_->clear(x);
     for (const Range rows : panels) {
-      if (cols.begin == 0) device_.uploader.push(solve_.a.row_block(rows), a.row_block(rows));
       // Scaling comes first, as in reference BLAS: it may be what keeps the solution from overflowing.
       device_.uploader.push(user.row_block(rows), b.row_block(rows), solve_.alpha);
+      if (cols.begin == 0) device_.uploader.push(solve_.a.col_block(rows), a.col_block(rows));
       device_.uploader.then([=, this, &turn](const cl::Event& uploaded) {
-        const DeviceMatrix panel = b.row_block(rows);
+        const DeviceMatrix panel = x.row_block(rows);
         resident_->wait_for(uploaded);
-        if (const Range solved = solve_.rows_before(rows); solved.size > 0) {
-          resident_->subtract_product(a.block({rows, solved}).as_general(), b.row_block(solved), panel);
+        const cl::Event solved = resident_->solve(a.block({rows, rows}), b.row_block(rows), panel);
+        launched(turn, solved,
+                 Download::merging(solved, 1, panel.as_stored(), 0, user.row_block(rows).as_stored(),
+                                   writes_backwards()));
+        if (const Range rest = solve_.rows_after(rows); rest.size > 0) {
+          resident_->subtract_product(a.block({rest, rows}).as_general(), panel, x.row_block(rest));
         }
-        const cl::Event done = resident_->solve(a.block({rows, rows}), panel);
-        launched(
-            turn, done,
-            Download::merging(done, 1, panel.as_stored(), 0, user.row_block(rows).as_stored(), writes_backwards()));
       });
     }
   }

@@ -5,8 +5,10 @@
 
 namespace blastoff {
 
-// Solves a panel of rows as soon as it and the same rows of A have arrived, and sends it back while the next come
-// up. A stays on the device, and B passes through in blocks of columns.
+// B passes through the device in blocks of columns, and A stays there. As each panel of a block's rows arrives,
+// with the same columns of A, it is solved, sent back, and taken out of the rows after it. Those have not arrived
+// yet, so their share collects in X. Most of the arithmetic thus comes early, and little is left after the last
+// upload.
 class StreamedSolve final : public Pipeline {
  public:
   // The width of those blocks. Empty if A does not fit beside a worthwhile one.

@@ -18,7 +18,6 @@ void StreamedUpdate::start() {
   const std::vector<DeviceAddress> buffers = reserve(plan_.buffer_sizes());
   const DeviceAddress* outputs = &buffers[plan_.input_sets() * kInputBuffers];
   const std::vector<Range> slabs = plan_.slabs();
-  device_.uploader.expect(update_.a.bytes() + update_.b.bytes());
   std::size_t block_number = 0;
   std::size_t pass_number = 0;
 
@@ -104,20 +103,30 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const cl::
     const DeviceMatrix b = term == 0 ? pass.b : flip(pass.a);
     const DeviceAddress packed_a = pass.packed_a + term * bytes_of_a(a.rows);
     const DeviceAddress packed_b = pass.packed_b + term * bytes_of_b(b.cols);
-    // Panels are packed in order, so the last event also covers the earlier panels that the tile needs.
-    const Stream packing{device_.pack_queue, uploaded};
+    const Stream stream{queue, uploaded};
     cl::Event packed;
     if (step.a_panel.size > 0)
-      packed = kernels_.pack_a(packing, a.row_block(step.a_panel), packed_a + bytes_of_a(step.a_panel.begin));
+      packed = kernels_.pack_a(stream, a.row_block(step.a_panel), packed_a + bytes_of_a(step.a_panel.begin));
     if (step.b_panel.size > 0)
-      packed = kernels_.pack_b(packing, b.col_block(step.b_panel), packed_b + bytes_of_b(step.b_panel.begin));
+      packed = kernels_.pack_b(stream, b.col_block(step.b_panel), packed_b + bytes_of_b(step.b_panel.begin));
+    if (!tile.empty()) wait_for_earlier_packs(queue);
+    packs_.push_back(packed);
     if (tile.empty()) break;
     product.packed_a = packed_a + bytes_of_a(tile.rows.begin);
     product.packed_b = packed_b + bytes_of_b(tile.cols.begin);
-    computed = kernels_.multiply({queue, packed}, product);
+    computed = kernels_.multiply({queue}, product);
     product.accumulate = Accumulate::add;
   }
   return computed;
+}
+
+// The other panels of a tile were packed on other queues. NVIDIA's driver stops overlapping the kernels of queues
+// that wait for each other, so packs that are over, as most are, are not waited for.
+void StreamedUpdate::wait_for_earlier_packs(const cl::CommandQueue& queue) {
+  std::erase_if(packs_, [](const cl::Event& pack) {
+    return pack.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
+  });
+  if (!packs_.empty()) queue.enqueueBarrierWithWaitList(&packs_);
 }
 
 // Should the CPU have to finish a triangular product, what it must read may not have been overwritten. A chunk is

@@ -33,6 +33,7 @@ class StreamedUpdate final : public Pipeline {
   void start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps);
   void upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor);
   cl::Event compute(const Pass& pass, const Step& step, const cl::CommandQueue& queue, const cl::Event& uploaded);
+  void wait_for_earlier_packs(const cl::CommandQueue& queue);
   bool writes_backwards() const;
 
   GemmKernels& kernels_;
@@ -42,6 +43,7 @@ class StreamedUpdate final : public Pipeline {
   // Alpha is applied to the result, unless two terms need it and its conjugate: then A is scaled on its way up.
   Scalar input_factor_;
   Scalar output_factor_;
+  std::vector<cl::Event> packs_;  // That may not be over yet.
 };
 
 }  // namespace blastoff

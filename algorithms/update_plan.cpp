@@ -21,6 +21,12 @@ bool reduce(Index& part, Index extent, Index unit, Index least) {
   return true;
 }
 
+// For panels of rows of this view.
+Index least_panel_height(const HostMatrix& matrix, bool keep_narrow) {
+  if (matrix.transposed) return kLeastPanelWidth;
+  return kLeastRunBytes / element_bytes(matrix.precision) / (keep_narrow ? 2 : 1);
+}
+
 }  // namespace
 
 std::vector<Range> panels_of(Index extent, Index least_width, Index unit) {
@@ -31,11 +37,6 @@ std::vector<Range> panels_of(Index extent, Index least_width, Index unit) {
     panels.back().size = extent - panels.back().begin;
   }
   return panels;
-}
-
-Index least_panel_height(const HostMatrix& matrix, bool keep_narrow) {
-  if (matrix.transposed) return kLeastPanelWidth;
-  return kLeastRunBytes / element_bytes(matrix.precision) / (keep_narrow ? 2 : 1);
 }
 
 UpdatePlan::UpdatePlan(const Update& update, const Packing& packing)

@@ -29,8 +29,6 @@ struct Step {
 
 // Panels of at least `least_width` that start on multiples of `unit`.
 std::vector<Range> panels_of(Index extent, Index least_width, Index unit);
-// The least width for panels of rows of this view.
-Index least_panel_height(const HostMatrix& matrix, bool keep_narrow);
 
 class UpdatePlan {
  public:

@@ -26,7 +26,6 @@ std::array<VectorArray, 4> VectorRun::arrays() const {
 void VectorRun::start() {
   const std::vector<DeviceAddress> buffers = reserve(buffer_sizes(job_, kernels_));
   const auto all = arrays();
-  device_.uploader.expect(device_.workspace.reserved_bytes());
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].read) device_.uploader.push(all[i].memory, all[i].memory.copy_at(buffers[i]));
     if (all[i].written)

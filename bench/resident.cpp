@@ -30,7 +30,7 @@ double median_seconds(const cl::CommandQueue& queue, const std::function<void()>
 
 double link_bytes_per_second(const Device& device) {
   constexpr std::size_t kBytes = 64 << 20;
-  const cl::CommandQueue& queue = device.pack_queue;
+  const cl::CommandQueue& queue = device.compute_queues.front();
   const cl::Buffer pinned(device.context, CL_MEM_ALLOC_HOST_PTR, kBytes);
   const cl::Buffer target(device.context, CL_MEM_READ_WRITE, kBytes);
   void* memory = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE, 0, kBytes);
@@ -47,7 +47,7 @@ double peak_flops(const Device& device, const Variant& variant) {
   const cl::Buffer out(device.context, CL_MEM_WRITE_ONLY, threads * sizeof(double));
   kernel.setArg(0, out);
   kernel.setArg(1, steps);
-  const cl::CommandQueue& queue = device.pack_queue;
+  const cl::CommandQueue& queue = device.compute_queues.front();
   const double seconds =
       median_seconds(queue, [&] { queue.enqueueNDRangeKernel(kernel, {}, groups * threads, threads); });
   const Packing& packing = variant.packing;
@@ -69,7 +69,7 @@ double kernel_flops(Device& device, GemmKernels& kernels, Index n) {
   std::minstd_rand random;
   std::vector<Real> values(static_cast<std::size_t>(n * n));
   for (Real& value : values) value = std::uniform_real_distribution<Real>(-1, 1)(random);
-  const cl::CommandQueue& queue = device.pack_queue;
+  const cl::CommandQueue& queue = device.compute_queues.front();
   queue.enqueueWriteBuffer(cl::Buffer(a.origin.buffer, true), CL_TRUE, 0, static_cast<std::size_t>(bytes),
                            values.data());
 

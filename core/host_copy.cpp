@@ -12,7 +12,8 @@ namespace {
 constexpr Index kCacheLine = 64;
 
 #ifdef __SSE2__
-// Streaming stores write whole cache lines without first reading them, which doubles the rate.
+// Streaming stores write whole cache lines without first reading them, which doubles the rate. They also leave
+// nothing in a core's private cache, from which a device reads at half the link's speed.
 void copy_past_cache(std::byte* to, const std::byte* from, Index bytes) {
   const Index head = std::min(bytes, static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine));
   const Index tail = head + (bytes - head) / kCacheLine * kCacheLine;
@@ -71,13 +72,14 @@ void scale(Scalar factor, const HostMatrix& matrix) {
   });
 }
 
-void gather(const HostMatrix& user, const HostMatrix& staged, Stores stores) {
+void gather(Scalar factor, const HostMatrix& user, const HostMatrix& staged) {
   const Index column_bytes = user.rows * element_bytes(user.precision);
   for (Index col = 0; col < user.cols; ++col) {
-    if (stores == Stores::past_cache) {
+    if (factor == 1.0) {
       copy_past_cache(staged.at(0, col), user.at(0, col), column_bytes);
     } else {
       std::memcpy(staged.at(0, col), user.at(0, col), static_cast<std::size_t>(column_bytes));
+      scale(factor, staged.col_block({col, 1}));
     }
   }
   publish_stores();

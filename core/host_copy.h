@@ -5,11 +5,10 @@
 
 namespace blastoff {
 
-enum class Stores { cached, past_cache };
-
 void scale(Scalar factor, const HostMatrix& matrix);
 
-void gather(const HostMatrix& user, const HostMatrix& staged, Stores stores);
+// staged = factor * user
+void gather(Scalar factor, const HostMatrix& user, const HostMatrix& staged);
 
 // user = alpha * staged + beta * user, without reading `user` if beta is zero. Writes only the stored part of
 // `user`, leaves a Hermitian diagonal real, and may overwrite `staged`.

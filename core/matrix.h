@@ -100,10 +100,13 @@ template <class Address>
 std::vector<Block> split_by_bytes(const Matrix<Address>& matrix, Index max_bytes) {
   const Index max_elements = max_bytes / element_bytes(matrix.precision);
   const Index height = even_part(matrix.rows, max_elements);
+  const Index width = even_part(matrix.cols, max_elements / height);
   // A block on the diagonal carries a triangle of its own width that is not needed.
-  const Index widest = matrix.crosses_diagonal() ? std::max<Index>(128, matrix.rows / 16) : max_elements;
+  const Index width_on_diagonal = std::min(width, std::max<Index>(128, matrix.rows / 16));
   std::vector<Block> blocks;
-  for (const Range cols : split(matrix.cols, even_part(matrix.cols, std::min(widest, max_elements / height)))) {
+  for (Range cols; cols.end() < matrix.cols;) {
+    cols = {cols.end(), std::min(width, matrix.cols - cols.end())};
+    if (matrix.col_block(cols).crosses_diagonal()) cols.size = std::min(cols.size, width_on_diagonal);
     for (const Range rows : split(matrix.rows, height)) {
       const Block stored = matrix.block({rows, cols}).stored_part().inside({rows, cols});
       if (!stored.empty()) blocks.push_back(stored);

@@ -49,6 +49,9 @@ struct Solve {
   Index order() const { return a.rows; }
   // Substitution goes down a lower triangle and up an upper one. This gives the rows that `steps` of it solve.
   Range rows_at(Range steps) const { return a.lower ? steps : Range{order() - steps.end(), steps.size}; }
+  Range rows_after(Range rows) const {
+    return a.lower ? Range::between(rows.end(), order()) : Range{0, rows.begin};
+  }
   Range rows_before(Range rows) const {
     return a.lower ? Range{0, rows.begin} : Range::between(rows.end(), order());
   }

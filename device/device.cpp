@@ -20,7 +20,6 @@ Device::Device(DeviceInfo chosen, const std::optional<MemoryCap>& cap)
     : info(std::move(chosen)),
       limits(limits_of(info, cap)),
       context(info.handle),
-      pack_queue(context, info.handle),
       workspace(context),
       uploader(context, info.handle, pool),
       downloader(context, info.handle, pool) {
@@ -32,7 +31,6 @@ Device::Device(DeviceInfo chosen, const std::optional<MemoryCap>& cap)
 void Device::cancel() noexcept {
   uploader.cancel();
   downloader.cancel();
-  clFinish(pack_queue());
   for (const cl::CommandQueue& queue : compute_queues) clFinish(queue());
   workspace.release();
 }

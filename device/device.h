@@ -18,7 +18,6 @@ struct Device {
   DeviceInfo info;
   MemoryLimits limits;
   cl::Context context;
-  cl::CommandQueue pack_queue;
   // Kernels on different queues overlap, so one's last work-groups do not leave the device half idle.
   std::vector<cl::CommandQueue> compute_queues;
   Workspace workspace;

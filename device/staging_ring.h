@@ -11,7 +11,7 @@ namespace blastoff {
 // pageable memory, and pinning the user's own arrays would cost more than copying them.
 class StagingRing {
  public:
-  // Large enough for nearly the link's full rate, and small enough for the ring to stay in the last-level cache.
+  // Large enough for nearly the link's full rate, and small enough for a short call to overlap its stages.
   static constexpr Index kSlotBytes = Index{2} << 20;
   static constexpr std::size_t kSlots = 12;
   // How many slots may be in their first stage (filling, for an upload) while the rest are in their second.

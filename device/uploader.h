@@ -11,15 +11,13 @@ namespace blastoff {
 class Uploader {
  public:
   // Puts one block of the matrix being uploaded into `staged`. Runs on the pool.
-  using Fill = std::function<void(const Block& block, const HostMatrix& staged, Stores stores)>;
+  using Fill = std::function<void(const Block& block, const HostMatrix& staged)>;
   // Gets the event after which everything pushed so far is on the device.
   using Continuation = std::function<void(const cl::Event&)>;
 
   Uploader(const cl::Context& context, const cl::Device& device, CopyPool& pool)
       : pool_(pool), ring_(context, device, pool) {}
 
-  // Tunes the copying to the size of the call that follows.
-  void expect(Index total_bytes);
   // Only the stored part of a matrix is sent. `to` is column-major.
   void push(const DeviceMatrix& to, const Fill& fill);
   // to = factor * from. The views must agree in all but their place.
@@ -44,7 +42,6 @@ class Uploader {
 
   CopyPool& pool_;
   StagingRing ring_;
-  Stores stores_ = Stores::cached;
   std::deque<Chunk> filling_;
 };
 

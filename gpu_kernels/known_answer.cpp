@@ -43,7 +43,7 @@ bool product_is_exact(const Device& device, GemmKernels& kernels, Precision prec
   const cl::Buffer packed_a = scratch(packing.bytes_of_a(precision, m, k));
   const cl::Buffer packed_b = scratch(packing.bytes_of_b(precision, k, n));
 
-  const cl::CommandQueue& queue = device.pack_queue;
+  const cl::CommandQueue& queue = device.compute_queues.front();
   kernels.pack_a({queue}, view(device_a, m, k).conjugate(), {packed_a(), 0});
   kernels.pack_b({queue}, view(device_b, k, n), {packed_b(), 0});
   kernels.multiply({queue}, {{packed_a(), 0}, {packed_b(), 0}, k, view(device_c, m, n), Accumulate::add});

@@ -18,7 +18,7 @@ ProgramText element_program(const DeviceInfo& device, Precision precision, std::
   parts.insert(parts.begin(), kElements);
   std::string options = is_complex(precision) ? " -DCOMPLEX=1" : " -DCOMPLEX=0";
   if (device.exact_single_division) options += " -cl-fp32-correctly-rounded-divide-sqrt";
-  return {precision, std::min<Index>(64, device.max_work_group), parts, options};
+  return {precision, std::min<Index>(128, device.max_work_group), parts, options};
 }
 
 cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir) {

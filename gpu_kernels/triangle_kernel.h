@@ -16,9 +16,9 @@ class TriangleKernel {
   cl::Event multiply(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c) {
     return run(stream, a, b, c, false);
   }
-  // B = inverse(A) * B, where A is at most one block.
-  cl::Event solve(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b) {
-    return run(stream, a, b, b, true);
+  // X = inverse(A) * (B + X), where A is at most one block.
+  cl::Event solve(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& x) {
+    return run(stream, a, b, x, true);
   }
 
  private:
