@@ -31,8 +31,9 @@ def test_threads_sleep_when_idle_and_wake_again(run):
 
 def test_the_pool_follows_the_affinity(python):
     script = f"""
-import os, pathlib, numpy as np
+import os, pathlib
 os.sched_setaffinity(0, {{{min(os.sched_getaffinity(0))}}})
+import numpy as np
 assert (np.ones((900, 8)) @ np.ones((8, 700)) == 8).all()
 print([p.read_text() for p in pathlib.Path("/proc/self/task").glob("*/comm")].count("blastoff-copy\\n"))
 """
