@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from contenders import Blastoff, Contender
 from problems import Case, Problem
 
-# A peer that was under half the best peer's speed at the previous size is dropped once a call would take this long.
+# Going by its speed at the previous size, a peer is dropped if it would be hopeless, or slow while under half as
+# fast as another.
 SLOW_SECONDS = 0.5
+HOPELESS_SECONDS = 10.0
 # OpenBLAS's threads spin for a while after a call, which would slow the next contender.
 SETTLE_SECONDS = 0.15
 
@@ -21,19 +23,22 @@ class Timing:
 
 
 def time_contender(contender: Contender, problem: Problem) -> Timing:
-    """One call to warm up and check, then the median of at least 3 calls and 0.25 s, or of 2 slow ones."""
-    call = contender.bind(problem)
-    problem.prepare_check()
-    call()
-    right = problem.is_right()
-    time.sleep(SETTLE_SECONDS)
-    times: list[float] = []
-    while len(times) < (2 if sum(times) > 1 else 3) or (sum(times) < 0.25 and len(times) < 41):
-        problem.prepare_timing()
+    """One call to warm up and check, then the median of at least 3 calls and 0.25 s. A slow one is timed once."""
+
+    def timed_call() -> float:
         call = contender.bind(problem)
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    problem.prepare_check()
+    timed_call()
+    right = problem.is_right()
+    time.sleep(SETTLE_SECONDS)
+    times: list[float] = []
+    while len(times) < (1 if sum(times) > SLOW_SECONDS else 3) or (sum(times) < 0.25 and len(times) < 41):
+        problem.prepare_timing()
+        times.append(timed_call())
     return Timing(statistics.median_low(times), right)
 
 
@@ -58,7 +63,8 @@ def compare(
         leader = max(rates.values(), default=0.0)
         best: dict[str, float] = {}
         for peer in peers:
-            if peer in rates and rates[peer] < leader / 2 and problem.flops / rates[peer] > SLOW_SECONDS:
+            patience = SLOW_SECONDS if rates.get(peer, 0.0) < leader / 2 else HOPELESS_SECONDS
+            if peer in rates and problem.flops / rates[peer] > patience:
                 continue
             try:
                 timing = time_contender(peer, problem)

@@ -16,7 +16,8 @@ from contenders import OPENBLAS, Blas, Blastoff, Clblast, Contender, Nvblas
 from host_to_host import compare
 from problems import OPERATIONS, Case, Problem
 
-PARTS = ["kernels", "peers", "host", "python", "small"]
+PARTS = ["kernels", "host", "python", "small"]
+PEERS = ["OpenBLAS", "NVBLAS", "CLBlast"]
 ROUTINES = [p + name for name in OPERATIONS for p in ("cz" if name.startswith("he") else "sdcz")]
 GPU_SIZES = ["1024", "2048", "3001", "4096", "8192", "16384"]
 CPU_DEVICE_SIZES = ["256", "513"]
@@ -25,7 +26,8 @@ CPU_DEVICE_SIZES = ["256", "513"]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="'peers' adds them to 'host'")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument(
         "--routines",
         nargs="+",
@@ -45,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def load_peers(device: dict[str, Any], scratch: Path) -> list[Contender]:
+def load_peers(wanted: list[str], device: dict[str, Any], scratch: Path) -> list[Contender]:
     makers: list[tuple[str, Callable[[], Contender]]] = [
         ("OpenBLAS", partial(Blas, "OpenBLAS", OPENBLAS)),
         *((f"NVBLAS with tile {tile}", partial(Nvblas, tile, scratch)) for tile in Nvblas.TILES),
@@ -54,7 +56,8 @@ def load_peers(device: dict[str, Any], scratch: Path) -> list[Contender]:
     peers = []
     for name, make in makers:
         try:
-            peers.append(make())
+            if name.split()[0] in wanted:
+                peers.append(make())
         except OSError as error:
             print(f"Skipping {name}: {error}")
     return peers
@@ -116,7 +119,7 @@ def main() -> int:
     cases = make_cases(arguments, arguments.sizes or (CPU_DEVICE_SIZES if device["is_cpu"] else GPU_SIZES))
     with tempfile.TemporaryDirectory() as scratch:
         ours = Blastoff(library, arguments.interface, Path(scratch))
-        peers = load_peers(device, Path(scratch)) if "peers" in arguments.parts else []
+        peers = load_peers(arguments.peers, device, Path(scratch))
         return 0 if compare(cases, ours, peers, partial(limit_of, device)) else 1
 
 

@@ -13,12 +13,9 @@ namespace {
 static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8,
               "a 64-bit integer must also be readable as a 32-bit one, in a register and in memory");
 
-// The objects before this position came with the executable, and all of them share one symbol scope.
-const std::size_t objects_at_start = loaded_object_count();
-
 // Null in place of blastoff's own export, which would call itself for ever.
 void* unless_ours(void* address) {
-  const auto shim = loaded_object_containing(&objects_at_start);
+  const auto shim = loaded_object_containing(reinterpret_cast<const void*>(&unless_ours));
   return shim && shim->addresses.contains(address) ? nullptr : address;
 }
 
@@ -54,29 +51,46 @@ CpuFunction adopt(void* address, Spelling spelling) {
 // A library opened with RTLD_GLOBAL does not rebind the modules that were loaded before it.
 bool was_visible_to(const LoadedObject& caller, const void* global_definition) {
   const auto library = loaded_object_containing(global_definition);
-  return library && (library->position < objects_at_start || library->position < caller.position);
+  return library && (was_loaded_at_start(*library) || library->position < caller.position);
 }
 
-void* address_for_caller(const char* name, const void* caller, bool guess) {
+void* address_for_caller(const char* name, const void* caller) {
   void* global = dlsym(RTLD_NEXT, name);
   const auto calling_object = loaded_object_containing(caller);
   // Python's modules and other plug-ins load their BLAS privately, where RTLD_NEXT does not look.
   if (calling_object && !was_visible_to(*calling_object, global)) {
     if (void* own = unless_ours(symbol_in_scope_of(*calling_object, name))) return own;
   }
-  if (global != nullptr || !guess) return global;
-  // A tail call or generated code hides the caller.
+  return global;
+}
+
+// For when a tail call or generated code hides the caller. Narrow integers are the safer guess: a wide value can be
+// read as a narrow one, but not the other way round.
+CpuFunction guess(Symbol symbol) {
+  CpuFunction first = adopt(nullptr, symbol.spelling);
   for (std::size_t position = 0; const auto object = loaded_object_at(position); ++position) {
-    if (void* any = unless_ours(symbol_in_scope_of(*object, name))) return any;
+    const CpuFunction function =
+        adopt(unless_ours(symbol_in_scope_of(*object, spell(symbol).data())), symbol.spelling);
+    if (function.address == nullptr) continue;
+    if (function.wide_integers == symbol.spelling.has_suffix()) return function;
+    if (first.address == nullptr) first = function;
   }
-  return nullptr;
+  return first;
 }
 
 }  // namespace
 
 CpuFunction find_for_caller(Symbol symbol, const void* caller) {
+  const CpuFunction function = adopt(address_for_caller(spell(symbol).data(), caller), symbol.spelling);
   // Our own version is safer than one from a library that the caller may know nothing of.
-  return adopt(address_for_caller(spell(symbol).data(), caller, !is_built_in(symbol.routine)), symbol.spelling);
+  return function.address != nullptr || is_built_in(symbol.routine) ? function : guess(symbol);
+}
+
+// If the program's BLAS has wide integers under plain names, another library's internal calls must not reach it.
+// Otherwise deep binding is avoided, because it bypasses the program's error handler and allocator.
+void* open_blas(const char* file, Symbol symbol, bool wide_caller) {
+  const bool names_clash = wide_caller && !symbol.spelling.has_suffix();
+  return dlopen(file, RTLD_LAZY | RTLD_LOCAL | (names_clash ? RTLD_DEEPBIND : 0));
 }
 
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
@@ -93,7 +107,7 @@ CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
 
 CpuFunction find_in_openblas(Symbol symbol, bool wide_caller) {
   const auto find_in = [&](const char* file) {
-    void* library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    void* library = open_blas(file, symbol, wide_caller);
     return library != nullptr ? find_in_library(library, symbol, wide_caller) : CpuFunction{};
   };
   if (wide_caller) {

@@ -9,6 +9,9 @@ namespace blastoff {
 // What the code at `caller` would have reached without blastoff.
 CpuFunction find_for_caller(Symbol symbol, const void* caller);
 
+// Like dlopen, for a BLAS that is to serve this caller.
+void* open_blas(const char* file, Symbol symbol, bool wide_caller);
+
 // The routine in a dlopen handle, under any affixes. Its integers are never wider than the caller's, and narrower
 // only if the library has nothing else.
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller);

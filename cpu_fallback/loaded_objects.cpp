@@ -1,10 +1,9 @@
 #include "cpu_fallback/loaded_objects.h"
 
+#include <cxxabi.h>
 #include <dlfcn.h>
-#include <link.h>
 
 #include <algorithm>
-#include <span>
 
 namespace blastoff {
 namespace {
@@ -31,7 +30,11 @@ std::optional<LoadedObject> first_object(Predicate accept) {
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void* data) {
         auto& state = *static_cast<Search*>(data);
-        const LoadedObject object{state.position++, info->dlpi_name, mapped_addresses(*info)};
+        const LoadedObject object{state.position++,
+                                  info->dlpi_name,
+                                  mapped_addresses(*info),
+                                  {info->dlpi_phdr, info->dlpi_phnum},
+                                  info->dlpi_addr};
         if (state.accept(object)) state.found = object;
         return state.found ? 1 : 0;
       },
@@ -42,6 +45,8 @@ std::optional<LoadedObject> first_object(Predicate accept) {
 void* open_loaded(const LoadedObject& object) {
   return dlopen(object.position == 0 ? nullptr : object.path, RTLD_LAZY | RTLD_NOLOAD);
 }
+
+const std::size_t objects_at_start = loaded_object_count();
 
 }  // namespace
 
@@ -68,6 +73,23 @@ void* symbol_in_scope_of(const LoadedObject& object, const char* name) {
 }
 
 void keep_loaded(const LoadedObject& object) { open_loaded(object); }
+
+// Unloading runs the exit handlers that were registered with the object's __dso_handle. That symbol is hidden, but
+// it is an initialised word that points to itself. Any other such word only adds a handler that runs at exit.
+void when_unloaded(const LoadedObject& object, void (*callback)(void*), void* argument) {
+  bool registered = false;
+  for (const auto& segment : object.segments) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    const std::uintptr_t begin = object.load_bias + segment.p_vaddr;
+    for (std::uintptr_t word = (begin + 7) / 8 * 8; word + 8 <= begin + segment.p_filesz; word += 8) {
+      if (*reinterpret_cast<const volatile std::uintptr_t*>(word) != word) continue;
+      registered |= abi::__cxa_atexit(callback, argument, reinterpret_cast<void*>(word)) == 0;
+    }
+  }
+  if (!registered) keep_loaded(object);
+}
+
+bool was_loaded_at_start(const LoadedObject& object) { return object.position < objects_at_start; }
 
 AddressRange function_extent(const void* address) {
   Dl_info info;

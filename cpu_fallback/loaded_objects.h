@@ -1,9 +1,12 @@
 // The executable and shared libraries of this process, as the dynamic linker lists them.
 #pragma once
 
+#include <link.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 namespace blastoff {
 
@@ -18,6 +21,8 @@ struct LoadedObject {
   std::size_t position;  // In load order. The executable is first.
   const char* path;
   AddressRange addresses;
+  std::span<const ElfW(Phdr)> segments;
+  std::uintptr_t load_bias;
 };
 
 std::size_t loaded_object_count();
@@ -29,6 +34,13 @@ void* symbol_in_scope_of(const LoadedObject& object, const char* name);
 
 // Stops dlclose from unmapping the object.
 void keep_loaded(const LoadedObject& object);
+
+// Has `callback(argument)` called when the object is unloaded, and at exit. If it cannot, it keeps the object
+// loaded.
+void when_unloaded(const LoadedObject& object, void (*callback)(void*), void* argument);
+
+// Whether the object came with the executable. All those share one symbol scope, and are never unloaded.
+bool was_loaded_at_start(const LoadedObject& object);
 
 // The code of the exported function that starts at `address`.
 AddressRange function_extent(const void* address);

@@ -19,9 +19,9 @@ DeviceSession::DeviceSession(const Settings& settings, Log& log, std::function<v
   try {
     device_.emplace(select_device(list_devices(), settings.device, settings.mode == Mode::gpu),
                     settings.device_memory);
-    kernels_.emplace(*device_, settings, [this](const std::string& problem) { warn_once(problem); });
+    kernels_.emplace(*device_, settings, [this](const std::string& problem) { log_.warn(problem); });
   } catch (const std::exception& error) {
-    warn_once("every call stays on the CPU: " + describe(error));
+    log_.warn("every call stays on the CPU: " + describe(error));
     unavailable_ = "no usable device";
   }
 }
@@ -53,14 +53,11 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
 
   if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
   if (!execution.error.empty()) {
-    warn_once(device.info.name + " failed (" + execution.error + "); the CPU finishes such calls");
+    if (!std::exchange(has_failed_, true))
+      log_.warn(device.info.name + " failed (" + execution.error + "); the CPU finishes such calls");
     if (++failures_in_a_row_ == kFailuresToRetire) unavailable_ = "the device kept failing";
   }
   return outcome;
-}
-
-void DeviceSession::warn_once(const std::string& message) {
-  if (!std::exchange(has_warned_, true)) log_.warn(message);
 }
 
 void DeviceSession::release_memory() {

@@ -28,7 +28,6 @@ class DeviceSession {
 
  private:
   Outcome run_and_measure(const Task& task);
-  void warn_once(const std::string& message);
 
   Log& log_;
   std::function<void()> after_driver_start_up_;
@@ -38,7 +37,7 @@ class DeviceSession {
   std::bitset<kRoutines.size()> has_run_;
   const char* unavailable_ = nullptr;
   int failures_in_a_row_ = 0;
-  bool has_warned_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace blastoff

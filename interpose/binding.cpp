@@ -20,17 +20,17 @@ AddressRange callers_like(const void* caller) {
 }
 
 // Null if the user has chosen none, or it does not load.
-void* chosen_blas() {
+void* chosen_blas(Symbol symbol, bool wide_caller) {
   const char* path = secure_getenv("BLASTOFF_CPU_BLAS");
   if (path == nullptr || *path == '\0') return nullptr;
-  void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  void* library = open_blas(path, symbol, wide_caller);
   if (library == nullptr) warn("cannot use BLASTOFF_CPU_BLAS=%s (%s); using the program's BLAS", path, dlerror());
   return library;
 }
 
 // In the chosen BLAS, the caller's own or OpenBLAS, in that order.
 CpuFunction find_anywhere(Symbol symbol, const CpuFunction& own, bool wide_caller) {
-  void* chosen = chosen_blas();
+  void* chosen = chosen_blas(symbol, wide_caller);
   CpuFunction function = chosen != nullptr ? find_in_library(chosen, symbol, wide_caller) : CpuFunction{};
   // Few libraries have every extension, but one without GEMM is not what the user meant.
   if (chosen != nullptr && function.address == nullptr && routine(symbol.routine).operation == Operation::gemm) {
@@ -107,6 +107,11 @@ const Binding& BindingList::find_or_add(Symbol symbol, const void* caller) {
   if (memory == nullptr) fail_unresolved(spell(symbol).data(), "out of memory");
   // Threads that race here add equal bindings, which is harmless.
   auto* binding = new (memory) Binding(resolve(symbol, caller));
+  // Another library, with another BLAS, may later be loaded at the same addresses.
+  if (const auto object = loaded_object_containing(caller); object && !was_loaded_at_start(*object)) {
+    when_unloaded(
+        *object, [](void* stale) { static_cast<Binding*>(stale)->callers.size = 0; }, binding);
+  }
   while (!head_.compare_exchange_weak(binding->next, binding)) {
   }
   return *binding;

@@ -15,7 +15,8 @@ struct Target {
 };
 
 // Where one symbol leads for one calling library. Two libraries may mean different BLAS by the same name, even with
-// different integer widths. A binding never changes once it is published, and is never freed.
+// different integer widths. A binding is never freed, and changes only to match no caller once its
+// library is unloaded.
 struct Binding {
   // The fast path reads only these.
   AddressRange callers;

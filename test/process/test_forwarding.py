@@ -152,3 +152,45 @@ print(*image)
     result = python(script)
     assert result.warnings == ["cblas_sim2col did nothing, because its argument stride_w is invalid"]
     assert (numbers(result), result.reasons) == ([1, 2, 3, 4], ["invalid arguments"])
+
+
+def test_a_plugin_does_not_inherit_the_blas_of_one_unloaded_before_it(python):
+    script = (
+        CALL_PLUGINS
+        + f"""
+import _ctypes
+for name in ["libopenblas.so.0", "libopenblas64.so.0", "{PROGRAMS}/libmarked_blas.so"]:
+    ctypes.CDLL(name)
+addresses = set()
+for name in ["marked", "openblas64", "openblas", "marked"]:
+    plugin = load(name)
+    print(plugin.dot(4))
+    addresses.add(ctypes.cast(plugin.dot, ctypes.c_void_p).value >> 12)
+    _ctypes.dlclose(plugin._handle)
+assert len(addresses) == 1 and "libplugin" not in open("/proc/self/maps").read()
+"""
+    )
+    assert numbers(python(script, **NO_SETTINGS)) == [MARKED, 24, 24, MARKED]
+
+
+def test_tail_calls_of_either_width_are_right(python):
+    script = (
+        CALL_PLUGINS
+        + """
+for plugin in reversed([load("openblas64"), load("openblas")]):
+    plugin.reversed_dot.restype = ctypes.c_double
+    print(plugin.reversed_dot())
+"""
+    )
+    assert numbers(python(script, **NO_SETTINGS)) == [20, 20]
+
+
+def test_a_narrow_chosen_blas_keeps_its_own_calls_from_a_wide_one(python):
+    script = """
+import ctypes
+ctypes.CDLL("libopenblas64.so.0", ctypes.RTLD_GLOBAL)
+ddot, values = ctypes.CDLL(None).cblas_ddot, (ctypes.c_double * 4)(1, 2, 3, 4)
+ddot.restype = ctypes.c_double
+print(ddot(ctypes.c_long(4), values, ctypes.c_long(1), values, ctypes.c_long(-1)))
+"""
+    assert numbers(python(script, BLASTOFF_MODE="cpu", BLASTOFF_CPU_BLAS=REFERENCE_BLAS)) == [20]

@@ -1,5 +1,6 @@
 // A module that brings its own BLAS, as Python's do.
 
+#include <array>
 #include <cstdlib>
 #include <vector>
 
@@ -20,6 +21,14 @@ extern "C" double dot(int k) {
   double result = 0;
   dgemm_("N", "N", &one, &one, &depth, &alpha, row.data(), &one, column.data(), &huge, &beta, &result, &one);
   return result;
+}
+
+extern "C" double cblas_ddot(BLAS_INT, const double*, BLAS_INT, const double*, BLAS_INT);
+
+// A tail call, whose return address is in the host. Its increment of -1 is right only at the plug-in's own width.
+extern "C" double reversed_dot() {
+  static const std::array<double, 4> values{1, 2, 3, 4};
+  return cblas_ddot(4, values.data(), 1, values.data(), -1);
 }
 
 extern "C" const double dot_at_load = std::getenv("CALL_WHILE_LOADING") != nullptr ? dot(5) : 0;
