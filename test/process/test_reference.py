@@ -25,6 +25,10 @@ def test_small_calls_of_every_routine(check):
     assert check(*SMALL, "--rounds", 24).warnings == []
 
 
+def test_subnormals_are_kept(check):
+    check(*SMALL, "--rounds", 4, "--hazards", "subnormal")
+
+
 def test_long_vectors_and_large_matrices_below_level_3(check):
     check("--levels", 1, 2, "--sizes", 65, 600, "--rounds", 3)
 
@@ -46,7 +50,19 @@ def test_out_of_core(check):
 
 
 def test_on_the_cpu_every_name_works_whatever_the_blas_lacks(check):
-    check("--sizes", 1, 2, 7, 33, 80, "--rounds", 9, "--route", "cpu", BLASTOFF_MODE="cpu")
+    check("--sizes", 1, 2, 7, 33, 80, "--rounds", 9, "--route", "cpu", "--hazards", "none", BLASTOFF_MODE="cpu")
+
+
+def test_calls_without_a_product_only_scale(check):
+    options = ["--route", "either", "--rounds", 6]
+    assert (
+        "no work for a device"
+        in check(*options, "--levels", 2, 3, "--sizes", 3, 40, "--hazards", "zero alpha").reasons
+    )
+    # Not level 2: reference cblas_zgbmv never returns from some empty row-major calls.
+    assert (
+        "no work for a device" in check(*options, "--levels", 3, "--sizes", 0, 3, 40, "--hazards", "none").reasons
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +78,7 @@ def test_on_the_cpu_every_name_works_whatever_the_blas_lacks(check):
     ids=["small", "out of core", "several panels"],
 )
 def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, settings):
-    result = check(*options, "--route", "either", LD_PRELOAD=FAULTY_OPENCL, **settings)
+    result = check(*options, "--route", "either", "--hazards", "none", LD_PRELOAD=FAULTY_OPENCL, **settings)
     assert {"the device failed", "the device stopped midway and the CPU finished"} <= set(result.reasons)
     assert "the device kept failing" not in result.reasons
 
@@ -107,3 +123,24 @@ for lower in (0, 1):
     for call in calls:
         assert 0.5 < (call["bytes_to_device"] + call["bytes_from_device"]) / (4 * n * n) < 0.55, call
     assert calls[3]["bytes_to_device"] == 4 * n * 2
+
+
+def test_offsets_beyond_32_bits(python):
+    # Columns 2^30 elements apart, in address space that is never touched between them.
+    script = """
+import ctypes, mmap, numpy as np
+blas, ld, n = ctypes.CDLL(None), 1 << 30, 6
+no_reserve = 0x4000
+memory = np.frombuffer(mmap.mmap(-1, 4 * ld * n, mmap.MAP_PRIVATE | no_reserve), "f").reshape(n, ld).T
+a, b, c = memory[:n], memory[n : 2 * n], memory[2 * n : 3 * n]
+a[:], b[:] = np.tri(n), np.arange(n * n).reshape(n, n)
+at, one, zero = lambda x: ctypes.c_void_p(x.ctypes.data), ctypes.c_float(1), ctypes.c_float(0)
+blas.cblas_sgemm(102, 111, 111, n, n, n, one, at(a), ld, at(b), ld, zero, at(c), ld)
+assert (c == b.cumsum(0)).all()
+blas.cblas_strsm(102, 141, 122, 111, 131, n, n, one, at(a), ld, at(c), ld)
+assert (c == b).all()
+blas.cblas_sgemv(102, 111, n, n, one, at(a), ld, at(b), ld, zero, at(c), -ld)
+assert (c[0, ::-1] == b[0].cumsum()).all()
+assert blas.cblas_isamax(n, at(b), ld) == n - 1
+"""
+    assert python(script).routes == ["gpu"] * 4

@@ -97,14 +97,19 @@ LOG = Log()
 class Case:
     """Random choices for one call, and the means to build its arguments."""
 
-    def __init__(self, seed, precision, sizes, has_fortran_name, special_values):
+    def __init__(self, seed, precision, sizes, has_fortran_name, hazard):
+        """`hazard` is "none", "non-finite", "subnormal" or "zero alpha"."""
         self.rng = np.random.default_rng(seed)
         self.precision = precision
         self.dtype = np.dtype(DTYPES[precision])
         self.real = np.finfo(self.dtype).dtype.type
         self.is_complex = self.dtype.kind == "c"
         self.sizes = sizes
-        self.special_values = special_values
+        self.hazard = hazard
+        self.output_scale = (
+            np.finfo(self.dtype).smallest_subnormal * self.real(2**14) if hazard == "subnormal" else self.real(1)
+        )
+        self.input_scale = self.output_scale
         fortran = has_fortran_name and self.pick(True, False)
         self.spelling = Spelling(fortran, self.pick("", "scipy_"), self.pick(True, False))
         self.row_major = not fortran and self.pick(True, False)
@@ -123,7 +128,8 @@ class Case:
         return (self.real if real else self.dtype.type)(value)
 
     def alpha(self, real=False):
-        return self.scalar(1, real=real)
+        alpha = self.scalar(1, real=real)
+        return type(alpha)(0) if self.hazard == "zero alpha" else alpha
 
     def beta(self, real=False):
         return self.scalar(0, 1, real=real)
@@ -134,9 +140,10 @@ class Case:
         return (parts[0] + 1j * parts[1] if self.is_complex else parts[0]).astype(self.dtype)
 
     def spiked(self, *shape):
-        """Values among which may be an infinity or NaN."""
-        values = self.values(*shape)
-        if self.special_values and values.size:
+        """An input that carries the hazard."""
+        values = self.values(*shape) * self.input_scale
+        self.input_scale = self.real(1)  # One subnormal factor is enough.
+        if self.hazard in ("non-finite", "zero alpha") and values.size:
             values.flat[self.rng.integers(values.size)] = self.pick(np.inf, -np.inf, np.nan)
         return values
 
@@ -145,7 +152,7 @@ class Case:
         return self.dtype.type(complex(np.nan, np.nan) if self.is_complex else np.nan)
 
     def output(self, beta, *shape):
-        return self.values(*shape) if beta else np.full(shape, self.nan)
+        return self.values(*shape) * self.output_scale if beta else np.full(shape, self.nan)
 
     def stored(self, matrix):
         """The memory of a matrix, with NaN between its columns or rows, and its leading dimension."""
@@ -201,7 +208,11 @@ class Case:
         for ours, theirs in zip(got, expected, strict=True):
             finite = np.isfinite(theirs)
             scale = np.abs(theirs[finite]).max(initial=0)
-            tolerance = 64 * np.finfo(self.dtype).eps * scale if inexact else 0
+            limits = np.finfo(self.dtype)
+            underflow = (
+                max(self.sizes) * limits.smallest_subnormal * (self.hazard == "subnormal")
+            )  # One for each term.
+            tolerance = 64 * limits.eps * scale + underflow if inexact else 0
             assert np.array_equal(np.isfinite(ours), finite), f"NaN or infinity is misplaced: {self.description}"
             assert np.all(np.abs(ours[finite] - theirs[finite]) <= tolerance), f"wrong: {self.description}"
 

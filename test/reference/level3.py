@@ -77,6 +77,7 @@ def trsm(case):
 
 def batch_group(case, count):
     """GEMM's arguments with `count` different arrays in place of each one, and the distances between those."""
+    case.input_scale = case.output_scale  # Each group gets its subnormal factor.
     arguments = gemm_arguments(case, case.size(), case.size(), case.size())
     strides = []
     for position in (6, 8, 11):

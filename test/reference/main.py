@@ -28,6 +28,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", required=True)
     parser.add_argument("--rounds", type=int, required=True)
     parser.add_argument("--route", choices=["gpu", "cpu", "either"], default="gpu")
+    parser.add_argument("--hazards", nargs="+", default=["none", "none", "non-finite"])
     options = parser.parse_args()
     np.seterr(all="ignore")
 
@@ -35,9 +36,8 @@ def main():
     for seed, (turn, family, precision) in enumerate(
         itertools.product(range(options.rounds), families, options.precisions)
     ):
-        # What the CPU BLAS makes of infinities is its own affair.
-        special_values = options.route == "gpu" and turn % 3 == 2
-        case = Case(seed, precision, options.sizes, family not in CBLAS_ONLY, special_values)
+        hazard = options.hazards[turn % len(options.hazards)]
+        case = Case(seed, precision, options.sizes, family not in CBLAS_ONLY, hazard)
         family(case)
         assert options.route in ("either", case.record["route"]), f"{case.record['reason']}: {case.description}"
         if options.route == "either":
