@@ -31,6 +31,7 @@ add_subdirectory(gpu_kernels)
 add_subdirectory(algorithms)
 add_subdirectory(dispatcher)
 add_subdirectory(interpose)
+add_subdirectory(cli)
 
 add_subdirectory(examples)
 if(BLASTOFF_BUILD_TESTS)

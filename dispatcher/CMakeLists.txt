@@ -1,12 +1,12 @@
-find_package(nlohmann_json 3.10 REQUIRED)
 # Only the headers: a shared spdlog or fmt would be the host program's too.
 find_path(SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
 
 add_layer(dispatcher
   SOURCES device_session.cpp dispatcher.cpp host_guards.cpp log.cpp log_format.cpp log_sink.cpp offloader.cpp
-  USES algorithms cpu_fallback nlohmann_json::nlohmann_json)
+          summary.cpp
+  USES algorithms cpu_fallback)
 target_include_directories(dispatcher SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIR})
-target_compile_definitions(dispatcher PRIVATE FMT_HEADER_ONLY SPDLOG_NO_TLS SPDLOG_NO_THREAD_ID SPDLOG_PREVENT_CHILD_FD)
+target_compile_definitions(dispatcher PRIVATE SPDLOG_NO_TLS SPDLOG_NO_THREAD_ID SPDLOG_PREVENT_CHILD_FD)
 
 add_library(blastoff_engine MODULE engine.cpp)
 target_link_libraries(blastoff_engine PRIVATE dispatcher)

@@ -54,10 +54,7 @@ void Log::record(const CallRecord& record) noexcept {
   if (!wants_every_call()) return;
   const bool offloaded = record.device_use != nullptr;
   const std::lock_guard lock(mutex_);
-  RoutineTotals& routine = summary_[index_of(record.call.routine().id)];
-  RouteTotals& totals = offloaded ? routine.gpu : routine.cpu;
-  ++totals.calls;
-  totals.seconds += record.seconds;
+  summary_.add({record.call.routine().name.data(), offloaded, record.reason, record.seconds, 0, 0});
   saw_a_call_ = true;
   if (settings_.log >= (offloaded ? LogLevel::offload : LogLevel::all)) {
     write([&] { return format_call(settings_.log_format, record); });

@@ -6,6 +6,7 @@
 
 #include "dispatcher/log_sink.h"
 #include "dispatcher/record.h"
+#include "dispatcher/summary.h"
 #include "policy/settings.h"
 
 namespace blastoff {

@@ -6,6 +6,8 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
+#include "policy/text.h"
+
 namespace blastoff {
 namespace {
 
@@ -20,19 +22,7 @@ Json json_record(const char* type) {
 
 std::string json_line(const Json& record) { return record.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-// Users' values and drivers' messages must not break the line or drive the terminal.
-std::string text_line(std::string_view text) {
-  std::string line = fmt::format("blastoff[{}]: ", getpid());
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code < 0x20 || code == 0x7f) {
-      line += fmt::format("\\x{:02x}", code);
-    } else {
-      line += letter;
-    }
-  }
-  return line;
-}
+std::string text_line(std::string_view text) { return fmt::format("blastoff[{}]: {}", getpid(), printable(text)); }
 
 // gemm_batch gets the sizes of its first group.
 template <class Visitor>
@@ -79,21 +69,14 @@ std::string format_warning(LogFormat format, std::string_view message) {
 }
 
 std::string format_summary(LogFormat format, const Summary& summary) {
-  std::string table = text_line(fmt::format("{:<20}{:>12}{:>14}{:>12}{:>14}", "routine", "gpu calls", "gpu seconds",
-                                            "cpu calls", "cpu seconds"));
-  Json json = json_record("summary");
-  json["routines"] = Json::object();
-  for (const Routine& routine : kRoutines) {
-    const auto& [gpu, cpu] = summary[index_of(routine.id)];
-    if (gpu.calls + cpu.calls == 0) continue;
-    table += '\n' + text_line(fmt::format("{:<20}{:>12}{:>14.6f}{:>12}{:>14.6f}", routine.name.data(), gpu.calls,
-                                          gpu.seconds, cpu.calls, cpu.seconds));
-    json["routines"][routine.name.data()] = {{"gpu_calls", gpu.calls},
-                                             {"gpu_seconds", gpu.seconds},
-                                             {"cpu_calls", cpu.calls},
-                                             {"cpu_seconds", cpu.seconds}};
+  if (format == LogFormat::text) {
+    std::vector<std::string> lines = summary.table();
+    for (std::string& line : lines) line = text_line(line);
+    return fmt::format("{}", fmt::join(lines, "\n"));
   }
-  return format == LogFormat::text ? table : json_line(json);
+  Json json = json_record("summary");
+  json.update(summary.to_json());
+  return json_line(json);
 }
 
 }  // namespace blastoff

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "dispatcher/record.h"
+#include "dispatcher/summary.h"
 #include "policy/settings.h"
 
 namespace blastoff {

@@ -24,16 +24,4 @@ struct CallRecord {
   const DeviceUse* device_use;  // Null on the CPU route.
 };
 
-struct RouteTotals {
-  Index calls = 0;
-  double seconds = 0;
-};
-
-struct RoutineTotals {
-  RouteTotals gpu;
-  RouteTotals cpu;
-};
-
-using Summary = std::array<RoutineTotals, kRoutines.size()>;
-
 }  // namespace blastoff

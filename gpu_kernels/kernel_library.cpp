@@ -12,7 +12,7 @@ GemmKernels* KernelLibrary::gemm(Precision precision) {
   const auto [entry, is_new] = gemm_.try_emplace(real_part(precision));
   std::optional<GemmKernels>& kernels = entry->second;
   for (const Variant& variant :
-       is_new ? variants_for(device_.info, precision, settings_.kernel) : std::vector<Variant>{}) {
+       is_new ? variants_for(device_.info, precision, settings_) : std::vector<Variant>{}) {
     try {
       check_known_answer(device_,
                          kernels.emplace(variant, build_program(device_, variant.program(), settings_.cache_dir)));

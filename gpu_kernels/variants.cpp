@@ -29,7 +29,7 @@ ProgramText Variant::program() const {
               " -DSTEP=" + std::to_string(packing.step)};
 }
 
-std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, KernelChoice choice) {
+std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, const Settings& settings) {
   if (!device.supports(precision)) return {};
   const Precision real = real_part(precision);
   std::vector<Variant> variants;
@@ -38,7 +38,7 @@ std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision,
   // summed in double there. Generation 10 has half that rate, and later consumer chips next to none.
   const bool tensor_cores_win =
       device.nvidia_generation == 9 || (device.nvidia_generation == 10 && is_double(real));
-  if (choice == KernelChoice::automatic && tensor_cores_win && device.ieee_double) {
+  if (settings.kernel == KernelChoice::automatic && tensor_cores_win && device.ieee_double) {
     variants.push_back(
         {"fp64-tensor", kFp64Tensor, real, {.tile = 128, .step = 16, .packed_type = Precision::d}, 256});
   }

@@ -45,6 +45,6 @@ struct Variant {
 };
 
 // The variants that the device should be able to run, fastest first.
-std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, KernelChoice choice);
+std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, const Settings& settings);
 
 }  // namespace blastoff

@@ -123,6 +123,7 @@ Settings read_settings(const Environment& environment) {
   }
   settings.device_memory =
       variables.parsed("BLASTOFF_DEVICE_MEMORY", parse_memory_cap, "a size or a share, such as 2GiB or 50%");
+  variables.choose("BLASTOFF_VERIFY", {"0", "1"}, settings.verify);
   settings.cache_dir = read_cache_dir(variables);
 
   variables.choose("BLASTOFF_LOG", {"off", "warn", "summary", "offload", "all"}, settings.log);

@@ -28,6 +28,7 @@ struct Settings {
   // Per routine, the N of the smallest N x N x N product to offload.
   std::array<std::optional<Index>, kRoutines.size()> thresholds;
   std::optional<MemoryCap> device_memory;
+  bool verify = false;    // Check each offloaded level-3 result.
   std::string cache_dir;  // Empty: no cache.
 
   LogLevel log = LogLevel::warn;

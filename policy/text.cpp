@@ -1,5 +1,7 @@
 #include "policy/text.h"
 
+#include <fmt/format.h>
+
 namespace blastoff {
 
 std::string_view trimmed(std::string_view text) {
@@ -14,6 +16,19 @@ std::string lower_case(std::string_view text) {
   std::string result(text);
   for (char& letter : result) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return result;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7f) {
+      result += fmt::format("\\x{:02x}", code);
+    } else {
+      result += letter;
+    }
   }
   return result;
 }

@@ -10,6 +10,9 @@ namespace blastoff {
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
+// With control characters spelt out, so that users' values and drivers' messages cannot break a line or drive the
+// terminal.
+std::string printable(std::string_view text);
 
 // Empty unless the whole text is the number.
 template <class Number>

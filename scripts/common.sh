@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-BUILD_PACKAGES=(g++ cmake make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog-dev nlohmann-json3-dev libopenblas-dev)
+BUILD_PACKAGES=(g++ cmake make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog-dev nlohmann-json3-dev
+  libtomlplusplus-dev libcli11-dev libopenblas-dev)
 
 # Installs the build packages, and those named, that are missing.
 install_packages() {

@@ -55,7 +55,9 @@ TEST(SelectDevice, AMissNamesItselfAndTheChoices) {
 std::string first_variant(int generation, Precision precision, KernelChoice choice = KernelChoice::automatic) {
   DeviceInfo info = device(0, 0, "GPU", 1);
   info.nvidia_generation = generation;
-  return variants_for(info, precision, choice).front().name;
+  Settings settings;
+  settings.kernel = choice;
+  return variants_for(info, precision, settings).front().name;
 }
 
 TEST(Variants, TensorCoresGoByCapability) {
@@ -69,8 +71,8 @@ TEST(Variants, TensorCoresGoByCapability) {
 TEST(Variants, FitTheDevice) {
   DeviceInfo info = device(0, 0, "GPU", 1);
   info.ieee_double = false;
-  EXPECT_TRUE(variants_for(info, Precision::d, KernelChoice::automatic).empty());
-  EXPECT_THAT(variants_for(info, Precision::c, KernelChoice::automatic),
+  EXPECT_TRUE(variants_for(info, Precision::d, Settings{}).empty());
+  EXPECT_THAT(variants_for(info, Precision::c, Settings{}),
               ElementsAre(testing::Field(&Variant::threads, 64), testing::Field(&Variant::threads, 1)));
 }
 

@@ -1,0 +1,1 @@
+add_layer(report SOURCES report.cpp USES dispatcher)

@@ -1,0 +1,3 @@
+#include "report/report.h"
+
+void blastoff::report(const ReportOptions&) {}
