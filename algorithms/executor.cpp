@@ -12,17 +12,29 @@ namespace {
 constexpr const char* kNoKernel = "no kernel works on the device";
 constexpr const char* kNoRoom = "the device memory cap is too small for one tile";
 
+bool has_part_of_a_structure(const Update& update) {
+  const auto is_part = [](const HostMatrix& matrix) {
+    return matrix.is_structured() && !matrix.is_diagonal_block();
+  };
+  return is_part(update.a) || is_part(update.b) || is_part(update.c);
+}
+
 // Each `take` either runs its task, replaces it by smaller ones, or stops and puts back what is left of it.
 class Executor {
  public:
-  Executor(Device& device, KernelLibrary& kernels) : device_(device), kernels_(kernels) {}
+  Executor(Device& device, KernelLibrary& kernels)
+      : device_(device), kernels_(kernels), conditions_{device, device.limits, kernels.settings().verify} {}
 
   Execution run(const Task& whole) {
     to_do_.push_back(whole);
     while (!to_do_.empty() && result_.stopped_because == nullptr) {
       const Task task = std::move(to_do_.back());
       to_do_.pop_back();
-      std::visit([this](const auto& part) { take(part); }, task);
+      try {
+        std::visit([this](const auto& part) { take(part); }, task);
+      } catch (const cl::Error& error) {  // While its kernels were being built.
+        give_up(error, {task});
+      }
     }
     result_.remaining.insert(result_.remaining.end(), to_do_.rbegin(), to_do_.rend());
     return std::move(result_);
@@ -30,17 +42,19 @@ class Executor {
 
  private:
   void take(const Update& update) {
-    if (update.second && !update.c.is_structured()) return take_in_parts(update);
+    if (has_part_of_a_structure(update) || (update.second && !update.c.is_structured()))
+      return take_in_parts(update);
     const bool triangular = update.a.is_triangular() || update.b.is_triangular();
     GemmKernels* gemm = gemm_for(update.precision());
     TriangleKernel* triangles = triangular ? kernels_.triangles(update.precision()) : nullptr;
     if (gemm == nullptr || (triangular && triangles == nullptr)) return stop(kNoKernel, {update});
 
-    if (const auto plan = UpdatePlan::make(update, gemm->packing(), device_.limits)) {
-      return stream(StreamedUpdate(device_, *gemm, triangles, update, *plan), update);
+    if (const auto plan = UpdatePlan::make(update, gemm->packing(), conditions_.limits)) {
+      return stream(StreamedUpdate(conditions_, *gemm, triangles, update, *plan), update,
+                    {update.precision(), true, triangular});
     }
     const Index order = update.c.is_structured() ? update.c.rows : update.depth();
-    if (update.is_general() || order <= kLeastOrder) return stop(kNoRoom, {update});
+    if (update.is_general() || order <= kLeastOrder) return stop_for_room(kNoRoom, update);
     take_in_parts(update);
   }
 
@@ -48,20 +62,22 @@ class Executor {
     GemmKernels* gemm = gemm_for(solve.b.precision);
     TriangleKernel* triangles = kernels_.triangles(solve.b.precision);
     if (gemm == nullptr || triangles == nullptr) return stop(kNoKernel, {solve});
-    if (const auto width = StreamedSolve::plan(solve, gemm->packing(), device_.limits)) {
-      return stream(StreamedSolve(device_, *gemm, *triangles, solve, *width), solve);
+    if (const auto width = StreamedSolve::plan(solve, gemm->packing(), conditions_.limits)) {
+      return stream(StreamedSolve(conditions_, *gemm, *triangles, solve, *width), solve,
+                    {solve.b.precision, solve.order() > kDiagonalBlock, true});
     }
-    if (solve.order() <= kLeastOrder) return stop(kNoRoom, {solve});
+    if (solve.order() <= kLeastOrder) return stop_for_room(kNoRoom, solve);
     take_in_parts(solve);
   }
 
   // The products of a batch are independent, so they may be reordered.
   void take(const Batches& batches) {
-    GemmKernels* gemm = gemm_for(batches.front().pattern.precision());
+    const Precision precision = batches.front().pattern.precision();
+    GemmKernels* gemm = gemm_for(precision);
     if (gemm == nullptr) return stop(kNoKernel, {batches});
     Batches bundled;
     for (const Batch& batch : batches) {
-      if (StreamedBatches::takes(batch, gemm->packing(), device_.limits)) {
+      if (StreamedBatches::takes(batch, gemm->packing(), conditions_.limits)) {
         bundled.push_back(batch);
       } else if (!batch.pattern.has_product()) {
         result_.remaining.emplace_back(Batches{batch});
@@ -72,17 +88,17 @@ class Executor {
         to_do_.emplace_back(batch.at(batch.products.begin));
       }
     }
-    if (!bundled.empty()) stream(StreamedBatches(device_, *gemm, bundled), bundled);
+    if (!bundled.empty()) stream(StreamedBatches(conditions_, *gemm, bundled), bundled, {precision, true});
   }
 
   void take(const VectorJob& job) {
     if (job.needs_double_sums && !device_.info.ieee_double) return stop("the device has no FP64", {job});
     VectorKernels* kernels = kernels_.vectors(job.precision);
     if (kernels == nullptr) return stop(kNoKernel, {job});
-    if (!device_.limits.allow(VectorRun::buffer_sizes(job, *kernels)))
-      return stop("it does not fit in the device's memory", {job});
+    if (!conditions_.limits.allow(VectorRun::buffer_sizes(job, *kernels)))
+      return stop_for_room("it does not fit in the device's memory", job);
     result_.kernel = "vector";
-    stream(VectorRun(device_, *kernels, job), job);
+    stream(VectorRun(conditions_, *kernels, job), job, {});
   }
 
   template <class Whole>
@@ -92,7 +108,7 @@ class Executor {
     put_back(parts);
   }
 
-  void stream(Pipeline&& pipeline, const Task& task) {
+  void stream(Pipeline&& pipeline, const Task& task, const KernelsUsed& used) {
     const Index chunks_before = device_.downloader.chunks_written();
     try {
       pipeline.start();
@@ -101,12 +117,28 @@ class Executor {
       result_.returned = pipeline.conclude();
       result_.wrote_output = true;
       result_.memory_bytes = std::max(result_.memory_bytes, device_.workspace.reserved_bytes());
-    } catch (const std::exception& error) {
-      device_.cancel();
+    } catch (const std::exception&) {
+      const std::exception_ptr earliest = device_.cancel();
       const auto remaining = pipeline.remaining_after(device_.downloader.chunks_written() - chunks_before);
       result_.wrote_output |= remaining.has_value();
-      result_.error = describe(error);
-      stop("the device failed", remaining.value_or(std::vector{task}));
+      recover(earliest ? earliest : std::current_exception(), remaining.value_or(std::vector{task}), used);
+    }
+  }
+
+  void recover(const std::exception_ptr& failure, const std::vector<Task>& left, const KernelsUsed& used) {
+    try {
+      std::rethrow_exception(failure);
+    } catch (const WrongResult&) {
+      kernels_.retire(used);
+      stop("the result failed verification", left);
+    } catch (const UncheckableResult&) {
+      stop("NaN, infinity or overflow prevents verification", left);
+    } catch (const std::exception& error) {
+      if (!may_be_out_of_memory(error)) return give_up(error, left);
+      // Only for this call: the memory may be back for the next, and with it the usual tiles and rounding.
+      conditions_.limits.total_bytes = device_.workspace.reserved_bytes() / 2;
+      memory_error_ = dynamic_cast<const cl::Error&>(error);
+      put_back(left);
     }
   }
 
@@ -123,12 +155,25 @@ class Executor {
     put_back(left);
   }
 
+  void stop_for_room(const char* reason, const Task& left) {
+    memory_error_ ? give_up(*memory_error_, {left}) : stop(reason, {left});
+  }
+
+  // A device that is merely full has not failed: other programs may give the memory back.
+  void give_up(const std::exception& error, const std::vector<Task>& left) {
+    if (is_out_of_memory(error)) return stop("the device is out of memory", left);
+    result_.error = describe(error);
+    stop("the device failed", left);
+  }
+
   // Halving a matrix of this order frees next to nothing, because its packed form is padded to whole tiles.
   static constexpr Index kLeastOrder = 32;
 
   Device& device_;
   KernelLibrary& kernels_;
-  std::vector<Task> to_do_;  // The next is last.
+  Conditions conditions_;
+  std::optional<cl::Error> memory_error_;  // The last one that lowered the limits.
+  std::vector<Task> to_do_;                // The next is last.
   Execution result_;
 };
 

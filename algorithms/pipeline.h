@@ -3,14 +3,22 @@
 #include <deque>
 
 #include "core/job.h"
-#include "device/device.h"
+#include "gpu_kernels/program.h"
 
 namespace blastoff {
+
+// What a task runs on, and how.
+struct Conditions {
+  Device& device;
+  MemoryLimits limits;  // The device's, or less once it has run out of memory.
+  bool verify;
+};
 
 // A task on its way through the device, from host memory to host memory.
 class Pipeline {
  public:
-  explicit Pipeline(Device& device) : device_(device) {}
+  explicit Pipeline(const Conditions& conditions)
+      : device_(conditions.device), limits_(conditions.limits), verify_(conditions.verify) {}
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   virtual ~Pipeline() = default;
@@ -54,13 +62,15 @@ class Pipeline {
   }
 
   std::vector<DeviceAddress> reserve(const std::vector<Index>& sizes) {
-    return device_.workspace.reserve(sizes, device_.limits.total_bytes);
+    return device_.workspace.reserve(sizes, limits_.total_bytes);
   }
-  const cl::CommandQueue& compute_queue(std::size_t number) const {
-    return device_.compute_queues[number % device_.compute_queues.size()];
+  Stream compute_stream(std::size_t number, const cl::Event& after = {}) const {
+    return {device_.compute_queues[number % device_.compute_queues.size()], after, &device_.ledger};
   }
 
   Device& device_;
+  const MemoryLimits limits_;
+  const bool verify_;
 
  private:
   std::deque<Turn> turns_;

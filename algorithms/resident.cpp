@@ -26,9 +26,11 @@ cl::Event Resident::solve(const DeviceMatrix& a, const DeviceMatrix& b, const De
 }
 
 void Resident::clear(const DeviceMatrix& matrix) {
-  queue_.enqueueFillBuffer(cl::Buffer(matrix.origin.buffer, true), cl_int{0},
-                           static_cast<std::size_t>(matrix.origin.offset),
-                           static_cast<std::size_t>(matrix.bytes()));
+  cl::Event cleared;
+  stream_.queue.enqueueFillBuffer(cl::Buffer(matrix.origin.buffer, true), cl_int{0},
+                                  static_cast<std::size_t>(matrix.origin.offset),
+                                  static_cast<std::size_t>(matrix.bytes()), nullptr, &cleared);
+  stream_.record(cleared);
 }
 
 }  // namespace blastoff

@@ -8,15 +8,16 @@ namespace blastoff {
 // Level 3 on matrices that are already on the device, in order on one queue.
 class Resident {
  public:
-  Resident(GemmKernels& gemm, TriangleKernel& triangles, const cl::CommandQueue& queue, DeviceAddress scratch_a,
+  Resident(GemmKernels& gemm, TriangleKernel& triangles, const Stream& stream, DeviceAddress scratch_a,
            DeviceAddress scratch_b)
-      : gemm_(gemm), triangles_(triangles), queue_(queue), scratch_a_(scratch_a), scratch_b_(scratch_b) {}
+      : gemm_(gemm), triangles_(triangles), stream_(stream), scratch_a_(scratch_a), scratch_b_(scratch_b) {}
 
   // The sizes of the two scratch buffers for products up to this C and depth.
   static std::array<Index, 2> scratch_sizes(const Packing& packing, const HostMatrix& c, Index depth);
 
   // The next operation starts after the event.
-  void wait_for(const cl::Event& event) { after_ = event; }
+  // By value, because the bindings' copy assignment releases the event twice if the driver fails to retain it.
+  void wait_for(cl::Event event) { stream_.after = std::move(event); }
 
   // C -= A * B
   cl::Event subtract_product(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c);
@@ -26,14 +27,13 @@ class Resident {
   void clear(const DeviceMatrix& matrix);
 
  private:
-  Stream next() { return {queue_, std::exchange(after_, {})}; }
+  Stream next() { return {stream_.queue, std::move(stream_.after), stream_.ledger}; }
 
   GemmKernels& gemm_;
   TriangleKernel& triangles_;
-  const cl::CommandQueue& queue_;
+  Stream stream_;
   DeviceAddress scratch_a_;
   DeviceAddress scratch_b_;
-  cl::Event after_;
 };
 
 }  // namespace blastoff

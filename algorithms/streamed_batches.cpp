@@ -1,6 +1,8 @@
 // On the device, one operand of a bundle is its matrices side by side: a single matrix of count * cols columns.
 #include "algorithms/streamed_batches.h"
 
+#include "algorithms/unwritten.h"
+
 namespace blastoff {
 namespace {
 
@@ -35,15 +37,15 @@ DeviceMatrix side_by_side(const HostMatrix& one, Index count, DeviceAddress addr
   return all;
 }
 
-// Calls copy(user's block, staged block) for each product that a block of a side-by-side matrix touches.
-template <class Copy>
-void for_each_product(const HostMatrix& pattern, const Origins& origins, Index first_product, const Block& block,
-                      const HostMatrix& staged, Copy copy) {
+// Calls visit(product, block of it, staged block) for each product that a block of a side-by-side matrix touches.
+template <class Visitor>
+void for_each_product(const HostMatrix& pattern, Index first_product, const Block& block, const HostMatrix& staged,
+                      Visitor visit) {
   const Index width = pattern.as_stored().cols;
   for (Index col = block.cols.begin; col < block.cols.end();) {
     const Range cols{col % width, std::min(width - col % width, block.cols.end() - col)};
-    copy(origins.of(pattern, first_product + col / width).as_stored().block({block.rows, cols}),
-         staged.col_block({col - block.cols.begin, cols.size}));
+    visit(first_product + col / width, Block{block.rows, cols},
+          staged.col_block({col - block.cols.begin, cols.size}));
     col += cols.size;
   }
 }
@@ -58,31 +60,33 @@ void StreamedBatches::start() {
   std::vector<Index> sizes(kSets * kBuffers);
   for (const Batch& batch : batches_) {
     const Sizes one = sizes_of_one(batch.pattern, kernels_.packing());
-    const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
+    const Index count = bundle_size(batch, kernels_.packing(), limits_);
     for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], count * one[i % kBuffers]);
   }
   const std::vector<DeviceAddress> buffers = reserve(sizes);
 
   std::size_t number = 0;
   for (const Batch& batch : batches_) {
-    const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
+    const Index count = bundle_size(batch, kernels_.packing(), limits_);
     Batch bundle = batch;
     for (Index first = batch.products.begin; first < batch.products.end(); first += count, ++number) {
       bundle.products = {first, std::min(count, batch.products.end() - first)};
-      start_bundle(bundle, &buffers[number % kSets * kBuffers], compute_queue(number));
+      start_bundle(bundle, &buffers[number % kSets * kBuffers], number);
     }
   }
 }
 
-void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set, const cl::CommandQueue& queue) {
+void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set, std::size_t number) {
   Turn& turn = begin_turn(kSets, 1);
   const Update& pattern = bundle.pattern;
   const Index first = bundle.products.begin;
   const Index count = bundle.products.size;
   const auto upload = [&](const HostMatrix& operand, const Origins& origins, DeviceAddress to) {
     device_.uploader.push(side_by_side(operand, count, to), [=](const Block& block, const HostMatrix& staged) {
-      for_each_product(operand, origins, first, block, staged,
-                       [&](const HostMatrix& user, const HostMatrix& part) { gather(1, user, part); });
+      for_each_product(operand, first, block, staged,
+                       [&](Index product, const Block& part, const HostMatrix& into) {
+                         gather(1, origins.of(operand, product).as_stored().block(part), into);
+                       });
     });
   };
   upload(pattern.a, bundle.a, set[kA]);
@@ -90,34 +94,51 @@ void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set
 
   const auto write = [=, c = pattern.c, origins = bundle.c, alpha = pattern.alpha, beta = pattern.beta](
                          const Block& block, const HostMatrix& staged) {
-    for_each_product(c, origins, first, block, staged,
-                     [&](const HostMatrix& user, const HostMatrix& part) { merge(alpha, part, beta, user); });
+    for_each_product(c, first, block, staged, [&](Index product, const Block& part, const HostMatrix& from) {
+      merge(alpha, from, beta, origins.of(c, product).block(part));
+    });
   };
   const DeviceMatrix a = pattern.a.copy_at(set[kA]);
   const DeviceMatrix b = pattern.b.copy_at(set[kB]);
   const GemmKernels::Product product{set[kPackedA],  set[kPackedB], pattern.depth(), pattern.c.copy_at(set[kC]),
                                      Accumulate::no, count};
   const DeviceMatrix results = side_by_side(pattern.c, count, set[kC]);
-  device_.uploader.then([=, this, &turn, &queue](const cl::Event& uploaded) {
-    kernels_.pack_a({queue, uploaded}, a, product.packed_a, count);
-    kernels_.pack_b({queue}, b, product.packed_b, count);
-    const cl::Event done = kernels_.multiply({queue}, product);
-    launched(turn, done, Download{done, results, Download::chunks_of(results), write});
+  device_.uploader.then([=, this, &turn](const cl::Event& uploaded) {
+    const Stream stream = compute_stream(number, uploaded);
+    kernels_.pack_a(stream, a, product.packed_a, count);
+    kernels_.pack_b(stream.in_order(), b, product.packed_b, count);
+    const cl::Event done = kernels_.multiply(stream.in_order(), product);
+    Download download{results, Download::chunks_of(results), write};
+    if (verify_) download.check = std::bind_front(&StreamedBatches::check, this, bundle);
+    launched(turn, done, std::move(download));
   });
+}
+
+void StreamedBatches::check(const Batch& bundle, const Block& chunk, const HostMatrix& staged) {
+  const auto check_part = [&](Index product, const Block& part, const HostMatrix& result) {
+    if (part.rows.begin == 0 && part.cols.begin == 0) {
+      const Update update = bundle.at(product);
+      check_.emplace(device_.pool, std::vector<Term>{{1, update.a, update.b}},
+                     Arithmetic{update.precision(), kernels_.packing().packed_type, 1});
+    }
+    check_->require(part, result);
+  };
+  for_each_product(bundle.pattern.c, bundle.products.begin, chunk, staged, check_part);
 }
 
 std::optional<std::vector<Task>> StreamedBatches::remaining_after(Index chunks_written) const {
   if (chunks_written == 0) return {};
+  Unwritten unwritten(chunks_written);
   std::vector<Task> remaining;
   Batches untouched;
   for (Batch batch : batches_) {
-    const Index count = bundle_size(batch, kernels_.packing(), device_.limits);
+    const Index count = bundle_size(batch, kernels_.packing(), limits_);
     const std::vector<Block> chunks = Download::chunks_of(batch.pattern.c);  // Just one, if bundles hold several.
-    for (; chunks_written > 0 && batch.products.size > 0;
-         batch.products = Range::between(batch.products.begin + count, batch.products.end())) {
-      for (const Block& chunk : chunks) {
-        if (chunks_written-- <= 0) remaining.emplace_back(batch.at(batch.products.begin).restricted_to(chunk));
+    while (!unwritten.is_all_the_rest() && batch.products.size > 0) {
+      for (const Block& part : unwritten.of_next(chunks)) {
+        remaining.emplace_back(batch.at(batch.products.begin).restricted_to(part));
       }
+      batch.products = Range::between(batch.products.begin + count, batch.products.end());
     }
     if (batch.products.size > 0) untouched.push_back(batch);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/pipeline.h"
+#include "algorithms/product_check.h"
 #include "gpu_kernels/gemm_kernels.h"
 
 namespace blastoff {
@@ -11,17 +12,19 @@ class StreamedBatches final : public Pipeline {
   // Whether a batch can go this way. One whose products are too large for it has nothing to gain from bundling.
   static bool takes(const Batch& batch, const Packing& packing, const MemoryLimits& limits);
 
-  StreamedBatches(Device& device, GemmKernels& kernels, Batches batches)
-      : Pipeline(device), kernels_(kernels), batches_(std::move(batches)) {}
+  StreamedBatches(const Conditions& conditions, GemmKernels& kernels, Batches batches)
+      : Pipeline(conditions), kernels_(kernels), batches_(std::move(batches)) {}
 
   void start() override;
   std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
 
  private:
-  void start_bundle(const Batch& bundle, const DeviceAddress* set, const cl::CommandQueue& queue);
+  void start_bundle(const Batch& bundle, const DeviceAddress* set, std::size_t number);
+  void check(const Batch& bundle, const Block& chunk, const HostMatrix& staged);
 
   GemmKernels& kernels_;
   Batches batches_;
+  std::optional<ProductCheck> check_;  // Of the product that is arriving.
 };
 
 }  // namespace blastoff

@@ -1,5 +1,6 @@
 #include "algorithms/streamed_solve.h"
 
+#include "algorithms/unwritten.h"
 #include "algorithms/update_plan.h"
 #include "core/decompose.h"
 
@@ -49,7 +50,12 @@ void StreamedSolve::start() {
   const std::size_t sets = (buffers.size() - kBlocks) / 2;
   const std::vector<Range> panels = panels_of(solve_);
   const DeviceMatrix a = solve_.a.copy_at(buffers[kTriangle]);
-  resident_.emplace(kernels_, triangles_, compute_queue(0), buffers[kScratchA], buffers[kScratchB]);
+  resident_.emplace(kernels_, triangles_, compute_stream(0), buffers[kScratchA], buffers[kScratchB]);
+  if (verify_) {
+    // A row takes at most one product from each earlier diagonal block, and then the substitution in its own.
+    const Index stores = solve_.order() / kDiagonalBlock + std::min(solve_.order(), kDiagonalBlock);
+    check_.emplace(device_.pool, solve_, Arithmetic{solve_.b.precision, kernels_.packing().packed_type, stores});
+  }
 
   std::size_t block_number = 0;
   for (const Range cols : split(solve_.b.cols, block_width_)) {
@@ -67,9 +73,7 @@ void StreamedSolve::start() {
         const DeviceMatrix panel = x.row_block(rows);
         resident_->wait_for(uploaded);
         const cl::Event solved = resident_->solve(a.block({rows, rows}), b.row_block(rows), panel);
-        launched(turn, solved,
-                 Download::merging(solved, 1, panel.as_stored(), 0, user.row_block(rows).as_stored(),
-                                   writes_backwards()));
+        launched(turn, solved, download_of({rows, cols}, panel));
         if (const Range rest = solve_.rows_after(rows); rest.size > 0) {
           resident_->subtract_product(a.block({rest, rows}).as_general(), panel, x.row_block(rest));
         }
@@ -78,20 +82,36 @@ void StreamedSolve::start() {
   }
 }
 
+Download StreamedSolve::download_of(const Block& tile, const DeviceMatrix& solution) {
+  Download download =
+      Download::merging(1, solution.as_stored(), 0, solve_.b.block(tile).as_stored(), chunks_of(tile));
+  if (verify_) {
+    download.check = [this, tile](const Block& chunk, const HostMatrix& staged) {
+      check_->require(in_b(chunk, tile), solve_.b.transposed ? staged.transpose() : staged);
+    };
+  }
+  return download;
+}
+
 // The CPU can take over only if rows are written in the order in which they are solved. A chunk of a transposed B
 // is some of a panel's rows.
-bool StreamedSolve::writes_backwards() const { return solve_.b.transposed && !solve_.a.lower; }
+std::vector<Block> StreamedSolve::chunks_of(const Block& tile) const {
+  return Download::chunks_of(solve_.b.block(tile).as_stored(), solve_.b.transposed && !solve_.a.lower);
+}
+
+Block StreamedSolve::in_b(const Block& chunk, const Block& tile) const {
+  return (solve_.b.transposed ? chunk.transpose() : chunk).inside(tile);
+}
 
 std::optional<std::vector<Task>> StreamedSolve::remaining_after(Index chunks_written) const {
   if (chunks_written == 0) return {};
+  Unwritten unwritten(chunks_written);
   std::vector<Task> remaining;
   for (const Range cols : split(solve_.b.cols, block_width_)) {
     for (const Range rows : panels_of(solve_)) {
       const Block tile{rows, cols};
-      for (const Block& chunk : Download::chunks_of(solve_.b.block(tile).as_stored(), writes_backwards())) {
-        if (chunks_written-- > 0) continue;
-        decompose_block(solve_, (solve_.b.transposed ? chunk.transpose() : chunk).inside(tile),
-                        [&](const auto& task) { remaining.emplace_back(task); });
+      for (const Block& part : unwritten.of_next(chunks_of(tile))) {
+        decompose_block(solve_, in_b(part, tile), [&](const auto& task) { remaining.emplace_back(task); });
       }
     }
   }

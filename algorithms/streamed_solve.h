@@ -2,6 +2,7 @@
 
 #include "algorithms/pipeline.h"
 #include "algorithms/resident.h"
+#include "algorithms/solve_check.h"
 
 namespace blastoff {
 
@@ -14,21 +15,24 @@ class StreamedSolve final : public Pipeline {
   // The width of those blocks. Empty if A does not fit beside a worthwhile one.
   static std::optional<Index> plan(const Solve& solve, const Packing& packing, const MemoryLimits& limits);
 
-  StreamedSolve(Device& device, GemmKernels& kernels, TriangleKernel& triangles, const Solve& solve,
+  StreamedSolve(const Conditions& conditions, GemmKernels& kernels, TriangleKernel& triangles, const Solve& solve,
                 Index block_width)
-      : Pipeline(device), kernels_(kernels), triangles_(triangles), solve_(solve), block_width_(block_width) {}
+      : Pipeline(conditions), kernels_(kernels), triangles_(triangles), solve_(solve), block_width_(block_width) {}
 
   void start() override;
   std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
 
  private:
-  bool writes_backwards() const;
+  Download download_of(const Block& tile, const DeviceMatrix& solution);
+  std::vector<Block> chunks_of(const Block& tile) const;
+  Block in_b(const Block& chunk, const Block& tile) const;
 
   GemmKernels& kernels_;
   TriangleKernel& triangles_;
   Solve solve_;
   Index block_width_;
   std::optional<Resident> resident_;
+  std::optional<SolveCheck> check_;
 };
 
 }  // namespace blastoff

@@ -1,10 +1,12 @@
 #include "algorithms/streamed_update.h"
 
+#include "algorithms/unwritten.h"
+
 namespace blastoff {
 
-StreamedUpdate::StreamedUpdate(Device& device, GemmKernels& kernels, TriangleKernel* triangles,
+StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernels, TriangleKernel* triangles,
                                const Update& update, const UpdatePlan& plan)
-    : Pipeline(device),
+    : Pipeline(conditions),
       kernels_(kernels),
       triangles_(triangles),
       update_(update),
@@ -12,6 +14,12 @@ StreamedUpdate::StreamedUpdate(Device& device, GemmKernels& kernels, TriangleKer
       input_factor_(1),
       output_factor_(update.alpha) {
   if (update.second && update.second->alpha != update.alpha) std::swap(input_factor_, output_factor_);
+  if (!verify_) return;
+  std::vector<Term> terms{{input_factor_, update.a, update.b}};
+  if (update.second) terms.push_back({std::conj(input_factor_), update.second->a, update.second->b});
+  const Index stores = std::ssize(terms) * std::ssize(plan.slabs()) + (triangles != nullptr ? kDiagonalBlock : 0);
+  check_.emplace(device_.pool, std::move(terms),
+                 Arithmetic{update.precision(), kernels.packing().packed_type, stores});
 }
 
 void StreamedUpdate::start() {
@@ -35,7 +43,7 @@ void StreamedUpdate::start() {
                       set[kPackedB],
                       slab.begin == 0,
                       slab.end() == update_.depth(),
-                      part.c};
+                      block};
       start_pass(pass, inputs, steps);
     }
   }
@@ -49,12 +57,9 @@ void StreamedUpdate::start_pass(const Pass& pass, const Term& inputs, const std:
     if (!plan_.b_is_a()) upload_rows(inputs.b.transpose(), pass.b.transpose(), step.b_panel, 1);
     device_.uploader.then([this, &turn, pass, step, i](const cl::Event& uploaded) {
       // A tile keeps its queue from slab to slab, which orders its sums.
-      const cl::Event computed = compute(pass, step, compute_queue(i), uploaded);
+      const cl::Event computed = compute(pass, step, compute_stream(i, uploaded));
       std::optional<Download> download;
-      if (pass.last_slab && !step.tile.empty()) {
-        download = Download::merging(computed, output_factor_, pass.c.block(step.tile), update_.beta,
-                                     pass.output.block(step.tile), writes_backwards());
-      }
+      if (pass.last_slab && !step.tile.empty()) download = download_of(pass, step.tile);
       launched(turn, computed, std::move(download));
     });
   }
@@ -72,8 +77,7 @@ void StreamedUpdate::upload_rows(const HostMatrix& from, const DeviceMatrix& to,
 }
 
 // Packs the step's panels and computes its tile. Returns the last kernel, or null if there is no tile.
-cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const cl::CommandQueue& queue,
-                                  const cl::Event& uploaded) {
+cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const Stream& stream) {
   const Block& tile = step.tile;
   const Index depth = pass.a.cols;
   const DeviceMatrix c = pass.c.block(tile);
@@ -87,11 +91,10 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const cl::
       .depth = depth, .c = c, .accumulate = pass.first_slab ? Accumulate::no : Accumulate::add};
   if (!tile.empty() && (pass.a.is_triangular() || pass.b.is_triangular())) {
     if (pass.a.is_triangular()) {
-      triangles_->multiply({queue, uploaded}, pass.a, pass.b.col_block(tile.cols), c);
+      triangles_->multiply(stream, pass.a, pass.b.col_block(tile.cols), c);
       product.triangular_a = &pass.a;
     } else {
-      triangles_->multiply({queue, uploaded}, pass.b.transpose(), pass.a.row_block(tile.rows).transpose(),
-                           c.transpose());
+      triangles_->multiply(stream, pass.b.transpose(), pass.a.row_block(tile.rows).transpose(), c.transpose());
       product.triangular_b = &pass.b;
     }
     product.accumulate = Accumulate::add;
@@ -103,18 +106,17 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const cl::
     const DeviceMatrix b = term == 0 ? pass.b : flip(pass.a);
     const DeviceAddress packed_a = pass.packed_a + term * bytes_of_a(a.rows);
     const DeviceAddress packed_b = pass.packed_b + term * bytes_of_b(b.cols);
-    const Stream stream{queue, uploaded};
     cl::Event packed;
     if (step.a_panel.size > 0)
       packed = kernels_.pack_a(stream, a.row_block(step.a_panel), packed_a + bytes_of_a(step.a_panel.begin));
     if (step.b_panel.size > 0)
       packed = kernels_.pack_b(stream, b.col_block(step.b_panel), packed_b + bytes_of_b(step.b_panel.begin));
-    if (!tile.empty()) wait_for_earlier_packs(queue);
+    if (!tile.empty()) wait_for_earlier_packs(stream);
     packs_.push_back(packed);
     if (tile.empty()) break;
     product.packed_a = packed_a + bytes_of_a(tile.rows.begin);
     product.packed_b = packed_b + bytes_of_b(tile.cols.begin);
-    computed = kernels_.multiply({queue}, product);
+    computed = kernels_.multiply(stream.in_order(), product);
     product.accumulate = Accumulate::add;
   }
   return computed;
@@ -122,26 +124,45 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const cl::
 
 // The other panels of a tile were packed on other queues. NVIDIA's driver stops overlapping the kernels of queues
 // that wait for each other, so packs that are over, as most are, are not waited for.
-void StreamedUpdate::wait_for_earlier_packs(const cl::CommandQueue& queue) {
-  std::erase_if(packs_, [](const cl::Event& pack) {
-    return pack.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
-  });
-  if (!packs_.empty()) queue.enqueueBarrierWithWaitList(&packs_);
+void StreamedUpdate::wait_for_earlier_packs(const Stream& stream) {
+  std::erase_if(packs_, is_complete);
+  if (packs_.empty()) return;
+  cl::Event barrier;
+  stream.queue.enqueueBarrierWithWaitList(&packs_, &barrier);
+  stream.record(barrier);
 }
 
-// Should the CPU have to finish a triangular product, what it must read may not have been overwritten. A chunk is
-// some of a tile's columns, and with an upper B those depend on the columns to their left.
-bool StreamedUpdate::writes_backwards() const { return update_.b.is_triangular() && !update_.b.lower; }
+Download StreamedUpdate::download_of(const Pass& pass, const Block& tile) {
+  const Block in_c = tile.inside(pass.block);
+  Download download =
+      Download::merging(output_factor_, pass.c.block(tile), update_.beta, update_.c.block(in_c), chunks_of(in_c));
+  if (verify_) {
+    download.check = [this, in_c](const Block& chunk, const HostMatrix& staged) {
+      check_->require(chunk.inside(in_c), staged);
+    };
+  }
+  return download;
+}
+
+std::vector<Block> StreamedUpdate::chunks_of(const Block& tile) const {
+  HostMatrix output = update_.c.block(tile);
+  // Chunks that are not trimmed to the triangle have the same rows, so their checks share most of the work.
+  if (verify_) output.form = Form::general;
+  // Should the CPU have to finish a triangular product, what it must read may not have been overwritten. A chunk is
+  // some of a tile's columns, and with an upper B those depend on the columns to their left.
+  return Download::chunks_of(output, update_.b.is_triangular() && !update_.b.lower);
+}
 
 std::optional<std::vector<Task>> StreamedUpdate::remaining_after(Index chunks_written) const {
   if (chunks_written == 0) return {};
+  Unwritten unwritten(chunks_written);
   std::vector<Task> remaining;
   for (const Block& block : plan_.blocks()) {
     for (const Step& step : plan_.steps(block)) {
       if (step.tile.empty()) continue;
       const Block tile = step.tile.inside(block);
-      for (const Block& chunk : Download::chunks_of(update_.c.block(tile), writes_backwards())) {
-        if (chunks_written-- <= 0) remaining.emplace_back(update_.restricted_to(chunk.inside(tile)));
+      for (const Block& part : unwritten.of_next(chunks_of(tile))) {
+        remaining.emplace_back(update_.restricted_to(part.inside(tile)));
       }
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/pipeline.h"
+#include "algorithms/product_check.h"
 #include "algorithms/update_plan.h"
 #include "gpu_kernels/gemm_kernels.h"
 #include "gpu_kernels/triangle_kernel.h"
@@ -11,8 +12,8 @@ namespace blastoff {
 class StreamedUpdate final : public Pipeline {
  public:
   // `triangles` is needed only for a triangular product.
-  StreamedUpdate(Device& device, GemmKernels& kernels, TriangleKernel* triangles, const Update& update,
-                 const UpdatePlan& plan);
+  StreamedUpdate(const Conditions& conditions, GemmKernels& kernels, TriangleKernel* triangles,
+                 const Update& update, const UpdatePlan& plan);
 
   void start() override;
   std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
@@ -27,14 +28,15 @@ class StreamedUpdate final : public Pipeline {
     DeviceAddress packed_b;
     bool first_slab;
     bool last_slab;
-    HostMatrix output;
+    Block block;
   };
 
   void start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps);
   void upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor);
-  cl::Event compute(const Pass& pass, const Step& step, const cl::CommandQueue& queue, const cl::Event& uploaded);
-  void wait_for_earlier_packs(const cl::CommandQueue& queue);
-  bool writes_backwards() const;
+  cl::Event compute(const Pass& pass, const Step& step, const Stream& stream);
+  void wait_for_earlier_packs(const Stream& stream);
+  Download download_of(const Pass& pass, const Block& tile);
+  std::vector<Block> chunks_of(const Block& tile) const;
 
   GemmKernels& kernels_;
   TriangleKernel* triangles_;
@@ -44,6 +46,7 @@ class StreamedUpdate final : public Pipeline {
   Scalar input_factor_;
   Scalar output_factor_;
   std::vector<cl::Event> packs_;  // That may not be over yet.
+  std::optional<ProductCheck> check_;
 };
 
 }  // namespace blastoff

@@ -32,10 +32,11 @@ void VectorRun::start() {
       collected_[i] = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(all[i].memory.bytes()));
   }
   device_.uploader.then([=, this](const cl::Event& uploaded) {
-    const cl::Event done = kernels_.run({compute_queue(0), uploaded}, job_, buffers);
+    kernels_.run(compute_stream(0, uploaded), job_, buffers);
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].written)
-        device_.downloader.push(Download::merging(done, 1, all[i].memory.copy_at(buffers[i]), 0, collected(i)));
+      if (!all[i].written) continue;
+      const HostMatrix to = collected(i);
+      device_.downloader.push(Download::merging(1, to.copy_at(buffers[i]), 0, to, Download::chunks_of(to)));
     }
   });
 }

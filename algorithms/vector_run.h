@@ -11,8 +11,8 @@ class VectorRun final : public Pipeline {
  public:
   static std::vector<Index> buffer_sizes(const VectorJob& job, const VectorKernels& kernels);
 
-  VectorRun(Device& device, VectorKernels& kernels, const VectorJob& job)
-      : Pipeline(device), kernels_(kernels), job_(job) {}
+  VectorRun(const Conditions& conditions, VectorKernels& kernels, const VectorJob& job)
+      : Pipeline(conditions), kernels_(kernels), job_(job) {}
 
   void start() override;
   Returned conclude() override;

@@ -21,18 +21,19 @@ Device::Device(DeviceInfo chosen, const std::optional<MemoryCap>& cap)
       limits(limits_of(info, cap)),
       context(info.handle),
       workspace(context),
-      uploader(context, info.handle, pool),
-      downloader(context, info.handle, pool) {
+      uploader(context, info.handle, pool, ledger),
+      downloader(context, info.handle, pool, ledger) {
   // A CPU gains nothing from overlap, and PoCL 3 can abort when one kernel runs on two queues at once.
   const int queues = info.is_cpu ? 1 : kComputeQueues;
   for (int i = 0; i < queues; ++i) compute_queues.emplace_back(context, info.handle);
 }
 
-void Device::cancel() noexcept {
+std::exception_ptr Device::cancel() noexcept {
   uploader.cancel();
-  downloader.cancel();
+  std::exception_ptr failure = downloader.cancel();
   for (const cl::CommandQueue& queue : compute_queues) clFinish(queue());
   workspace.release();
+  return failure;
 }
 
 }  // namespace blastoff

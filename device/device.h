@@ -12,8 +12,9 @@ namespace blastoff {
 struct Device {
   Device(DeviceInfo chosen, const std::optional<MemoryCap>& cap);
 
-  // After a failure: waits until nothing is running, and frees the workspace.
-  void cancel() noexcept;
+  // After a failure: waits until nothing is running, and frees the workspace. Returns the failure that
+  // stopped the downloads, if any. It is the earliest, so it may be the cause of the one that the caller saw.
+  std::exception_ptr cancel() noexcept;
 
   DeviceInfo info;
   MemoryLimits limits;
@@ -22,6 +23,7 @@ struct Device {
   std::vector<cl::CommandQueue> compute_queues;
   Workspace workspace;
   CopyPool pool;
+  Ledger ledger;  // Must get every command that a download depends on.
   Uploader uploader;
   Downloader downloader;
 };

@@ -19,17 +19,18 @@ std::vector<Block> huge_page_starts(const HostMatrix& matrix) {
 
 }  // namespace
 
-Download Download::merging(const cl::Event& ready, Scalar alpha, const DeviceMatrix& from, Scalar beta,
-                           const HostMatrix& to, bool backwards) {
+Download Download::merging(Scalar alpha, const DeviceMatrix& from, Scalar beta, const HostMatrix& to,
+                           std::vector<Block> chunks) {
   const auto write = [=](const Block& block, const HostMatrix& staged) {
     merge(alpha, staged, beta, to.block(block));
   };
-  return {ready, from, chunks_of(to, backwards), write, to};
+  return {from, std::move(chunks), write, to};
 }
 
 void Downloader::push(Download download) {
   Entry& entry = entries_.emplace_back();
   entry.download = std::move(download);
+  entry.sources = ledger_.take();
   // A fresh output has no pages yet. Threads that fault on the same huge page each clear a copy of it, so one
   // thread touches each while the kernel is still running.
   if (const HostMatrix& to = entry.download.touch_first; to.bytes() >= kHugePageBytes) {
@@ -55,16 +56,19 @@ void Downloader::finish() {
   entries_.clear();
 }
 
-void Downloader::cancel() noexcept {
-  const auto reset = [this] {
+std::exception_ptr Downloader::cancel() noexcept {
+  post_unless_failed([rest = ledger_.take()] { wait_for(rest); });
+  std::exception_ptr failure;
+  const auto reset = [&] {
     ring_.reset();
     arriving_.clear();
     pushed_ = 0;
-    failure_ = nullptr;
+    failure = std::exchange(failure_, nullptr);
   };
   thread_.post(reset).wait();
   for (const Entry& entry : entries_) pool_.wait(entry.touching);
   entries_.clear();
+  return failure;
 }
 
 std::future<void> Downloader::post_unless_failed(std::function<void()> task) {
@@ -80,10 +84,11 @@ std::future<void> Downloader::post_unless_failed(std::function<void()> task) {
 
 void Downloader::receive(Entry& entry) {
   const Download& download = entry.download;
-  const cl::Event ready = std::move(entry.download.ready);
-  while (!arriving_.empty() && ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) write_oldest();
-  // Waiting here, not in the read's wait list, is what reports a kernel that failed.
-  ready.wait();
+  const Commands sources = std::move(entry.sources);
+  while (!arriving_.empty() && !sources.empty() && !is_over(*sources.back())) write_oldest();
+  // The last is the kernel that ends the tile, so the others are over before it and add nothing to the wait. In a
+  // read's wait list, their failure could go unreported.
+  wait_for(sources);
 
   for (const Block& chunk : download.chunks) {
     if (arriving_.size() == StagingRing::kLookAhead) write_oldest();
@@ -100,8 +105,12 @@ void Downloader::write_oldest() {
   const Chunk chunk = arriving_.front();
   arriving_.pop_front();
   pool_.wait(chunk.entry->touching);
-  std::exchange(chunk.slot->transfer, {}).wait();
+  wait_for(*std::exchange(chunk.slot->transfer, {}));
   const HostMatrix staged = chunk.slot->holding(chunk.entry->download.from.block(chunk.block));
+  if (const auto& check = chunk.entry->download.check) {
+    ring_.wait_for_host_copies();
+    check(chunk.block, staged);
+  }
   pool_.post(chunk.slot->host_copy, CopyPool::pieces_of(staged), [=](const Block& piece) {
     chunk.entry->download.write(piece.inside(chunk.block), staged.block(piece));
   });

@@ -6,12 +6,13 @@
 namespace blastoff {
 
 struct Download {
-  cl::Event ready;
   DeviceMatrix from;  // Column-major.
   std::vector<Block> chunks;
   // Takes one block of `from` out of `staged`. Runs on the pool.
   std::function<void(const Block& block, const HostMatrix& staged)> write;
   HostMatrix touch_first{};  // The destination, if it is large enough for its page faults to matter.
+  // If set, sees each chunk when those before it are written and it is not. Stops the downloads by throwing.
+  std::function<void(const Block& chunk, const HostMatrix& staged)> check{};
 
   // Blocks of a column-major matrix that each fit a slot.
   template <class Address>
@@ -22,8 +23,8 @@ struct Download {
   }
 
   // to = alpha * from + beta * to, for column-major matrices.
-  static Download merging(const cl::Event& ready, Scalar alpha, const DeviceMatrix& from, Scalar beta,
-                          const HostMatrix& to, bool backwards = false);
+  static Download merging(Scalar alpha, const DeviceMatrix& from, Scalar beta, const HostMatrix& to,
+                          std::vector<Block> chunks);
 };
 
 // Streams results into the user's memory in order, on a thread of its own so that uploads go on meanwhile.
@@ -31,16 +32,18 @@ struct Download {
 // It writes whole chunks, and none after a failure. So the count of chunks says exactly what is left for the CPU.
 class Downloader {
  public:
-  Downloader(const cl::Context& context, const cl::Device& device, CopyPool& pool)
-      : pool_(pool), ring_(context, device, pool), thread_("blastoff-drain") {}
+  Downloader(const cl::Context& context, const cl::Device& device, CopyPool& pool, Ledger& ledger)
+      : pool_(pool), ledger_(ledger), ring_(context, device, pool), thread_("blastoff-drain") {}
 
+  // The download starts once every command in the ledger has succeeded.
   void push(Download download);
   // Ready when all that was pushed has left the device. Rethrows any failure so far.
   std::future<void> fence();
   // Returns when everything is in the user's memory.
   void finish();
-  // After a failure: drops what is unwritten. The user's memory is not touched again.
-  void cancel() noexcept;
+  // After a failure: drops what is unwritten. The user's memory is not touched again. Returns the earliest failure
+  // of a command or a download, if there was one.
+  std::exception_ptr cancel() noexcept;
 
   // Running totals, to be read after finish() or cancel().
   Index chunks_written() const { return chunks_written_; }
@@ -49,6 +52,7 @@ class Downloader {
  private:
   struct Entry {
     Download download;
+    Commands sources;  // Those since the previous download.
     CopyPool::Job touching;
   };
   struct Chunk {
@@ -62,6 +66,7 @@ class Downloader {
   void write_oldest();
 
   CopyPool& pool_;
+  Ledger& ledger_;
   StagingRing ring_;
   std::deque<Entry> entries_;   // Of the call in progress.
   std::atomic<int> pushed_{0};  // Downloads whose reads are not all queued yet.

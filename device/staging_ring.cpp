@@ -16,38 +16,42 @@ StagingRing::StagingRing(const cl::Context& context, const cl::Device& device, C
 StagingRing::Slot& StagingRing::acquire() {
   Slot& slot = slots_[turn_++ % kSlots];
   pool_.wait(slot.host_copy);
-  if (slot.transfer() != nullptr) std::exchange(slot.transfer, {}).wait();
+  if (slot.transfer) wait_for(*std::exchange(slot.transfer, {}));
   return slot;
 }
 
 template <class Linear, class Rectangular>
-void StagingRing::transfer(Slot& slot, const DeviceMatrix& matrix, Linear linear, Rectangular rectangular) {
+cl::Event StagingRing::transfer(const Slot& slot, const DeviceMatrix& matrix, Linear linear,
+                                Rectangular rectangular) {
   const auto offset = static_cast<std::size_t>(matrix.origin.offset);
   const auto width = static_cast<std::size_t>(matrix.rows * element_bytes(matrix.precision));
   const auto pitch = static_cast<std::size_t>(matrix.ld * element_bytes(matrix.precision));
   const auto height = static_cast<std::size_t>(matrix.cols);
+  cl::Event done;
   cl_int status = CL_SUCCESS;
   if (width == pitch || height == 1) {
-    status = linear(queue_(), matrix.origin.buffer, CL_FALSE, offset, width * height, slot.memory, 0, nullptr,
-                    &slot.transfer());
+    status =
+        linear(queue_(), matrix.origin.buffer, CL_FALSE, offset, width * height, slot.memory, 0, nullptr, &done());
   } else {
     const std::array<std::size_t, 3> device_origin{offset % pitch, offset / pitch, 0};
     const std::array<std::size_t, 3> host_origin{};
     const std::array<std::size_t, 3> region{width, height, 1};
     status = rectangular(queue_(), matrix.origin.buffer, CL_FALSE, device_origin.data(), host_origin.data(),
-                         region.data(), pitch, 0, width, 0, slot.memory, 0, nullptr, &slot.transfer());
+                         region.data(), pitch, 0, width, 0, slot.memory, 0, nullptr, &done());
   }
   if (status != CL_SUCCESS) throw cl::Error(status, "a transfer");
   queue_.flush();
   bytes_moved_ += matrix.bytes();
+  return done;
 }
 
-void StagingRing::send(Slot& slot, const DeviceMatrix& matrix) {
-  transfer(slot, matrix, clEnqueueWriteBuffer, clEnqueueWriteBufferRect);
+void StagingRing::send(Slot& slot, const DeviceMatrix& matrix, Ledger& ledger) {
+  slot.transfer = ledger.add(transfer(slot, matrix, clEnqueueWriteBuffer, clEnqueueWriteBufferRect));
 }
 
 void StagingRing::receive(Slot& slot, const DeviceMatrix& matrix) {
-  transfer(slot, matrix, clEnqueueReadBuffer, clEnqueueReadBufferRect);
+  slot.transfer =
+      std::make_shared<const cl::Event>(transfer(slot, matrix, clEnqueueReadBuffer, clEnqueueReadBufferRect));
 }
 
 void StagingRing::wait_for_host_copies() {
@@ -56,8 +60,9 @@ void StagingRing::wait_for_host_copies() {
 
 void StagingRing::reset() noexcept {
   wait_for_host_copies();
+  // Should this fail too, what still runs is ahead in the queue and uses buffers that no later call gets.
   clFinish(queue_());
-  for (Slot& slot : slots_) const cl::Event released = std::move(slot.transfer);
+  for (Slot& slot : slots_) slot.transfer.reset();
 }
 
 }  // namespace blastoff

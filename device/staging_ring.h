@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "device/commands.h"
 #include "device/copy_pool.h"
-#include "device/opencl.h"
 
 namespace blastoff {
 
@@ -20,7 +20,7 @@ class StagingRing {
   struct Slot {
     std::byte* memory = nullptr;
     CopyPool::Job host_copy;
-    cl::Event transfer;
+    Command transfer;  // Null once it is known to have succeeded.
 
     // A slot holds a whole rectangle, without gaps.
     HostMatrix holding(const DeviceMatrix& matrix) const {
@@ -33,7 +33,7 @@ class StagingRing {
   // The least recently used slot, once its host copy and its transfer are over.
   Slot& acquire();
   // Start the slot's transfer. `matrix` is column-major.
-  void send(Slot& slot, const DeviceMatrix& matrix);
+  void send(Slot& slot, const DeviceMatrix& matrix, Ledger& ledger);
   void receive(Slot& slot, const DeviceMatrix& matrix);
 
   void wait_for_host_copies();
@@ -44,7 +44,7 @@ class StagingRing {
 
  private:
   template <class Linear, class Rectangular>
-  void transfer(Slot& slot, const DeviceMatrix& matrix, Linear linear, Rectangular rectangular);
+  cl::Event transfer(const Slot& slot, const DeviceMatrix& matrix, Linear linear, Rectangular rectangular);
 
   CopyPool& pool_;
   cl::CommandQueue queue_;

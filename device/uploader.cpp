@@ -26,8 +26,8 @@ void Uploader::send_until(const std::function<bool()>& enough) {
     const Chunk chunk = std::move(filling_.front());
     filling_.pop_front();
     pool_.wait(chunk.slot->host_copy);
-    ring_.send(*chunk.slot, chunk.to);
-    if (chunk.then) chunk.then(chunk.slot->transfer);
+    ring_.send(*chunk.slot, chunk.to, ledger_);
+    if (chunk.then) chunk.then(*chunk.slot->transfer);
   }
 }
 

@@ -15,8 +15,8 @@ class Uploader {
   // Gets the event after which everything pushed so far is on the device.
   using Continuation = std::function<void(const cl::Event&)>;
 
-  Uploader(const cl::Context& context, const cl::Device& device, CopyPool& pool)
-      : pool_(pool), ring_(context, device, pool) {}
+  Uploader(const cl::Context& context, const cl::Device& device, CopyPool& pool, Ledger& ledger)
+      : pool_(pool), ledger_(ledger), ring_(context, device, pool) {}
 
   // Only the stored part of a matrix is sent. `to` is column-major.
   void push(const DeviceMatrix& to, const Fill& fill);
@@ -41,6 +41,7 @@ class Uploader {
   };
 
   CopyPool& pool_;
+  Ledger& ledger_;
   StagingRing ring_;
   std::deque<Chunk> filling_;
 };

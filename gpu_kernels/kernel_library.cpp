@@ -3,45 +3,79 @@
 #include "gpu_kernels/known_answer.h"
 
 namespace blastoff {
+namespace {
 
-void KernelLibrary::report(const std::string& name, const std::exception& error) const {
-  report_("not using the " + name + " kernel on " + device_.info.name + ": " + describe(error));
+// Building is slow, so it is not tried for ever.
+constexpr int kMostDeviceFaults = 3;
+
+}  // namespace
+
+void KernelLibrary::report(const std::string& name, const std::string& problem) const {
+  report_("not using the " + name + " kernel on " + device_.info.name + ": " + problem);
+}
+
+// An OpenCL error may mean that a candidate asks too much of the device. Only if the last and most modest gets one
+// too is it the device's fault, and then nothing is held against the others.
+template <class Kernels, class Build>
+Kernels* KernelLibrary::choose(Choice<Kernels>& choice, const std::vector<std::string>& candidates, Build build) {
+  if (choice.device_faults == kMostDeviceFaults) return nullptr;
+  std::vector<std::pair<std::string, std::string>> problems;
+  std::size_t candidate = choice.next_candidate;
+  for (; candidate < candidates.size() && !choice.kernels; ++candidate) {
+    try {
+      choice.kernels.emplace(build(candidate));
+    } catch (const std::exception& error) {
+      if (is_out_of_memory(error)) throw;
+      if (candidate + 1 == candidates.size() && dynamic_cast<const cl::Error*>(&error) != nullptr) {
+        ++choice.device_faults;
+        throw;
+      }
+      problems.emplace_back(candidates[candidate], describe(error));
+    }
+  }
+  choice.next_candidate = candidate;
+  for (const auto& [name, problem] : problems) report(name, problem);
+  return choice.kernels ? &*choice.kernels : nullptr;
 }
 
 GemmKernels* KernelLibrary::gemm(Precision precision) {
-  const auto [entry, is_new] = gemm_.try_emplace(real_part(precision));
-  std::optional<GemmKernels>& kernels = entry->second;
-  for (const Variant& variant :
-       is_new ? variants_for(device_.info, precision, settings_) : std::vector<Variant>{}) {
-    try {
-      check_known_answer(device_,
-                         kernels.emplace(variant, build_program(device_, variant.program(), settings_.cache_dir)));
-      break;
-    } catch (const std::exception& error) {
-      kernels.reset();
-      report(variant.name, error);
-    }
-  }
-  return kernels ? &*kernels : nullptr;
+  Choice<GemmKernels>& choice = gemm_[real_part(precision)];
+  if (choice.kernels) return &*choice.kernels;
+  const std::vector<Variant> variants = variants_for(device_.info, precision, settings_);
+  std::vector<std::string> names(variants.size());
+  std::ranges::transform(variants, names.begin(), &Variant::name);
+  return choose(choice, names, [&](std::size_t number) {
+    GemmKernels kernels(variants[number], build_program(device_, variants[number].program(), settings_.cache_dir));
+    check_known_answer(device_, kernels);
+    return kernels;
+  });
 }
 
 template <class Kernels>
-Kernels* KernelLibrary::element_kernels(ByPrecision<Kernels>& known, Precision precision, const char* name) {
-  const auto [entry, is_new] = known.try_emplace(precision);
-  try {
-    if (is_new) entry->second.emplace(device_, precision, settings_.cache_dir);
-  } catch (const std::exception& error) {
-    report(name, error);
-  }
-  return entry->second ? &*entry->second : nullptr;
+Kernels* KernelLibrary::element_kernels(Choice<Kernels>& choice, Precision precision, const char* name) {
+  if (choice.kernels) return &*choice.kernels;
+  return choose(choice, {name}, [&](std::size_t) { return Kernels(device_, precision, settings_.cache_dir); });
 }
 
 TriangleKernel* KernelLibrary::triangles(Precision precision) {
-  return element_kernels(triangles_, precision, "triangle");
+  return element_kernels(triangles_[precision], precision, "triangle");
 }
 
 VectorKernels* KernelLibrary::vectors(Precision precision) {
-  return element_kernels(vectors_, precision, "vector");
+  return element_kernels(vectors_[precision], precision, "vector");
+}
+
+void KernelLibrary::retire(const KernelsUsed& used) {
+  std::string names;
+  if (std::optional<GemmKernels>& kernels = gemm_[real_part(used.precision)].kernels; used.gemm) {
+    names = kernels->variant().name;
+    kernels.reset();
+  }
+  if (used.triangles) {
+    names += used.gemm ? " kernel or the triangle" : "triangle";
+    triangles_[used.precision].kernels.reset();
+  }
+  report(names, "a result failed verification, and the CPU computed it again");
 }
 
 }  // namespace blastoff

@@ -43,12 +43,17 @@ bool product_is_exact(const Device& device, GemmKernels& kernels, Precision prec
   const cl::Buffer packed_a = scratch(packing.bytes_of_a(precision, m, k));
   const cl::Buffer packed_b = scratch(packing.bytes_of_b(precision, k, n));
 
-  const cl::CommandQueue& queue = device.compute_queues.front();
-  kernels.pack_a({queue}, view(device_a, m, k).conjugate(), {packed_a(), 0});
-  kernels.pack_b({queue}, view(device_b, k, n), {packed_b(), 0});
-  kernels.multiply({queue}, {{packed_a(), 0}, {packed_b(), 0}, k, view(device_c, m, n), Accumulate::add});
+  Ledger ledger;
+  const Stream stream{device.compute_queues.front(), {}, &ledger};
+  kernels.pack_a(stream, view(device_a, m, k).conjugate(), {packed_a(), 0});
+  kernels.pack_b(stream, view(device_b, k, n), {packed_b(), 0});
+  kernels.multiply(stream, {{packed_a(), 0}, {packed_b(), 0}, k, view(device_c, m, n), Accumulate::add});
   std::vector<T> result(c.size());
-  queue.enqueueReadBuffer(device_c, CL_TRUE, 0, result.size() * sizeof(T), result.data());
+  cl::Event read;
+  stream.queue.enqueueReadBuffer(device_c, CL_TRUE, 0, result.size() * sizeof(T), result.data(), nullptr, &read);
+  stream.record(read);
+  // A command that failed is a fault of the device, which is not the same as a wrong answer.
+  for (const Command& command : ledger.take()) is_complete(*command);
 
   for (Index j = 0; j < n; ++j) {
     for (Index l = 0; l < k; ++l) {
@@ -61,10 +66,15 @@ bool product_is_exact(const Device& device, GemmKernels& kernels, Precision prec
 }  // namespace
 
 void check_known_answer(const Device& device, GemmKernels& kernels) {
-  const bool exact = is_double(kernels.variant().real_type)
-                         ? product_is_exact<std::complex<double>>(device, kernels, Precision::z)
-                         : product_is_exact<std::complex<float>>(device, kernels, Precision::c);
-  if (!exact) throw std::runtime_error("it got a known product wrong");
+  try {
+    const bool exact = is_double(kernels.variant().real_type)
+                           ? product_is_exact<std::complex<double>>(device, kernels, Precision::z)
+                           : product_is_exact<std::complex<float>>(device, kernels, Precision::c);
+    if (!exact) throw std::runtime_error("it got a known product wrong");
+  } catch (const cl::Error&) {
+    clFinish(device.compute_queues.front()());  // A driver may crash if the program exits while a kernel runs.
+    throw;
+  }
 }
 
 }  // namespace blastoff

@@ -39,6 +39,7 @@ cl::Event enqueue(const cl::Kernel& kernel, const Stream& stream, const Grid& gr
   cl::Event done;
   stream.queue.enqueueNDRangeKernel(kernel, cl::NullRange, all, group, &wait_list, &done);
   stream.queue.flush();
+  stream.record(done);
   return done;
 }
 

@@ -23,10 +23,17 @@ ProgramText element_program(const DeviceInfo& device, Precision precision, std::
 
 cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir);
 
-// Where a launch goes, and an event that it waits for, which may be null.
+// Where a launch goes, an event that it waits for, and where it is recorded. Those two may be null.
 struct Stream {
   const cl::CommandQueue& queue;
   cl::Event after{};
+  Ledger* ledger = nullptr;
+
+  // For a command that only has to follow those already in the queue.
+  Stream in_order() const { return {queue, {}, ledger}; }
+  void record(const cl::Event& command) const {
+    if (ledger != nullptr) ledger->add(command);
+  }
 };
 
 struct Grid {

@@ -1,0 +1,40 @@
+// Finding out whether commands succeeded. A driver need not pass a failure on to the commands that come after it,
+// so only a command's own event says that it did its work.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "device/opencl.h"
+
+namespace blastoff {
+
+// A shared event. Unlike a copy of a cl::Event, a copy of this does not call the driver and cannot fail.
+using Command = std::shared_ptr<const cl::Event>;
+using Commands = std::deque<Command>;
+
+// Whether it succeeded or not.
+bool is_over(const cl::Event& event);
+
+// All of these throw the status of a command that has failed.
+bool is_complete(const cl::Event& event);
+void wait_for(const cl::Event& event);
+void wait_for(const Commands& commands);
+
+// The commands that have been enqueued and that nobody has checked yet. Used by the thread that enqueues.
+class Ledger {
+ public:
+  Command add(cl::Event event);
+  // Checking them is then up to the caller.
+  Commands take() { return std::exchange(unchecked_, {}); }
+
+ private:
+  Commands unchecked_;
+};
+
+// Drivers that allocate at first use report this from any command.
+bool is_out_of_memory(const std::exception& error);
+// Also if an allocation was refused with an error that a lost device would give too.
+bool may_be_out_of_memory(const std::exception& error);
+
+}  // namespace blastoff
