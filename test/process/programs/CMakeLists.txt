@@ -14,7 +14,7 @@ target_link_libraries(linked_alone PRIVATE blastoff)
 add_executable(extensions extensions.c)
 target_link_libraries(extensions PRIVATE blastoff)
 
-add_library(faulty_opencl MODULE faulty_opencl.cpp)
+add_library(faulty_opencl MODULE device_memory.cpp fault_plan.cpp faulty_commands.cpp faulty_opencl.cpp)
 target_link_libraries(faulty_opencl PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(faulty_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 
