@@ -10,8 +10,8 @@ constexpr int kMostDeviceFaults = 3;
 
 }  // namespace
 
-void KernelLibrary::report(const std::string& name, const std::string& problem) const {
-  report_("not using the " + name + " kernel on " + device_.info.name + ": " + problem);
+std::string KernelLibrary::refusal(const std::string& name, const std::string& problem) const {
+  return "not using the " + name + " kernel on " + device_.info.name + ": " + problem;
 }
 
 // An OpenCL error may mean that a candidate asks too much of the device. Only if the last and most modest gets one
@@ -19,7 +19,7 @@ void KernelLibrary::report(const std::string& name, const std::string& problem) 
 template <class Kernels, class Build>
 Kernels* KernelLibrary::choose(Choice<Kernels>& choice, const std::vector<std::string>& candidates, Build build) {
   if (choice.device_faults == kMostDeviceFaults) return nullptr;
-  std::vector<std::pair<std::string, std::string>> problems;
+  std::string warning;
   std::size_t candidate = choice.next_candidate;
   for (; candidate < candidates.size() && !choice.kernels; ++candidate) {
     try {
@@ -30,11 +30,12 @@ Kernels* KernelLibrary::choose(Choice<Kernels>& choice, const std::vector<std::s
         ++choice.device_faults;
         throw;
       }
-      problems.emplace_back(candidates[candidate], describe(error));
+      const std::string problem = refusal(candidates[candidate], describe(error));
+      if (!warning.ends_with(problem)) warning.append(warning.empty() ? "" : "; ").append(problem);
     }
   }
   choice.next_candidate = candidate;
-  for (const auto& [name, problem] : problems) report(name, problem);
+  if (!warning.empty()) report_(warning);
   return choice.kernels ? &*choice.kernels : nullptr;
 }
 
@@ -75,7 +76,7 @@ void KernelLibrary::retire(const KernelsUsed& used) {
     names += used.gemm ? " kernel or the triangle" : "triangle";
     triangles_[used.precision].kernels.reset();
   }
-  report(names, "a result failed verification, and the CPU computed it again");
+  report_(refusal(names, "a result failed verification, so the CPU computes it"));
 }
 
 }  // namespace blastoff

@@ -50,7 +50,7 @@ class KernelLibrary {
   Kernels* choose(Choice<Kernels>& choice, const std::vector<std::string>& candidates, Build build);
   template <class Kernels>
   Kernels* element_kernels(Choice<Kernels>& choice, Precision precision, const char* name);
-  void report(const std::string& name, const std::string& problem) const;
+  std::string refusal(const std::string& name, const std::string& problem) const;
 
   const Device& device_;
   const Settings& settings_;
