@@ -4,8 +4,7 @@ import stat
 
 import pytest
 from conftest import FAULTY_PRELOAD, HOST
-
-FINISHED_BY_CPU = "the device stopped midway and the CPU finished"
+from reference_runs import FINISHED_BY_CPU
 
 
 def test_a_device_without_fp64_takes_only_single_precision(python):

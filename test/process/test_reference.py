@@ -1,9 +1,10 @@
 """Runs test/reference, which checks each call's result and route itself, and the tests of accuracy and traffic."""
 
-import sys
+from functools import partial
 
 import pytest
-from conftest import FAULTY_OPENCL, REFERENCE_BLAS, ROOT, SHIM
+from conftest import FAULTY_OPENCL
+from reference_runs import run_reference
 
 SMALL = ["--sizes", 1, 2, 3, 7, 16, 33]
 SEVERAL_TILES = ["--levels", 3, "--sizes", 5, 127, 129, 257, 300, 390]
@@ -13,12 +14,7 @@ SEVERAL_PANELS = ["--levels", 3, "--precisions", "c", "--sizes", 40, 700, 1100]
 
 @pytest.fixture
 def check(run):
-    def run_main(*options, **variables):
-        # Some of OpenBLAS's kernels read past the end of an array, so it cannot be the CPU BLAS here.
-        libraries = {"LD_PRELOAD": None, "SHIM": SHIM, "BLASTOFF_CPU_BLAS": REFERENCE_BLAS}
-        return run(sys.executable, ROOT / "test/reference/main.py", *options, **libraries | variables)
-
-    return run_main
+    return partial(run_reference, run, "main.py")
 
 
 def test_small_calls_of_every_routine(check):
@@ -83,8 +79,8 @@ def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, setti
     assert "the device kept failing" not in result.reasons
 
 
-@pytest.mark.parametrize("cap", ["1GiB", "1MiB"])
-def test_trsm_is_as_accurate_as_substitution(python, cap):
+@pytest.mark.parametrize(("cap", "verify"), [("1GiB", 0), ("1MiB", 0), ("1GiB", 1)])
+def test_trsm_is_as_accurate_as_substitution(python, cap, verify):
     # A random triangle's condition number grows as 2^n. Substitution keeps the componentwise residual below n eps.
     script = """
 import numpy as np
@@ -101,7 +97,7 @@ for trsm, kind, n in [(blas.strsm, "f", 60), (blas.dtrsm, "d", 400), (blas.ztrsm
         residual = abs(a.astype(wide) @ x.astype(wide) - b) / np.einsum("ij,jk", abs(a), abs(x))
         assert np.linalg.cond(a) > 1e6 and residual.max() < 8 * np.finfo(a.dtype).eps, residual.max()
 """
-    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap).calls
+    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap, BLASTOFF_VERIFY=verify).calls
     assert [call["route"] for call in calls if call["routine"].endswith("trsm")] == ["gpu"] * 12
 
 

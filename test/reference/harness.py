@@ -80,18 +80,40 @@ def invoke(library, routine, row_major, arguments, returns=None, spelling=None):
 
 class Log:
     def __init__(self):
+        self.path = Path(os.environ["BLASTOFF_LOG_FILE"])
         self.position = 0
+        self.warnings = []
+
+    def skip(self):
+        """Past what other processes have written."""
+        self.position = self.path.stat().st_size if self.path.exists() else 0
 
     def take(self):
-        with Path(os.environ["BLASTOFF_LOG_FILE"]).open() as file:
+        with self.path.open() as file:
             file.seek(self.position)
             records = [json.loads(line) for line in file.read().splitlines()]
             self.position = file.tell()
+        self.warnings += [record["message"] for record in records if record["type"] == "warning"]
         [call] = [record for record in records if record["type"] == "call"]
         return call
 
 
 LOG = Log()
+
+
+def succeed_on_the_device():
+    """A device that fails several times in a row is retired."""
+    one = np.ones(1, np.float64)
+    invoke(BLASTOFF, "dcopy", None, [1, one, 1, one.copy(), 1])
+    return LOG.take()
+
+
+def free_device_buffers():
+    """Larger ones from earlier calls would hide an access out of bounds. Needs process/programs' layer."""
+    succeed_on_the_device()
+    LIBC.inject_faults(b"memory", b"1")
+    assert succeed_on_the_device()["reason"] == "the device is out of memory"
+    LIBC.inject_faults(b"", b"")
 
 
 class Case:

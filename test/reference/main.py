@@ -7,18 +7,10 @@ import level1
 import level2
 import level3
 import numpy as np
-from harness import BLASTOFF, LOG, Case, invoke
+from harness import Case, free_device_buffers, succeed_on_the_device
 
 LEVELS = {1: level1.FAMILIES, 2: level2.FAMILIES, 3: level3.FAMILIES}
 CBLAS_ONLY = [*level1.FAMILIES, level3.strided_batch, level3.grouped_batch]
-
-
-def succeed_on_the_device():
-    """A device that fails several times in a row is retired."""
-    one = np.ones(1, np.float32)
-    for _ in range(2):
-        invoke(BLASTOFF, "scopy", None, [1, one, 1, one.copy(), 1])
-        LOG.take()
 
 
 def main():
@@ -29,6 +21,7 @@ def main():
     parser.add_argument("--rounds", type=int, required=True)
     parser.add_argument("--route", choices=["gpu", "cpu", "either"], default="gpu")
     parser.add_argument("--hazards", nargs="+", default=["none", "none", "non-finite"])
+    parser.add_argument("--fresh-buffers", action="store_true")
     options = parser.parse_args()
     np.seterr(all="ignore")
 
@@ -38,10 +31,13 @@ def main():
     ):
         hazard = options.hazards[turn % len(options.hazards)]
         case = Case(seed, precision, options.sizes, family not in CBLAS_ONLY, hazard)
+        if options.fresh_buffers:
+            free_device_buffers()
         family(case)
         assert options.route in ("either", case.record["route"]), f"{case.record['reason']}: {case.description}"
         if options.route == "either":
-            succeed_on_the_device()
+            for _ in range(2):  # One may meet a fault of its own.
+                succeed_on_the_device()
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@
 //   FREE_BYTES=n      allocations beyond that are refused
 //   ALLOCATE_LATE=1   they are accepted, and commands are refused instead, as by NVIDIA's driver
 //   ONE_WORK_ITEM=1   work-groups are that small, which makes tiles small
+//   NO_PINNING=1      staging memory is ordinary, which spares a simulator from tracking its every byte
 //   NO_FP64=1         the device lacks double precision
 //   CORRUPT=1         blocking reads bring back a wrong bit
 //
@@ -44,6 +45,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
     *error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return nullptr;
   }
+  if (!on_device && is_set("NO_PINNING")) return REAL(clCreateBuffer)(context, flags, 1, host, error);
   // Fresh memory is often zero, which would hide a command that did nothing.
   std::vector<unsigned char> stale(flags == CL_MEM_READ_WRITE ? bytes : 0, kPlausible);
   cl_mem buffer = stale.empty()
@@ -51,6 +53,14 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
                       : REAL(clCreateBuffer)(context, flags | CL_MEM_COPY_HOST_PTR, bytes, stale.data(), error);
   if (buffer != nullptr && on_device) count_buffer(buffer, bytes);
   return buffer;
+}
+
+void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
+                 size_t bytes, cl_uint count, const cl_event* after, cl_event* event, cl_int* error) {
+  if (!is_set("NO_PINNING"))
+    return REAL(clEnqueueMapBuffer)(queue, buffer, blocking, flags, offset, bytes, count, after, event, error);
+  *error = CL_SUCCESS;
+  return std::malloc(bytes);
 }
 
 cl_int retain_buffer(cl_mem buffer) {
@@ -215,6 +225,7 @@ auto* unless_failing(Result (*)(Arguments...)) {
 INTERCEPT(clCreateBuffer, create_buffer);
 INTERCEPT(clEnqueueBarrierWithWaitList, barrier);
 INTERCEPT(clEnqueueFillBuffer, fill);
+INTERCEPT(clEnqueueMapBuffer, map_buffer);
 INTERCEPT(clEnqueueNDRangeKernel, launch);
 INTERCEPT(clEnqueueReadBuffer, read_linear);
 INTERCEPT(clEnqueueReadBufferRect, read_rectangle);
@@ -232,7 +243,6 @@ FORWARD(clCreateContext);
 FORWARD(clCreateKernel);
 FORWARD(clCreateProgramWithBinary);
 FORWARD(clCreateProgramWithSource);
-FORWARD(clEnqueueMapBuffer);
 FORWARD(clFlush);
 FORWARD(clGetDeviceIDs);
 FORWARD(clGetPlatformIDs);

@@ -1,0 +1,41 @@
+"""Runs the programs of test/reference, which compare each result with reference BLAS's."""
+
+import json
+import os
+import sys
+from collections import Counter
+
+from conftest import FAULTY_OPENCL, REFERENCE_BLAS, ROOT, SHIM
+
+EXHAUSTIVE = os.environ.get("EXHAUSTIVE") == "1"
+# Small calls then cross tiles, on any device.
+SMALL_TILES = {"LD_PRELOAD": FAULTY_OPENCL, "ONE_WORK_ITEM": 1, "BLASTOFF_KERNEL": "portable"}
+CAPS = {"tiled": "32KiB", "deep": "8KiB"}
+
+ON_DEVICE = "mode is gpu"
+FINISHED_BY_CPU = "the device stopped midway and the CPU finished"
+
+
+def run_reference(run, program, *options, **variables):
+    # Some of OpenBLAS's kernels read past the end of an array, so it cannot be the CPU BLAS here.
+    libraries = {"LD_PRELOAD": None, "SHIM": SHIM, "BLASTOFF_CPU_BLAS": REFERENCE_BLAS}
+    return run(sys.executable, ROOT / "test/reference" / program, *options, **libraries | variables)
+
+
+def sweep(run, scenarios, faults, *options, stride=1, **variables):
+    """The injection points, each with the `reasons` of its calls. EXHAUSTIVE=1 overrides the stride."""
+    arguments = [scenarios, "--faults", *faults, "--stride", 1 if EXHAUSTIVE else stride, *options]
+    settings = SMALL_TILES | {"BLASTOFF_DEVICE_MEMORY": CAPS.get(scenarios)} | variables
+    points = [
+        json.loads(line) for line in run_reference(run, "sweep.py", *arguments, **settings).stdout.splitlines()
+    ]
+    for point in points:
+        point["reasons"] = [call["reason"] for call in point["calls"]]
+    counts = Counter(point["fault"] + "+" * point["at"].endswith("+") for point in points)
+    assert set(counts) == set(faults), f"never injected: {set(faults) - set(counts)}"
+    print(f"{len(points)} injection points in {scenarios}: {dict(counts)}")
+    return points
+
+
+def first_reasons(points):
+    return {point["reasons"][0] for point in points}

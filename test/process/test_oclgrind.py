@@ -1,0 +1,75 @@
+"""Oclgrind finds no race or out-of-bounds access in the portable kernels. EXHAUSTIVE=1 adds random calls."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import FAULTY_OPENCL
+from reference_runs import EXHAUSTIVE, run_reference
+
+# Slower, but vectors.cl needs it: Oclgrind 21.10 misreads the two-bit integers that LLVM makes of a mask.
+AS_WRITTEN = "-cl-opt-disable"
+
+
+@pytest.fixture
+def simulate(run, tmp_path):
+    """Returns Oclgrind's findings. It runs as a driver, so that the test layer can stand in front of it."""
+    command = shutil.which("oclgrind")
+    assert command, "Oclgrind is not installed"
+    driver = next(Path(command).resolve().parents[1].glob("lib*/**/liboclgrind-rt-icd.so"))
+    (tmp_path / "oclgrind.icd").write_text(f"{driver}\n")
+    findings = tmp_path / "findings"
+
+    def run_program(work_group, *arguments, options=AS_WRITTEN):
+        result = run_reference(
+            run,
+            *arguments,
+            LD_PRELOAD=FAULTY_OPENCL,
+            NO_PINNING=1,
+            OCL_ICD_VENDORS=tmp_path,
+            OCL_ICD_FILENAMES=None,
+            BLASTOFF_CACHE_DIR="/dev/null/cache",  # Its key does not have Oclgrind's own options.
+            OCLGRIND_BUILD_OPTIONS=options,
+            OCLGRIND_CHECK_API=1,
+            OCLGRIND_DATA_RACES=1,
+            OCLGRIND_UNIFORM_WRITES=1,
+            OCLGRIND_MAX_WGSIZE=work_group,
+            OCLGRIND_NUM_THREADS=1,
+            OCLGRIND_LOG=findings,
+        )
+        assert {call["device"] for call in result.calls if call["route"] == "gpu"} == {"Oclgrind Simulator"}
+        assert result.warnings == []
+        return findings.read_text()
+
+    return run_program
+
+
+@pytest.mark.parametrize(
+    ("work_group", "precisions", "groups", "options"),
+    [
+        (1, "d", ["multiply", "blocks"], ""),
+        (4, "sz", ["level_3", "vectors"], AS_WRITTEN),
+        (64, "c", ["multiply", "triangles"], ""),
+        (256, "d", ["multiply"], ""),
+    ],
+)
+def test_each_kernel(simulate, work_group, precisions, groups, options):
+    assert simulate(work_group, "each_kernel.py", precisions, *groups, options=options) == ""
+
+
+def test_a_race_would_be_found(simulate, tmp_path):
+    # One work-item runs after another, so the results are wrong too.
+    with pytest.raises(AssertionError):
+        simulate(4, "each_kernel.py", "s", "triangles", options="-Dbarrier(flags)=")
+    assert "data race at local memory" in (tmp_path / "findings").read_text()
+
+
+if EXHAUSTIVE:
+
+    @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+    def test_each_kernel_in_each_precision(simulate, work_group):
+        assert simulate(work_group, "each_kernel.py", "sdcz", "level_3", "blocks", options="") == ""
+        assert simulate(work_group, "each_kernel.py", "sdcz", "vectors") == ""
+
+    def test_random_calls(simulate):
+        assert simulate(4, "main.py", "--sizes", 1, 2, 7, 17, "--rounds", 4, "--fresh-buffers") == ""

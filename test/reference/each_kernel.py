@@ -1,0 +1,62 @@
+"""A few small calls that reach each kernel, for a simulator. Runs under process/programs' layer."""
+
+import sys
+
+import level1
+import level2
+import level3
+from harness import free_device_buffers
+from scenarios import Scenario
+
+
+def multiply(p):
+    """Ragged, and more than one step deep."""
+    return [Scenario(p + "gemm", level3.gemm, (11, 10, 17 if p == "s" else 9))]
+
+
+def level_3(p):
+    return [
+        *multiply(p),
+        Scenario(p, level3.symm, (9, 3), "LU", (True,)),
+        Scenario(p, level3.rank_update, (9, 2), choices=(True, 2)),
+        Scenario(p + "gemm_batch", level3.strided_batch, (3, 9, 2), choices=(2,)),
+        *triangles(p),
+    ]
+
+
+def triangles(p):
+    """More than one strip, and more than one work-group."""
+    return [
+        Scenario(p + "trmm", level3.trmm, (17, 10), "RUCU"),
+        Scenario(p + "trsm", level3.trsm, (19, 3), "LLNN"),
+        Scenario(p + "trsm", level3.trsm, (17, 10), "RLTN"),
+    ]
+
+
+def blocks(p):
+    """More than one diagonal block, which brings the multiply kernel in."""
+    return [
+        Scenario(p + "trmm", level3.trmm, (130, 1), "LLNN"),
+        Scenario(p + "trsm", level3.trsm, (130, 1), "LUNN"),
+    ]
+
+
+def vectors(p):
+    families = [level1.swap, level1.dot, level1.omatcopy, level1.im2col, *level2.FAMILIES]
+    solves = [Scenario(p, level2.triangular, (9,), choices=(True, storage)) for storage in "rbp"]
+    return [*(Scenario(p, family, (9, 6)) for family in families), *solves]
+
+
+GROUPS = {group.__name__: group for group in [multiply, level_3, triangles, blocks, vectors]}
+
+
+def main(precisions, *groups):
+    for precision in precisions:
+        for group in groups:
+            for scenario in GROUPS[group](precision):
+                free_device_buffers()
+                assert scenario.run()["route"] == "gpu", scenario
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

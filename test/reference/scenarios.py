@@ -1,0 +1,127 @@
+"""Calls of fixed shapes for sweep.py. Each has fresh data every time, so stale device memory is never right."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import level1
+import level2
+import level3
+import numpy as np
+from harness import Case, Flag
+
+DATA = np.random.default_rng(0)
+
+
+class FixedCase(Case):
+    """Column-major, with alpha and beta that show an element that was skipped or done twice."""
+
+    def __init__(self, scenario):
+        self.preferred = []
+        super().__init__(0, scenario.routine[0], scenario.sizes, False, "none")
+        self.preferred = [(type(choice), choice) for choice in scenario.choices]
+        self.row_major = False
+        self.next_sizes = itertools.cycle(scenario.sizes)
+        self.letters = dict(zip(["side", "uplo", "trans", "diag"], scenario.flags, strict=False))
+
+    def pick(self, *choices):
+        offered = [(type(choice), choice) for choice in choices]
+        return super().pick(*[choice[1] for choice in self.preferred if choice in offered][:1] or choices)
+
+    def size(self):
+        return next(self.next_sizes)
+
+    def flag(self, kind, letters=None):
+        return Flag(kind, self.letters[kind]) if kind in self.letters else super().flag(kind, letters)
+
+    def scalar(self, *plain, real=False):
+        return super().scalar(real=real)
+
+    def values(self, *shape):
+        choices, self.rng = self.rng, DATA
+        values = super().values(*shape)
+        self.rng = choices
+        return values
+
+
+@dataclass
+class Scenario:
+    routine: str
+    family: Callable
+    sizes: tuple
+    flags: str = ""  # side, uplo, trans and diag, as far as they matter.
+    choices: tuple = ()  # What the family is to pick wherever it can, best first.
+
+    def run(self):
+        """Checks the result, and returns the call's record."""
+        case = FixedCase(self)
+        self.family(case)
+        assert case.record["routine"].startswith(self.routine), case.description
+        return case.record
+
+    def __str__(self):
+        return " ".join([self.routine, *map(str, self.sizes), self.flags]).strip()
+
+
+def in_place(routine, order, other):
+    """Each side and triangle writes in an order of its own."""
+    family = getattr(level3, routine[1:])
+    return [
+        Scenario(routine, family, (order, other) if side == "L" else (other, order), side + uplo + "NN")
+        for side, uplo in itertools.product("LR", "LU")
+    ]
+
+
+SETS = {
+    "start-up": [Scenario("dtrsm", level3.trsm, (9, 5), "LLNN")],
+    "panels": [Scenario("dtrsm", level3.trsm, (650, 2), "LLNN")],
+    "vectors": [
+        Scenario("dswap", level1.swap, (9,)),
+        Scenario("zdot", level1.dot, (9,)),
+        Scenario("domatcopy", level1.omatcopy, (5, 4)),
+        Scenario("dim2col", level1.im2col, (1,)),
+        Scenario("zgemv", level2.general_product, (5, 4), choices=(True,)),
+        Scenario("dsyr2", level2.symmetric_rank_update, (5,), choices=(2, "")),
+        Scenario("dtpmv", level2.triangular, (5,), choices=(False, "p")),
+        Scenario("dtrsv", level2.triangular, (5,), choices=(True, "r")),
+    ],
+    "whole": [
+        Scenario("dgemm", level3.gemm, (41, 37, 33)),
+        Scenario("dgemmt", level3.gemmt, (70, 33)),
+        Scenario("zhemm", level3.symm, (70, 34), "LL", (True,)),
+        Scenario("dsyrk", level3.rank_update, (70, 33), choices=(1,)),
+        Scenario("zher2k", level3.rank_update, (70, 33), choices=(True, 2)),
+        Scenario("dtrmm", level3.trmm, (70, 33), "LLNN"),
+        Scenario("dtrsm", level3.trsm, (130, 9), "LUNN"),
+        Scenario("dgemm_batch_strided", level3.strided_batch, (25, 24, 23), choices=(7,)),
+        Scenario("dgemm_batch", level3.grouped_batch, (25, 24, 23), choices=(2, 3, 1)),
+    ],
+    "single": [
+        Scenario("sgemm", level3.gemm, (41, 37, 33)),
+        Scenario("ctrsm", level3.trsm, (9, 30), "RUCU"),
+    ],
+    # For a cap of 32 KiB.
+    "tiled": [
+        Scenario("dgemm", level3.gemm, (60, 50, 12)),
+        Scenario("dsymm", level3.symm, (20, 50), "RU"),
+        Scenario("dsyrk", level3.rank_update, (66, 5), choices=(1,)),
+        Scenario("zher2k", level3.rank_update, (40, 5), choices=(True, 2)),
+        Scenario("dgemm_batch_strided", level3.strided_batch, (9, 8, 7), choices=(7,)),
+        *in_place("dtrmm", 34, 50),
+        *in_place("dtrsm", 34, 50),
+    ],
+    # For a cap of 8 KiB.
+    "deep": [Scenario("dgemm", level3.gemm, (8, 8, 900))],
+    # Several panels, several chunks to a tile, or columns longer than a chunk.
+    "large": [
+        Scenario("zgemm", level3.gemm, (700, 400, 2), "LLN"),
+        Scenario("zgemm", level3.gemm, (132_000, 1, 1)),
+        Scenario("zhemm", level3.symm, (330, 3), "LL", (True,)),
+        Scenario("zher2k", level3.rank_update, (400, 2), "LL", (True, 2)),
+        Scenario("dsyrk", level3.rank_update, (650, 2), "LU", (1,)),
+        Scenario("zgemm_batch_strided", level3.strided_batch, (370, 360, 1), choices=(3,)),
+        *in_place("ztrmm", 260, 520),
+        *in_place("ztrsm", 33, 4000),
+        *in_place("dtrsm", 650, 2),
+    ],
+}
