@@ -11,6 +11,11 @@ namespace blastoff {
 struct Checksum {
   Scalar value;
   double size = 0;
+
+  void operator+=(const Checksum& other) {
+    value += other.value;
+    size += other.size;
+  }
 };
 using Checksums = std::vector<Checksum>;
 

@@ -6,6 +6,8 @@ namespace {
 // These bound the memory, whatever the shape: 24 MiB of sums are kept.
 constexpr Index kSlabDepth = Index{1} << 16;
 constexpr Index kMostKeptSums = Index{1} << 20;
+// The map's own memory for an entry, in sums. It counts when the product is shallow.
+constexpr Index kEntryCost = 8;
 
 }  // namespace
 
@@ -20,8 +22,7 @@ void ProductCheck::require(const Block& block, const HostMatrix& result) {
       summer_.add(weighted_a(number, {block.rows, slab}, weights), term.b.block({slab, block.cols}), sums);
     }
     for (std::size_t col = 0; col < sums.size(); ++col) {
-      expected[col].value += term.alpha * sums[col].value;
-      expected[col].size += magnitude(term.alpha) * sums[col].size;
+      expected[col] += {term.alpha * sums[col].value, magnitude(term.alpha) * sums[col].size};
     }
   }
 
@@ -36,8 +37,6 @@ void ProductCheck::require(const Block& block, const HostMatrix& result) {
 const Checksums& ProductCheck::weighted_a(std::size_t term, const Block& part, const Checksums& weights) {
   const std::array key{static_cast<Index>(term), part.rows.begin, part.rows.size, part.cols.begin};
   if (const auto kept = weighted_a_.find(key); kept != weighted_a_.end()) return kept->second;
-  // Each entry has a cost of its own, which counts when the product is shallow.
-  constexpr Index kEntryCost = 8;
   if (kept_sums_ > kMostKeptSums) {
     weighted_a_.clear();
     kept_sums_ = 0;
