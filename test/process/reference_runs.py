@@ -22,9 +22,9 @@ def run_reference(run, program, *options, **variables):
     return run(sys.executable, ROOT / "test/reference" / program, *options, **libraries | variables)
 
 
-def sweep(run, scenarios, faults, *options, stride=1, **variables):
-    """The injection points, each with the `reasons` of its calls. EXHAUSTIVE=1 overrides the stride."""
-    arguments = [scenarios, "--faults", *faults, "--stride", 1 if EXHAUSTIVE else stride, *options]
+def sweep(run, scenarios, faults, *options, stride=1, exhaustive_stride=1, **variables):
+    """The injection points, each with the `reasons` of its calls."""
+    arguments = [scenarios, "--faults", *faults, "--stride", exhaustive_stride if EXHAUSTIVE else stride, *options]
     settings = SMALL_TILES | {"BLASTOFF_DEVICE_MEMORY": CAPS.get(scenarios)} | variables
     points = [
         json.loads(line) for line in run_reference(run, "sweep.py", *arguments, **settings).stdout.splitlines()

@@ -1,6 +1,6 @@
 """Fails the k-th OpenCL call, for each k. The sweep checks the results, and these tests check the routes.
 
-`pytest -rP` shows the counts of injection points, and EXHAUSTIVE=1 leaves none out.
+`pytest -rP` shows the counts of injection points, and EXHAUSTIVE=1 takes those that strides leave out.
 """
 
 import subprocess
@@ -52,7 +52,10 @@ def test_each_entry_point_may_always_fail(run):
 
 @pytest.mark.parametrize(("scenarios", "stride"), [("vectors", 1), ("whole", 1), ("tiled", 7), ("large", 199)])
 def test_any_call_may_fail_once_or_from_then_on(run, scenarios, stride):
-    points = sweep(run, scenarios, ["call", "call+"], stride=stride)
+    # Large calls take too long for every point, and most of theirs only set a kernel's arguments.
+    points = sweep(
+        run, scenarios, ["call", "call+"], stride=stride, exhaustive_stride=11 if scenarios == "large" else 1
+    )
     assert first_reasons(points) <= {ON_DEVICE, FAILED, FINISHED_BY_CPU}
     assert (FINISHED_BY_CPU if scenarios in ("tiled", "large") else FAILED) in first_reasons(points)
     # A call stays on the device only if nothing was lost, or if smaller tiles got round it.
