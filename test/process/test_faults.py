@@ -42,10 +42,11 @@ def test_the_layer_has_every_entry_point_that_the_engine_imports():
     assert imported <= opencl_names(FAULTY_OPENCL, "--defined-only")
 
 
-def test_each_entry_point_may_always_fail(run):
+def test_each_entry_point_may_always_fail(run, tmp_path):
+    cache = {"BLASTOFF_CACHE_DIR": tmp_path / "cache"}  # Other tests' faults empty the shared one.
     names = opencl_names(ENGINE, "--undefined-only") - {*FROM_SOURCE, *AFTER_A_FAULT, BARRIER}
-    sweep(run, "panels", ["command"], "--most", 1)  # Fills the cache.
-    points = sweep(run, "panels", [f"{name}+" for name in sorted(names)], "--fork", "cold", "--most", 1)
+    sweep(run, "panels", ["command"], "--most", 1, **cache)  # Fills the cache.
+    points = sweep(run, "panels", [f"{name}+" for name in sorted(names)], "--fork", "cold", "--most", 1, **cache)
     assert struck_in(points) == names
     assert all(len(point["warnings"]) <= 1 for point in points)
 

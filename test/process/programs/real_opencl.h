@@ -10,8 +10,8 @@ inline void* in_opencl_loader(const char* name) {
 }
 
 // The loader's function of that name, rather than the layer's.
-#define REAL(name)                                                                       \
-  [] {                                                                                   \
-    static const auto real = reinterpret_cast<decltype(&name)>(in_opencl_loader(#name)); \
-    return real;                                                                         \
+#define REAL(name)                                                                         \
+  [] {                                                                                     \
+    static const auto real = reinterpret_cast<decltype(&(name))>(in_opencl_loader(#name)); \
+    return real;                                                                           \
   }()
