@@ -1,3 +1,85 @@
 #include "report/report.h"
 
-void blastoff::report(const ReportOptions&) {}
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "policy/text.h"
+#include "report/log_reader.h"
+#include "report/page.h"
+
+namespace blastoff {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+// `--html *.log` makes the first log the page, so checking the named logs is not enough.
+void check_page_replaces_no_log(const ReportOptions& options) {
+  const fs::path page = options.html_file;
+  std::error_code absent;
+  if (!fs::is_regular_file(page, absent)) return;
+  for (const std::string& log : options.logs) {
+    if (fs::equivalent(page, log == "-" ? "/dev/stdin" : log, absent)) {
+      throw std::runtime_error(
+          fmt::format("--html {} would overwrite a log. Give the page another name", page.string()));
+    }
+  }
+  std::string start(kPageStart.size(), ' ');
+  std::ifstream(page).read(start.data(), std::ssize(start));
+  if (page.extension() != ".html" && fs::file_size(page) > 0 && start != kPageStart) {
+    throw std::runtime_error(fmt::format(
+        "--html {} would overwrite a file that is not a page. Give the page another name", page.string()));
+  }
+}
+
+void write_page(const std::string& path, const std::string& html) {
+  std::ofstream file(path);
+  file << html;
+  file.close();
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+void print_json(const Findings& findings) {
+  Json json = findings.summary().to_json();
+  if (!findings.has_totals()) json.erase("message");  // It would say that the program made no call.
+  json["call_records"] = findings.call_records();
+  json["warnings"] = Json::array();
+  for (const auto& [message, times] : findings.warnings()) {
+    json["warnings"].push_back({{"message", message}, {"times", times}});
+  }
+  json["notes"] = findings.notes();
+  fmt::print("{}\n", json.dump(2, ' ', true, Json::error_handler_t::replace));
+}
+
+void print_table(const Findings& findings) {
+  if (findings.has_totals()) {
+    for (const std::string& line : findings.summary().table()) fmt::print("{}\n", printable(line));
+  }
+  for (const Findings::Warning& warning : findings.warnings())
+    fmt::print("warning: {}\n", printable(warning.text()));
+}
+
+void write_report(const ReportOptions& options) {
+  check_page_replaces_no_log(options);
+  const Findings findings = read_logs(options.logs);
+  // The table comes first, so that a bad path for the page does not waste a log that came down a pipe.
+  (options.json ? print_json : print_table)(findings);
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the report");
+  for (const std::string& note : findings.notes()) fmt::print(stderr, "blastoff: {}\n", printable(note));
+  if (!options.html_file.empty()) write_page(options.html_file, page_html(findings, options.logs));
+}
+
+}  // namespace
+
+void report(const ReportOptions& options) {
+  try {
+    write_report(options);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(printable(error.what()));  // It may name a file.
+  }
+}
+
+}  // namespace blastoff
