@@ -1,4 +1,4 @@
-// The outermost fields of a JSON object. Collecting only these takes half the time of building the document.
+// The outermost fields of a JSON object. Collecting only these saves building a document for every line.
 #pragma once
 
 #include <fmt/format.h>

@@ -46,10 +46,10 @@ void Ledger::add_call(Index pid, const Summary::Entry& call) {
 void Ledger::add_summary(Index pid, Summary summary) {
   if (const auto process = waiting_.find(pid); process != waiting_.end()) {
     auto& routines = process->second.calls.routines;
-    for (auto& [name, covered] : summary.routines) {
-      const auto waiting = routines.find(name);
+    for (auto& covered : summary.routines) {
+      const auto waiting = routines.find(covered.first);
       if (waiting == routines.end()) continue;
-      cancel(waiting->second, covered);
+      cancel(waiting->second, covered.second);
       if (waiting->second.gpu.calls + waiting->second.cpu.calls == 0) routines.erase(waiting);
     }
     if (routines.empty()) waiting_.erase(process);

@@ -118,6 +118,9 @@ std::string plots(const Findings& findings, const Summary& summary) {
     remarks += findings.has_predictions() ? "Device start-up is left out. "
                                           : "A process's first GPU call includes device start-up. ";
   }
+  if (std::ranges::any_of(findings.scatters(), [](const auto& each) { return each.second.has_rounded_times(); })) {
+    remarks += "A text log rounds to 1 µs, and its zeros are drawn at half that. ";
+  }
   if (routines > kMostPlots)
     remarks += fmt::format("Only the {} routines that took longest are drawn. ", kMostPlots);
   if (const Index sizeless = findings.call_records() - findings.plotted_calls(); sizeless > 0) {

@@ -16,10 +16,11 @@ using Series = Scatter::Series;
 // About a phone's width, so that the text is never scaled down by much.
 constexpr double kWidth = 380;
 constexpr double kHeight = 280;
-constexpr double kFrameLeft = 54;
+constexpr double kFrameLeft = 58;
 constexpr double kFrameRight = kWidth - 14;
 constexpr double kFrameTop = 8;
 constexpr double kFrameBottom = kHeight - 42;
+constexpr std::size_t kFewMarks = 150;
 
 // Its values are decimal logarithms.
 class Axis {
@@ -111,11 +112,16 @@ std::string plot_svg(const Scatter& scatter) {
       y.include(point.seconds);
     }
   }
-  return fmt::format(
-      R"(<svg viewBox="0 0 {} {}" role="img" aria-label="Time against size">{}{}{}{}{}</svg>)", kWidth, kHeight,
-      grid(x, y, scatter.size_label()), marks(x, y, scatter.points(Series::cpu), "cpu"),
-      marks(x, y, scatter.points(Series::gpu), "gpu"), line(x, y, scatter.points(Series::predicted_cpu), "cpu"),
-      line(x, y, scatter.points(Series::predicted_gpu), "gpu"));
+  const auto cpu = scatter.points(Series::cpu);
+  const auto gpu = scatter.points(Series::gpu);
+  const std::string calls = marks(x, y, cpu, "cpu") + marks(x, y, gpu, "gpu");
+  const std::string predictions = line(x, y, scatter.points(Series::predicted_cpu), "cpu") +
+                                  line(x, y, scatter.points(Series::predicted_gpu), "gpu");
+  // A line would hide a few marks, and many marks would hide a line.
+  const bool crowded = cpu.size() + gpu.size() > kFewMarks;
+  return fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="Time against size">{}{}</svg>)", kWidth,
+                     kHeight, grid(x, y, scatter.size_label()),
+                     crowded ? calls + predictions : predictions + calls);
 }
 
 }  // namespace blastoff

@@ -27,6 +27,7 @@ bool Scatter::add(const LoggedCall& call) {
   const double log_size = std::log10(std::max(size, kLeastSize));
   // Start-up says nothing about the call that happened to wait for it.
   const double seconds = call.seconds - call.start_up_seconds;
+  has_rounded_times_ |= seconds <= 0;
   add(call.offloaded ? Series::gpu : Series::cpu, log_size, seconds > 0 ? seconds : kRoundedToZero);
   if (call.predicted_cpu_seconds > 0.0) add(Series::predicted_cpu, log_size, *call.predicted_cpu_seconds);
   if (call.predicted_gpu_seconds > 0.0) add(Series::predicted_gpu, log_size, *call.predicted_gpu_seconds);

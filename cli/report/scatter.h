@@ -28,6 +28,8 @@ class Scatter {
   // By size. A prediction has one point for each column of the grid.
   std::vector<Point> points(Series series) const;
   bool empty() const { return sums_.empty(); }
+  // Whether a call was too short for the log to show its time.
+  bool has_rounded_times() const { return has_rounded_times_; }
   std::string_view size_label() const { return scale_.label(); }
 
  private:
@@ -39,6 +41,7 @@ class Scatter {
   SizeScale scale_;
   std::map<Cell, Point> sums_;
   unsigned halvings_ = 0;
+  bool has_rounded_times_ = false;
 };
 
 }  // namespace blastoff

@@ -29,7 +29,8 @@ std::string short_number(double value) { return in_units(value, std::array{"", "
 
 std::string short_duration(double seconds) {
   if (seconds == 0) return "0 s";
-  if (std::abs(seconds) >= 100) return fmt::format("{:.0f} s", seconds);
+  if (std::abs(seconds) >= 7200) return fmt::format("{:.1f} h", seconds / 3600);
+  if (std::abs(seconds) >= 999.5) return fmt::format("{:.0f} min", seconds / 60);
   return in_units(seconds * 1e9, std::array{" ns", " µs", " ms", " s"});
 }
 
