@@ -14,19 +14,22 @@ constexpr int kMaxWorkers = 16;
 // Waking a thread takes longer than copying a piece, so a worker outwaits the gaps within a call before it sleeps.
 constexpr std::chrono::microseconds kPatience{300};
 
+constexpr int kDrivers = 2;  // Of the uploads and of the downloads.
+
 int worker_count() {
   cpu_set_t cpus;
   const int available = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : kMaxWorkers;
-  // Two cores are left to the threads that drive the uploads and the downloads.
-  return std::clamp(available - 2, 1, kMaxWorkers);
+  return std::clamp(available - kDrivers, 1, kMaxWorkers);
 }
 
 }  // namespace
 
-CopyPool::CopyPool() {
+CopyPool::CopyPool() : spreader_(static_cast<std::size_t>(kDrivers + worker_count())) {
   try {
     for (int i = worker_count(); i > 0; --i) {
-      pthread_setname_np(workers_.emplace_back([this] { serve(); }).native_handle(), "blastoff-copy");
+      pthread_setname_np(
+          workers_.emplace_back([this, i] { serve(static_cast<std::size_t>(kDrivers + i - 1)); }).native_handle(),
+          "blastoff-copy");
     }
   } catch (...) {
     stop();
@@ -48,6 +51,7 @@ void CopyPool::stop() {
 std::vector<Block> CopyPool::pieces_of(const HostMatrix& matrix) { return split_by_bytes(matrix, kPieceBytes); }
 
 void CopyPool::post(Job& job, std::vector<Block> pieces, std::function<void(const Block&)> copy) {
+  keep_driver_apart();
   job.copy_ = std::move(copy);
   job.pieces_ = std::move(pieces);
   job.claimed_ = 0;
@@ -83,16 +87,23 @@ bool CopyPool::run_one_piece() {
   return true;
 }
 
-void CopyPool::serve() {
+void CopyPool::keep_driver_apart() {
+  static thread_local const std::size_t number = drivers_seen_++ % kDrivers;
+  spreader_.keep_apart(number);
+}
+
+void CopyPool::serve(std::size_t number) {
   using Clock = std::chrono::steady_clock;
   while (!stopping_) {
     for (auto last_busy = Clock::now(); Clock::now() - last_busy < kPatience;) {
+      spreader_.keep_apart(number);
       if (run_one_piece()) {
         last_busy = Clock::now();
       } else {
         std::this_thread::yield();
       }
     }
+    spreader_.rest(number);
     std::unique_lock lock(mutex_);
     posted_.wait(lock, [this] { return !jobs_.empty() || stopping_; });
   }

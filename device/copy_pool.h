@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/matrix.h"
+#include "device/cpu_spreader.h"
 
 namespace blastoff {
 
@@ -42,7 +43,8 @@ class CopyPool {
   void wait(const Job& job);
 
  private:
-  void serve();
+  void serve(std::size_t number);
+  void keep_driver_apart();
   void stop();
   bool run_one_piece();
 
@@ -51,6 +53,8 @@ class CopyPool {
   std::deque<Job*> jobs_;  // Those with unclaimed pieces.
   std::atomic<bool> has_work_{false};
   std::atomic<bool> stopping_{false};
+  std::atomic<std::size_t> drivers_seen_{0};
+  CpuSpreader spreader_;  // The threads that drive the transfers come first, then the workers.
   std::vector<std::thread> workers_;
 };
 
