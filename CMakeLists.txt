@@ -29,9 +29,16 @@ add_subdirectory(cpu_fallback)
 add_subdirectory(device)
 add_subdirectory(gpu_kernels)
 add_subdirectory(algorithms)
+add_subdirectory(calibration)
 add_subdirectory(dispatcher)
 add_subdirectory(interpose)
 add_subdirectory(cli)
+
+# The build folder is laid out as it installs.
+file(GLOB_RECURSE configs RELATIVE ${PROJECT_SOURCE_DIR}/configs CONFIGURE_DEPENDS configs/*)
+foreach(file ${configs})
+  configure_file(configs/${file} share/blastoff/${file} COPYONLY)
+endforeach()
 
 add_subdirectory(examples)
 if(BLASTOFF_BUILD_TESTS)
@@ -42,4 +49,6 @@ if(BLASTOFF_BUILD_BENCH)
 endif()
 
 install(TARGETS blastoff blastoff_engine LIBRARY DESTINATION lib)
+install(TARGETS blastoff_command RUNTIME DESTINATION bin)
+install(DIRECTORY configs/ DESTINATION share/blastoff)
 install(FILES include/blastoff.h DESTINATION include)

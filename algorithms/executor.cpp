@@ -161,9 +161,9 @@ class Executor {
 
   // A device that is merely full has not failed: other programs may give the memory back.
   void give_up(const std::exception& error, const std::vector<Task>& left) {
-    if (is_out_of_memory(error)) return stop("the device is out of memory", left);
+    if (is_out_of_memory(error)) return stop(kOutOfMemory, left);
     result_.error = describe(error);
-    stop("the device failed", left);
+    stop(kDeviceFailed, left);
   }
 
   // Halving a matrix of this order frees next to nothing, because its packed form is padded to whole tiles.

@@ -5,6 +5,9 @@
 
 namespace blastoff {
 
+inline constexpr const char* kDeviceFailed = "the device failed";
+inline constexpr const char* kOutOfMemory = "the device is out of memory";
+
 struct Execution {
   const char* stopped_because = nullptr;  // Null if the device did all that it could.
   std::string error{};                    // If it failed, how.

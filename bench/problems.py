@@ -66,10 +66,11 @@ def allocate(case: Case, rows: int, cols: int) -> Array:
     return np.frombuffer(memory, case.dtype, offset=MALLOC_OFFSET).reshape((rows, cols), order="F")
 
 
-def randomize(matrix: Array) -> Array:
+def randomize(matrix: Array, scale: float = 1.0) -> Array:
     def fill(part: Array) -> None:
         np.random.default_rng().random(out=part, dtype=part.dtype)
         part -= 0.5
+        part *= scale
 
     reals = matrix.ravel(order="F").view(matrix.real.dtype)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -90,6 +91,8 @@ def triangle(matrix: Array, uplo: str, offset: int = 0) -> Array:
 
 class Problem:
     """The arrays of a case, which every contender gets. A structured matrix is filled in whole, for the check."""
+
+    diagonal = "N"
 
     def __init__(self, case: Case) -> None:
         self.case = case
@@ -167,7 +170,17 @@ class Problem:
         alpha = Scalar(1.0, self.hermitian and self.rank == 1)
         rest: list[Argument] = [alpha, *self.inputs, Scalar(case.beta, self.hermitian and self.rank > 0), self.c]
         if self.in_place:
-            return [side, uplo, transposes[0], Flag("N", 131), self.m, self.n, alpha, *self.inputs, self.c]
+            return [
+                side,
+                uplo,
+                transposes[0],
+                Flag(self.diagonal, 131 + "NU".index(self.diagonal)),
+                self.m,
+                self.n,
+                alpha,
+                *self.inputs,
+                self.c,
+            ]
         if self.sided:
             return [side, uplo, self.m, self.n, *rest]
         if self.triangular_output:

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <random>
 
+#include "calibration/kernel_rate.h"
 #include "gpu_kernels/kernel_library.h"
 
 namespace blastoff {
@@ -55,48 +55,10 @@ double peak_flops(const Device& device, const Variant& variant) {
          static_cast<double>(packing.tile * packing.tile * packing.step) / seconds;
 }
 
-// Squares a random matrix, and checks a sample of the result.
-template <class Real>
-double kernel_flops(Device& device, GemmKernels& kernels, Index n) {
-  const Precision precision = kernels.variant().real_type;
-  const Index bytes = n * n * element_bytes(precision);
-  const Index packed_bytes = kernels.variant().packing.bytes_of_a(precision, n, n);
-  const auto buffers =
-      device.workspace.reserve({bytes, bytes, packed_bytes, packed_bytes}, device.limits.total_bytes);
-  const DeviceMatrix a{buffers[0], precision, n, n, n};
-  const DeviceMatrix c = a.copy_at(buffers[1]);
-
-  std::minstd_rand random;
-  std::vector<Real> values(static_cast<std::size_t>(n * n));
-  for (Real& value : values) value = std::uniform_real_distribution<Real>(-1, 1)(random);
-  const cl::CommandQueue& queue = device.compute_queues.front();
-  queue.enqueueWriteBuffer(cl::Buffer(a.origin.buffer, true), CL_TRUE, 0, static_cast<std::size_t>(bytes),
-                           values.data());
-
-  const double seconds = median_seconds(queue, [&] {
-    kernels.pack_a({queue}, a, buffers[2]);
-    kernels.pack_b({queue}, a, buffers[3]);
-    kernels.multiply({queue}, {buffers[2], buffers[3], n, c});
-  });
-
-  for (int sample = 0; sample < 32; ++sample) {
-    const Index i = static_cast<Index>(random()) % n;
-    const Index j = static_cast<Index>(random()) % n;
-    Real got = 0;
-    queue.enqueueReadBuffer(cl::Buffer(c.origin.buffer, true), CL_TRUE, static_cast<std::size_t>(c.at(i, j).offset),
-                            sizeof got, &got);
-    long double error = got;
-    for (Index l = 0; l < n; ++l)
-      error -= static_cast<long double>(values.data()[i + l * n]) * values.data()[l + j * n];
-    if (!(std::abs(error) < 4.0L * n * std::numeric_limits<Real>::epsilon()))
-      throw std::runtime_error("wrong result");
-  }
-  return 2 * std::pow(static_cast<double>(n), 3) / seconds;
-}
-
 nlohmann::json measure(const std::vector<Index>& sizes) {
-  Settings settings = read_settings(secure_getenv);
-  Device device(select_device(list_devices(), settings.device, true), {});
+  Settings settings = read_settings({secure_getenv});
+  settings.mode = Route::gpu;  // A CPU device will do.
+  Device device(select_device(list_devices(), settings), {});
   nlohmann::json result{{"device", device.info.name},
                         {"is_cpu", device.info.is_cpu},
                         {"platform_number", device.info.platform_number},
@@ -113,10 +75,7 @@ nlohmann::json measure(const std::vector<Index>& sizes) {
         continue;
       std::vector<double> flops;
       flops.reserve(sizes.size());
-      for (const Index n : sizes) {
-        flops.push_back(is_double(precision) ? kernel_flops<double>(device, *kernels, n)
-                                             : kernel_flops<float>(device, *kernels, n));
-      }
+      for (const Index n : sizes) flops.push_back(kernel_flops(device, *kernels, n, n, 7));
       result["kernels"].push_back({{"precision", is_double(precision) ? "d" : "s"},
                                    {"name", previous},
                                    {"peak_flops", peak_flops(device, kernels->variant())},

@@ -1,7 +1,13 @@
 find_package(CLI11 REQUIRED)
 
 add_subdirectory(report)
+add_layer(commands
+  SOURCES bench.cpp child_process.cpp devices.cpp doctor.cpp explain.cpp question.cpp run.cpp self_test.cpp terminal.cpp tune.cpp
+          workbench.cpp
+  USES dispatcher)
 
 add_executable(blastoff_command main.cpp)
-target_link_libraries(blastoff_command PRIVATE report CLI11::CLI11)
+target_link_libraries(blastoff_command PRIVATE commands report CLI11::CLI11)
+target_compile_definitions(blastoff_command PRIVATE BLASTOFF_VERSION="${PROJECT_VERSION}")
 set_target_properties(blastoff_command PROPERTIES OUTPUT_NAME blastoff RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(blastoff_command blastoff)

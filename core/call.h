@@ -73,11 +73,11 @@ template <class Sizes>
   return has(count) ? area * size(k) * size(count) : area * size(k);
 }
 
-// With default settings no smaller call is offloaded, so the shim forwards those without loading the engine. Below
-// level 3 there is about one multiply-add for each element moved, and copying cannot pay.
+// The cost model is not asked about smaller calls, which a CPU finishes sooner than a device can answer at all.
+// Below level 3 there is about one multiply-add for each element moved, and copying cannot pay.
 constexpr double default_least_work(RoutineId id) {
-  return routine(id).signature().level == Level::three ? gemm_work(1024, 1024, 1024)
-                                                       : std::numeric_limits<double>::infinity();
+  if (routine(id).signature().level != Level::three) return std::numeric_limits<double>::infinity();
+  return gemm_work(128, 128, 128) / (is_complex(routine(id).precision) ? 4 : 1);
 }
 
 }  // namespace blastoff

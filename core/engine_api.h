@@ -13,30 +13,55 @@ struct CpuFunction {
   bool wide_integers = false;
 };
 
+// Loading the engine takes a few milliseconds. With no settings, the shim waits until a thread has done this much.
+inline constexpr double kEarlyWork = gemm_work(1024, 1024, 1024);
+
 struct Request {
   Call call;
   const char* symbol = nullptr;
   CpuFunction gemm;  // For level 3. It finishes the call if the device fails after writing part of the output.
+  // Whether the thread is still short of kEarlyWork. Such calls count for nothing towards start-up, so that routes
+  // are the same whether or not the engine was there to see them.
+  bool is_early = false;
+};
+
+// What the engine expected of a call, for its log.
+struct Forecast {
+  double work = 0;
+  double cpu_seconds = 0;
+  double gpu_seconds = 0;
+  bool is_measured = false;    // Whether the profile behind it is.
+  bool would_offload = false;  // In a dry run.
+  double start_up_seconds = 0;
 };
 
 // If the call is not done, its output is untouched and the shim forwards it.
 struct Verdict {
   bool done = false;
+  Returned returned{};
+  bool wants_no_more_calls = false;  // There is no device to be had, and no log to keep.
+  bool wants_report = false;         // Through `forwarded`. The rest is the engine's note to itself.
+  bool calibrate_after = false;
   const char* reason = nullptr;  // Lives as long as the process.
   double start_time = 0;
-  Returned returned{};
+  Forecast forecast{};
 };
 
 struct EngineApi {
   // Calls with less work than this need not be offered.
   double (*gate)(RoutineId routine);
+  // The library that the user chose. Empty if none.
+  const char* (*cpu_blas)();
   Verdict (*offer)(const Request& request);
   void (*forwarded)(const Request& request, const Verdict& verdict);
   void (*warn)(const char* message);
+  // Before any exit handler.
+  void (*main_thread_exits)();
+  void (*exits_without_a_call)();
 };
 
-// The engine's only export. Null if it could not start.
-using EngineEntry = const EngineApi*();
+// The engine's only export. It takes the absolute folder of the libraries, and is null if it could not start.
+using EngineEntry = const EngineApi*(const char* folder);
 inline constexpr const char* kEngineEntryName = "blastoff_engine_api";
 
 }  // namespace blastoff

@@ -11,32 +11,15 @@ constexpr Index kMostVectorOutputBytes = Index{192} << 20;
 
 constexpr const char* kInvalid = "invalid arguments";
 
-double stored_elements(const HostMatrix& matrix) {
-  const auto cols = static_cast<double>(matrix.cols);
-  return static_cast<double>(matrix.rows) * (matrix.is_structured() ? (cols + 1) / 2 : cols);
-}
-
-Cost cost_of(const Update& update) {
-  if (!update.has_product()) return {};
-  const double outputs = stored_elements(update.c);
-  const auto depth = static_cast<double>(update.depth());
-  const double mean_depth = update.a.is_triangular() || update.b.is_triangular() ? (depth + 1) / 2 : depth;
-  const bool shares_storage = update.c.is_structured() && update.a.origin == update.b.origin;
-  return {outputs * mean_depth * (update.second ? 2 : 1),
-          outputs + stored_elements(update.a) + (shares_storage ? 0 : stored_elements(update.b))};
-}
-
 Job batch_job(const Call& call) {
   if (call[Parameter::groups] > kMostGroups) return {.cpu_only = "too many groups"};
   Batches batches;
-  Cost total;
+  double work = 0;
   const auto bad = for_each_batch(call, [&](const Batch& batch) {
-    const Cost each = cost_of(batch.pattern);
-    total.work += each.work * static_cast<double>(batch.products.size);
-    total.elements += each.elements * static_cast<double>(batch.products.size);
+    work += work_of(batch.pattern) * static_cast<double>(batch.products.size);
     if (batch.products.size > 0) batches.push_back(batch);
   });
-  return {std::move(batches), total, bad ? kInvalid : nullptr};
+  return {std::move(batches), work, bad ? kInvalid : nullptr};
 }
 
 Job level3_job(Operands& operands) {
@@ -44,14 +27,14 @@ Job level3_job(Operands& operands) {
   if (call.has(Parameter::count)) return batch_job(call);
   if (call.operation() == Operation::trsm) {
     const Solve solve = to_solve(operands);
-    return {solve, cost_of({{solve.alpha, solve.a, solve.b}, 0, solve.b})};
+    return {solve, work_of(as_product(solve))};
   }
   const Update update = to_update(operands);
-  return {update, cost_of(update)};
+  return {update, work_of(update)};
 }
 
 Job vector_job(const VectorJob& task) {
-  Job job{task, {.work = task.work}};
+  Job job{task, task.work};
   if (task.work == 0) return job;
   if ((task.x.written && task.arguments.x.step == 0) ||
       (task.y.written && task.arguments.y.step == 0 && task.kernel == VectorKernel::map)) {
@@ -75,6 +58,18 @@ Job unchecked_job(Operands& operands) {
 }
 
 }  // namespace
+
+double stored_elements(const HostMatrix& matrix) {
+  const auto cols = static_cast<double>(matrix.cols);
+  return static_cast<double>(matrix.rows) * (matrix.is_structured() ? (cols + 1) / 2 : cols);
+}
+
+double work_of(const Update& update) {
+  if (!update.has_product()) return 0;
+  const auto depth = static_cast<double>(update.depth());
+  const double mean_depth = update.a.is_triangular() || update.b.is_triangular() ? (depth + 1) / 2 : depth;
+  return stored_elements(update.c) * mean_depth * (update.second ? 2 : 1);
+}
 
 Job to_job(const Call& call) {
   Operands operands(call);

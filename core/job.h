@@ -11,18 +11,18 @@ namespace blastoff {
 using Batches = std::vector<Batch>;
 using Task = std::variant<Update, Solve, Batches, VectorJob>;
 
-struct Cost {
-  double work = 0;      // Multiply-adds. Zero if there is nothing for a device to do.
-  double elements = 0;  // That must cross the link. Only counted for level 3.
-};
-
 // A call as a device would run it.
 struct Job {
   Task task{};
-  Cost cost{};
+  double work = 0;                 // Multiply-adds. Zero if there is nothing for a device to do.
   const char* cpu_only = nullptr;  // If set, why no device can take it.
 };
 
 Job to_job(const Call& call);
+
+double stored_elements(const HostMatrix& matrix);
+double work_of(const Update& update);
+// The triangular product that has the same work and transfers.
+inline Update as_product(const Solve& solve) { return {{solve.alpha, solve.a, solve.b}, 0, solve.b}; }
 
 }  // namespace blastoff

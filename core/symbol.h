@@ -52,4 +52,11 @@ constexpr ParameterList parameters_of(Symbol symbol) {
   return fortran;
 }
 
+// Real CBLAS scalars travel in floating-point registers. Every other argument is one machine word.
+constexpr bool is_passed_as_real(Symbol symbol, Parameter parameter) {
+  const Routine& row = routine(symbol.routine);
+  return symbol.spelling.convention == Convention::cblas && is_scalar(parameter) &&
+         !is_list(row.operation, parameter) && (parameter >= Parameter::real_alpha || !is_complex(row.precision));
+}
+
 }  // namespace blastoff

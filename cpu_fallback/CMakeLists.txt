@@ -1,2 +1,2 @@
-add_layer(cpu_fallback SOURCES built_in.cpp cpu_level3.cpp finder.cpp loaded_objects.cpp USES core ${CMAKE_DL_LIBS})
+add_layer(cpu_fallback SOURCES built_in.cpp cpu_level3.cpp cpu_routine.cpp finder.cpp loaded_objects.cpp USES core ${CMAKE_DL_LIBS})
 use_libc_only(cpu_fallback)

@@ -38,22 +38,21 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
       Index{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
   info.memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   info.max_buffer_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  info.local_memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
   info.max_work_group = static_cast<Index>(std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
                                                     device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
   return info;
 }
 
-std::string position_of(const DeviceInfo& device) {
-  return std::to_string(device.platform_number) + ":" + std::to_string(device.device_number);
-}
+bool means_any(const std::string& item) { return item == "auto" || item == "all"; }
 
 // Whether one lower-case item of a selector means the device at `index`.
 bool matches(const std::string& item, const std::vector<DeviceInfo>& devices, std::size_t index, bool cpu_will_do) {
   const DeviceInfo& device = devices[index];
-  if (item == "auto" || item == "all") return !device.is_cpu || cpu_will_do;
+  if (means_any(item)) return !device.is_cpu || cpu_will_do;
   // A number such as 4090 is part of a name, not an index.
   if (const auto number = parse_number<std::size_t>(item); number && *number < 100) return *number == index;
-  if (item == position_of(device)) return true;
+  if (item == device.position()) return true;
   // PoCL's platform spells its name out, and only its driver string says "PoCL".
   const bool is_pocl = device.platform == "Portable Computing Language";
   return lower_case(device.name + "\n" + device.platform + (is_pocl ? "\npocl" : "")).find(item) !=
@@ -66,7 +65,7 @@ std::string listing(const std::vector<DeviceInfo>& devices) {
   std::string text = "OpenCL lists";
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const DeviceInfo& device = devices[index];
-    text += (index == 0 ? " " : ", ") + std::to_string(index) + " = " + position_of(device) + " = '" + device.name +
+    text += (index == 0 ? " " : ", ") + std::to_string(index) + " = " + device.position() + " = '" + device.name +
             "'" + (device.is_cpu ? " (a CPU)" : "");
   }
   return text;
@@ -102,8 +101,12 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const std::string& selector,
-                                bool cpu_will_do) {
+bool names_a_device(const Settings& settings) { return !means_any(lower_case(settings.device)); }
+
+const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const Settings& settings) {
+  const std::string& selector = settings.device;
+  const bool cpu_will_do = settings.mode == Route::gpu;
+  const std::string origin = settings.device_origin.empty() ? "" : settings.device_origin + ": ";
   const DeviceInfo* best = nullptr;
   std::istringstream items(lower_case(selector));
   for (std::string typed; std::getline(items, typed, ',');) {
@@ -116,11 +119,10 @@ const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const st
       if (best == nullptr || rank(devices[index]) > rank(*best)) best = &devices[index];
     }
     if (matched) continue;
-    const bool wants_any = item == "auto" || item == "all";
-    throw std::runtime_error((wants_any ? "no GPU found" : "no device matches '" + item + "'") + " (" +
-                             listing(devices) + ")");
+    throw std::runtime_error((means_any(item) ? "no GPU found" : origin + "no device matches " + in_quotes(item)) +
+                             " (" + listing(devices) + ")");
   }
-  if (best == nullptr) throw std::runtime_error("BLASTOFF_DEVICE is '" + selector + "', which names no device");
+  if (best == nullptr) throw std::runtime_error(origin + in_quotes(selector) + " names no device");
   return *best;
 }
 

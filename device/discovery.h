@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/opencl.h"
+#include "policy/settings.h"
 
 namespace blastoff {
 
@@ -26,16 +27,20 @@ struct DeviceInfo {
   Index memory_bytes = 0;
   Index max_buffer_bytes = 0;
   Index max_work_group = 0;
+  Index local_memory_bytes = 0;
 
+  std::string position() const { return std::to_string(platform_number) + ":" + std::to_string(device_number); }
   bool supports(Precision precision) const { return is_double(precision) ? ieee_double : ieee_single; }
 };
 
 // Platform by platform, in the loader's order.
 std::vector<DeviceInfo> list_devices();
 
-// `selector` is a value of BLASTOFF_DEVICE. The best GPU is chosen among those that it matches. A CPU device is
-// chosen only if it is named or `cpu_will_do`. Throws, with a message for the user, if there is none.
-const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const std::string& selector,
-                                bool cpu_will_do);
+// Whether the user asked for a particular device, so that its absence is a mistake in the settings.
+bool names_a_device(const Settings& settings);
+
+// The best GPU among those that `settings.device` matches. A CPU device is chosen only if it is named, or in mode
+// gpu. Throws, with a message for the user, if there is none.
+const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const Settings& settings);
 
 }  // namespace blastoff

@@ -2,9 +2,9 @@
 find_path(SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
 
 add_layer(dispatcher
-  SOURCES device_session.cpp dispatcher.cpp host_guards.cpp log.cpp log_format.cpp log_sink.cpp offloader.cpp
-          summary.cpp
-  USES algorithms cpu_fallback)
+  SOURCES device_session.cpp dispatcher.cpp host_guards.cpp log.cpp log_format.cpp log_sink.cpp models.cpp
+          offloader.cpp profiling.cpp router.cpp summary.cpp totals_file.cpp
+  USES calibration)
 target_include_directories(dispatcher SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIR})
 target_compile_definitions(dispatcher PRIVATE SPDLOG_NO_TLS SPDLOG_NO_THREAD_ID SPDLOG_PREVENT_CHILD_FD)
 

@@ -1,8 +1,5 @@
 #include "dispatcher/device_session.h"
 
-#include "cpu_fallback/loaded_objects.h"
-#include "dispatcher/host_guards.h"
-
 namespace blastoff {
 namespace {
 
@@ -10,40 +7,46 @@ constexpr int kFailuresToRetire = 3;
 
 }  // namespace
 
-DeviceSession::DeviceSession(const Settings& settings, Log& log, std::function<void()> after_driver_start_up)
-    : log_(log),
-      after_driver_start_up_(std::move(after_driver_start_up)),
-      first_driver_object_(loaded_object_count()) {
-  use_process_affinity();
-  const HandlerGuard guard(first_driver_object_);
-  try {
-    device_.emplace(select_device(list_devices(), settings.device, settings.mode == Mode::gpu),
-                    settings.device_memory);
-    kernels_.emplace(*device_, settings, [this](const std::string& problem) { log_.warn(problem); });
-  } catch (const std::exception& error) {
-    log_.warn("every call stays on the CPU: " + describe(error));
-    unavailable_ = "no usable device";
+DeviceSession::DeviceSession(const Settings& settings, Warn warn)
+    : settings_(settings),
+      warn_(std::move(warn)),
+      device_(select_device(list_devices(), settings), settings.device_memory) {
+  forget_kernels();
+}
+
+void DeviceSession::forget_kernels() {
+  kernels_.emplace(device_, settings_, warn_);
+  identity_ = device_.info.name + ", " + device_.info.driver;
+  for (const Precision precision : {Precision::s, Precision::d}) {
+    const std::vector<Variant> variants = variants_for(device_.info, precision, settings_);
+    if (!variants.empty()) identity_ += "; " + variants.front().description();
   }
+}
+
+const char* DeviceSession::build_kernels(const Routine& routine) try {
+  if (!device_.info.supports(routine.precision)) return nullptr;
+  if (routine.signature().level != Level::three) {
+    kernels_->vectors(routine.precision);
+  } else if (kernels_->gemm(routine.precision) != nullptr &&
+             routine.signature().parameters.contains(Parameter::diag)) {
+    kernels_->triangles(routine.precision);
+  }
+  return nullptr;
+} catch (const cl::Error& error) {
+  if (is_out_of_memory(error)) return kOutOfMemory;
+  count_failure(describe(error));
+  return kDeviceFailed;
 }
 
 Outcome DeviceSession::run(const Routine& routine, const Task& task) {
-  if (unavailable_ != nullptr) return Outcome::declined(unavailable_);
-  if (!device_->info.supports(routine.precision)) {
-    return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
-                                                          : "the device's FP32 is not IEEE arithmetic");
-  }
-  if (has_run_[index_of(routine.id)]) return run_and_measure(task);
-
-  // A routine's first call may start the driver's compiler.
   has_run_[index_of(routine.id)] = true;
-  const HandlerGuard guard(first_driver_object_);
-  Outcome outcome = run_and_measure(task);
-  after_driver_start_up_();
-  return outcome;
+  if (device_.info.supports(routine.precision)) return run_and_measure(task);
+  return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
+                                                        : "the device's FP32 is not IEEE arithmetic");
 }
 
 Outcome DeviceSession::run_and_measure(const Task& task) {
-  Device& device = *device_;
+  Device& device = device_;
   const Index up_before = device.uploader.bytes_moved();
   const Index down_before = device.downloader.bytes_moved();
   Outcome outcome{execute(device, *kernels_, task)};
@@ -52,16 +55,18 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
                  device.downloader.bytes_moved() - down_before, execution.memory_bytes};
 
   if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
-  if (!execution.error.empty()) {
-    if (!std::exchange(has_failed_, true))
-      log_.warn(device.info.name + " failed (" + execution.error + "); the CPU finishes such calls");
-    if (++failures_in_a_row_ == kFailuresToRetire) unavailable_ = "the device kept failing";
-  }
+  // A kernel may have failed to build or been retired, so the next call may compile.
+  if (!outcome.is_complete()) has_run_.reset();
+  if (!execution.error.empty()) count_failure(execution.error);
   return outcome;
 }
 
-void DeviceSession::release_memory() {
-  if (device_) device_->workspace.release();
+void DeviceSession::count_failure(const std::string& error) {
+  if (!std::exchange(has_failed_, true))
+    warn_(device_.info.name + " failed (" + error + "); the CPU finishes such calls");
+  ++failures_in_a_row_;
 }
+
+bool DeviceSession::keeps_failing() const { return failures_in_a_row_ >= kFailuresToRetire; }
 
 }  // namespace blastoff

@@ -3,39 +3,56 @@
 #include <bitset>
 
 #include "algorithms/executor.h"
-#include "dispatcher/log.h"
+#include "calibration/stopwatch.h"
+#include "dispatcher/record.h"
 
 namespace blastoff {
+
+using Warn = std::function<void(const std::string&)>;
 
 struct Outcome {
   Execution execution{};
   DeviceUse use{};
+  double start_up_seconds = 0;  // That the call waited for the device to open and its kernels to be built.
 
   static Outcome declined(const char* reason) { return {{.stopped_because = reason}}; }
+  bool is_complete() const { return execution.stopped_because == nullptr; }
 };
 
 // The open device and its kernels. Runs tasks on them and keeps count of failures. Used from one thread.
 class DeviceSession {
  public:
-  // `after_driver_start_up` is called whenever the driver may have registered exit handlers.
-  DeviceSession(const Settings& settings, Log& log, std::function<void()> after_driver_start_up);
+  // Throws, with a message for the user, if there is no usable device.
+  DeviceSession(const Settings& settings, Warn warn);
 
+  Device& device() { return device_; }
+  KernelLibrary& kernels() { return *kernels_; }
+  // After the saved tuning has changed.
+  void forget_kernels();
+  // Everything that a profile of the device holds for.
+  const std::string& identity() const { return identity_; }
+  double opening_seconds() const { return opening_seconds_; }
+
+  // Whether the routine has yet to run. Its first call may start the driver's compiler.
+  bool is_new(const Routine& routine) const { return !has_run_[index_of(routine.id)]; }
+  // Returns why the device could not, or null.
+  const char* build_kernels(const Routine& routine);
   Outcome run(const Routine& routine, const Task& task);
-  void release_memory();
 
-  // Null while the device is usable.
-  const char* unavailable() const { return unavailable_; }
+  bool keeps_failing() const;
 
  private:
   Outcome run_and_measure(const Task& task);
+  void count_failure(const std::string& error);
 
-  Log& log_;
-  std::function<void()> after_driver_start_up_;
-  std::size_t first_driver_object_;
-  std::optional<Device> device_;
+  const Settings& settings_;
+  Warn warn_;
+  Stopwatch since_opening_began_;
+  Device device_;
+  double opening_seconds_ = since_opening_began_.seconds();
   std::optional<KernelLibrary> kernels_;
+  std::string identity_;
   std::bitset<kRoutines.size()> has_run_;
-  const char* unavailable_ = nullptr;
   int failures_in_a_row_ = 0;
   bool has_failed_ = false;
 };

@@ -1,14 +1,20 @@
 #include "dispatcher/dispatcher.h"
 
-#include <chrono>
-
 #include "cpu_fallback/cpu_level3.h"
-#include "policy/size_rule.h"
 
 namespace blastoff {
 namespace {
 
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+// Set while the engine has a call. What the CPU BLAS calls in turn, as it calibrates or finishes, is not the
+// user's.
+constinit thread_local bool is_inside_engine = false;
+
+struct InsideEngine {
+  InsideEngine() { is_inside_engine = true; }
+  InsideEngine(const InsideEngine&) = delete;
+  InsideEngine& operator=(const InsideEngine&) = delete;
+  ~InsideEngine() { is_inside_engine = false; }
+};
 
 void finish_on_cpu(const CpuFunction& gemm, const Task& task) {
   if (const auto* update = std::get_if<Update>(&task)) run_on_cpu(gemm, *update);
@@ -20,44 +26,68 @@ void finish_on_cpu(const CpuFunction& gemm, const Task& task) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Settings settings)
-    : settings_(std::move(settings)), log_(settings_), offloader_(settings_, log_) {
+Dispatcher::Dispatcher(const Surroundings& surroundings)
+    : settings_(read_settings(surroundings)),
+      log_(settings_),
+      models_(settings_, surroundings.own_folder),
+      offloader_(settings_, [this](const std::string& message) { log_.warn(message); }),
+      router_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }) {
   if (!settings_.problems.empty()) log_.warn("every call stays on the CPU: " + settings_.problems);
 }
 
 double Dispatcher::gate(RoutineId routine) const {
-  return log_.wants_every_call() ? 0 : least_offloaded_work(settings_, routine);
+  return log_.wants_every_call() ? 0 : least_offloaded_work(settings_.rules, routine);
 }
 
 Verdict Dispatcher::offer(const Request& request) {
-  const double start_time = now();
-  const auto [outcome, reason] = try_device(request.call);
+  if (is_inside_engine) return {};
+  const InsideEngine inside;
+  const bool logs = log_.wants_every_call();
+  const double offered_at = logs ? steady_seconds() : 0;
+  auto [decision, outcome] = try_device(request);
   const Execution& execution = outcome.execution;
-  if (!execution.wrote_output) return {false, execution.stopped_because, start_time};
+  Forecast& forecast = decision.forecast;
+  forecast.start_up_seconds += outcome.start_up_seconds;
+  if (!execution.wrote_output) {
+    // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
+    const bool only_decided = !decision.offload && (forecast.would_offload || forecast.start_up_seconds == 0);
+    return {.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
+            .wants_report = logs || decision.calibrate_after,
+            .calibrate_after = decision.calibrate_after,
+            .reason = execution.stopped_because,
+            .start_time = logs && only_decided ? steady_seconds() : offered_at,
+            .forecast = forecast};
+  }
   for (const Task& task : execution.remaining) finish_on_cpu(request.gemm, task);
 
-  const bool completed = execution.stopped_because == nullptr;
-  log_.record({request.call, request.symbol, completed ? reason : "the device stopped midway and the CPU finished",
-               now() - start_time, completed ? &outcome.use : nullptr});
-  return {true, reason, start_time, execution.returned};
+  const bool completed = outcome.is_complete();
+  log_.record({request.call, request.symbol,
+               completed ? decision.reason : "the device stopped midway and the CPU finished",
+               steady_seconds() - offered_at, forecast, completed, outcome.use});
+  return {.done = true, .returned = execution.returned};
 }
 
 // Once output is being written, failures come back as outcomes. So what is caught here has left it untouched.
-std::pair<Outcome, const char*> Dispatcher::try_device(const Call& call) {
+std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
   try {
-    const Job job = to_job(call);
-    const Decision decision = decide(settings_, call.routine().id, job);
-    return {decision.offload ? offloader_.run(call.routine(), job.task) : Outcome::declined(decision.reason),
-            decision.reason};
+    const Job job = to_job(request.call);
+    const Decision decision = router_.decide(request, job, log_.wants_every_call());
+    if (!decision.offload) return {decision, Outcome::declined(decision.reason)};
+    return {decision, offloader_.run(request.call.routine(), job.task)};
   } catch (const std::exception&) {
     constexpr const char* kReason = "the process is out of memory or threads";
     log_.warn(kReason);
-    return {Outcome::declined(kReason), kReason};
+    return {{}, Outcome::declined(kReason)};
   }
 }
 
 void Dispatcher::forwarded(const Request& request, const Verdict& verdict) {
-  log_.record({request.call, request.symbol, verdict.reason, now() - verdict.start_time, nullptr});
+  Forecast forecast = verdict.forecast;
+  if (verdict.calibrate_after) {
+    const InsideEngine inside;
+    forecast.start_up_seconds += router_.calibrate(request);
+  }
+  log_.record({request.call, request.symbol, verdict.reason, steady_seconds() - verdict.start_time, forecast});
 }
 
 }  // namespace blastoff

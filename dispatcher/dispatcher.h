@@ -1,27 +1,31 @@
 #pragma once
 
-#include "core/engine_api.h"
-#include "dispatcher/offloader.h"
+#include "dispatcher/log.h"
+#include "dispatcher/router.h"
 
 namespace blastoff {
 
 // Takes a call from the shim through decision, device, recovery and log. The methods are those of EngineApi.
 class Dispatcher {
  public:
-  explicit Dispatcher(Settings settings);
+  explicit Dispatcher(const Surroundings& surroundings);
 
   double gate(RoutineId routine) const;
+  const char* cpu_blas() const { return settings_.cpu_blas.c_str(); }
   Verdict offer(const Request& request);
   void forwarded(const Request& request, const Verdict& verdict);
   void warn(const char* message) { log_.warn(message); }
+  void main_thread_exits() { offloader_.stop_for_exit(); }
+  void exits_without_a_call() { log_.write_empty_summary(); }
 
  private:
-  // With the reason for the decision.
-  std::pair<Outcome, const char*> try_device(const Call& call);
+  std::pair<Decision, Outcome> try_device(const Request& request);
 
   Settings settings_;
   Log log_;
+  Models models_;
   Offloader offloader_;
+  Router router_;
 };
 
 }  // namespace blastoff

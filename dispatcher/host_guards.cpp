@@ -6,9 +6,20 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <string_view>
+
 #include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
+namespace {
+
+// The executable's scope is the whole process's, so that says nothing.
+bool is_part_of_a_driver(const LoadedObject& library) {
+  return library.position > 0 && (symbol_in_scope_of(library, "clGetExtensionFunctionAddress") != nullptr ||
+                                  symbol_in_scope_of(library, "LLVMContextCreate") != nullptr);
+}
+
+}  // namespace
 
 CallerGuard::CallerGuard() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
@@ -29,7 +40,7 @@ BlockedSignals::BlockedSignals() {
   pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
 }
 
-BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+void BlockedSignals::restore() const { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
 HandlerGuard::HandlerGuard(std::size_t first_driver_object) : first_driver_object_(first_driver_object) {
   for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &actions_[signal]);
@@ -40,8 +51,16 @@ HandlerGuard::~HandlerGuard() {
     struct sigaction now {};
     if (sigaction(signal, nullptr, &now) != 0 || now.sa_handler == actions_[signal].sa_handler) continue;
     const auto owner = loaded_object_containing(reinterpret_cast<const void*>(now.sa_handler));
-    if (owner && owner->position >= first_driver_object_) sigaction(signal, &actions_[signal], nullptr);
+    if (owner && (owner->position >= first_driver_object_ || is_part_of_a_driver(*owner)))
+      sigaction(signal, &actions_[signal], nullptr);
   }
+}
+
+// A thread inherits its creator's name.
+bool is_own_thread() {
+  std::array<char, 16> name{};
+  pthread_getname_np(pthread_self(), name.data(), name.size());
+  return gettid() != getpid() && std::string_view(name.data()).starts_with("blastoff-");
 }
 
 void use_process_affinity() {

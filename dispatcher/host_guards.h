@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cfenv>
 #include <csignal>
 #include <cstddef>
@@ -28,15 +29,17 @@ class BlockedSignals {
   BlockedSignals();
   BlockedSignals(const BlockedSignals&) = delete;
   BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals();
+  ~BlockedSignals() { restore(); }
+
+  void restore() const;
 
  private:
   sigset_t previous_{};
 };
 
 // Undoes the signal handlers that drivers install in this scope. The host's other threads may set their own
-// meanwhile, so a handler counts as a driver's only if its library is at `first_driver_object` or later in load
-// order.
+// meanwhile, so a handler counts as a driver's only if its library has OpenCL or LLVM in it, or is at
+// `first_driver_object` or later in load order.
 class HandlerGuard {
  public:
   explicit HandlerGuard(std::size_t first_driver_object);
@@ -48,6 +51,20 @@ class HandlerGuard {
   std::size_t first_driver_object_;
   std::array<struct sigaction, NSIG> actions_{};
 };
+
+class ScopedCount {
+ public:
+  explicit ScopedCount(std::atomic<int>& count) : count_(count) { ++count_; }
+  ScopedCount(const ScopedCount&) = delete;
+  ScopedCount& operator=(const ScopedCount&) = delete;
+  ~ScopedCount() { --count_; }
+
+ private:
+  std::atomic<int>& count_;
+};
+
+// Whether this thread is ours, or one that a driver made from ours.
+bool is_own_thread();
 
 // Gives a new thread the process's CPUs. It inherits its creator's, and that may be an OpenMP thread bound to one.
 void use_process_affinity();

@@ -13,12 +13,13 @@ Log* the_log = nullptr;
 
 Log::Log(const Settings& settings) : settings_(settings) {
   the_log = this;
+  summary_.dry_run = settings.dry_run;
   const auto lock = [] { the_log->mutex_.lock(); };
   const auto unlock = [] { the_log->mutex_.unlock(); };
   const auto restart_in_child = [] {
     the_log->sink_.reset();  // The file's name may hold the process id.
-    the_log->summary_ = {};
-    the_log->saw_a_call_ = false;
+    the_log->summary_.routines.clear();
+    the_log->totals_.reset();
     the_log->mutex_.unlock();
   };
   pthread_atfork(lock, unlock, restart_in_child);
@@ -30,7 +31,7 @@ void Log::open() {
     try {
       sink_.emplace(settings_.log_file, settings_.mpi_rank);
     } catch (const std::exception& error) {
-      const std::string message = std::string("logging to stderr, not to BLASTOFF_LOG_FILE: ") + error.what();
+      const std::string message = std::string("logging to stderr, not to the log file: ") + error.what();
       sink_.emplace().write(format_warning(settings_.log_format, message));
     }
   }
@@ -52,13 +53,15 @@ void Log::write(Formatter format) noexcept {
 
 void Log::record(const CallRecord& record) noexcept {
   if (!wants_every_call()) return;
-  const bool offloaded = record.device_use != nullptr;
   const std::lock_guard lock(mutex_);
-  summary_.add({record.call.routine().name.data(), offloaded, record.reason, record.seconds, 0, 0});
-  saw_a_call_ = true;
-  if (settings_.log >= (offloaded ? LogLevel::offload : LogLevel::all)) {
-    write([&] { return format_call(settings_.log_format, record); });
-  }
+  write([&] {
+    summary_.add({record.call.routine().name.data(), record.offloaded, record.reason, record.seconds,
+                  record.forecast.cpu_seconds, record.saved_seconds()});
+    if (!totals_) totals_.emplace(settings_.totals_dir);
+    totals_->update(summary_, record.seconds);
+    const bool is_notable = record.offloaded || record.forecast.would_offload;
+    return settings_.log >= (is_notable ? LogLevel::offload : LogLevel::all) ? format_call(settings_, record) : "";
+  });
 }
 
 void Log::warn(std::string_view message) noexcept {
@@ -69,7 +72,18 @@ void Log::warn(std::string_view message) noexcept {
 
 void Log::write_summary() noexcept {
   const std::lock_guard lock(mutex_);
-  if (saw_a_call_) write([&] { return format_summary(settings_.log_format, summary_); });
+  if (summary_.routines.empty()) return;
+  write([&] {
+    if (totals_) totals_->save(summary_);
+    return settings_.log >= LogLevel::summary ? format_summary(settings_.log_format, summary_) : "";
+  });
+}
+
+// `blastoff run` says this itself, if it is true of every process.
+void Log::write_empty_summary() noexcept {
+  if (settings_.log < LogLevel::summary || !settings_.totals_dir.empty()) return;
+  const std::lock_guard lock(mutex_);
+  write([&] { return format_summary(settings_.log_format, {}); });
 }
 
 }  // namespace blastoff

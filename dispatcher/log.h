@@ -6,7 +6,7 @@
 
 #include "dispatcher/log_sink.h"
 #include "dispatcher/record.h"
-#include "dispatcher/summary.h"
+#include "dispatcher/totals_file.h"
 #include "policy/settings.h"
 
 namespace blastoff {
@@ -17,11 +17,12 @@ class Log {
  public:
   explicit Log(const Settings& settings);
 
-  bool wants_every_call() const { return settings_.log >= LogLevel::summary; }
+  bool wants_every_call() const { return settings_.log >= LogLevel::summary || !settings_.totals_dir.empty(); }
 
   void record(const CallRecord& record) noexcept;
   // Each message is written once.
   void warn(std::string_view message) noexcept;
+  void write_empty_summary() noexcept;
 
  private:
   template <class Formatter>
@@ -34,7 +35,7 @@ class Log {
   std::optional<LogSink> sink_;
   std::set<std::string, std::less<>> warnings_;
   Summary summary_;
-  bool saw_a_call_ = false;
+  std::optional<TotalsFile> totals_;
 };
 
 }  // namespace blastoff

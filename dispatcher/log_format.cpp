@@ -33,32 +33,58 @@ void for_each_size(const Call& call, Visitor visit) {
   }
 }
 
+std::string bytes_text(Index bytes) {
+  const auto amount = static_cast<double>(bytes);
+  if (amount < 1e3) return fmt::format("{} B", bytes);
+  if (amount < 1e6) return fmt::format("{:.1f} kB", amount / 1e3);
+  return amount < 1e9 ? fmt::format("{:.1f} MB", amount / 1e6) : fmt::format("{:.1f} GB", amount / 1e9);
+}
+
+const char* route_of(const CallRecord& record) { return record.offloaded ? "gpu" : "cpu"; }
+
+// In a dry run nothing waits.
+double waited_seconds(const Forecast& forecast) { return forecast.would_offload ? 0 : forecast.start_up_seconds; }
+
+std::string call_as_text(const CallRecord& record) {
+  const auto& [call, symbol, reason, seconds, forecast, offloaded, use] = record;
+  std::string sizes;
+  for_each_size(call, [&](const char* size, Index value) { sizes += fmt::format(" {}={}", size, value); });
+  const double waited = waited_seconds(forecast);
+  return text_line(
+      fmt::format("{}{} -> {} in {:.3f} ms (predicted: cpu {:.3f} ms, gpu {:.3f} ms; {} moved{}): {}{}",
+                  call.routine().name.data(), sizes, route_of(record), seconds * 1e3, forecast.cpu_seconds * 1e3,
+                  forecast.gpu_seconds * 1e3, bytes_text(use.bytes_up + use.bytes_down),
+                  waited > 0 ? fmt::format("; {:.3f} ms of start-up", waited * 1e3) : "", reason,
+                  offloaded ? fmt::format(" [{}, {} kernel]", use.device, use.kernel) : ""));
+}
+
+std::string call_as_json(const CallRecord& record, bool dry_run) {
+  const auto& [call, symbol, reason, seconds, forecast, offloaded, use] = record;
+  Json json = json_record("call");
+  json.update({{"routine", call.routine().name.data()}, {"symbol", symbol}});
+  for_each_size(call, [&](const char* size, Index value) { json[size] = value; });
+  json.update({{"work", forecast.work},
+               {"route", route_of(record)},
+               {"reason", reason},
+               {"seconds", seconds},
+               {"predicted_seconds", offloaded ? forecast.gpu_seconds : forecast.cpu_seconds},
+               {"predicted_cpu_seconds", forecast.cpu_seconds},
+               {"predicted_gpu_seconds", forecast.gpu_seconds},
+               {"profile", forecast.is_measured ? "measured" : "assumed"},
+               {"saved_seconds", record.saved_seconds()},
+               {"bytes_to_device", use.bytes_up},
+               {"bytes_from_device", use.bytes_down}});
+  if (waited_seconds(forecast) > 0) json["start_up_seconds"] = forecast.start_up_seconds;
+  if (dry_run) json.update({{"dry_run", true}, {"would_offload", forecast.would_offload}});
+  if (offloaded)
+    json.update({{"device", use.device}, {"kernel", use.kernel}, {"device_memory_bytes", use.memory_bytes}});
+  return json_line(json);
+}
+
 }  // namespace
 
-std::string format_call(LogFormat format, const CallRecord& record) {
-  const char* name = record.call.routine().name.data();
-  const DeviceUse* use = record.device_use;
-  const char* route = use != nullptr ? "gpu" : "cpu";
-
-  if (format == LogFormat::text) {
-    std::string sizes;
-    for_each_size(record.call, [&](const char* size, Index value) { sizes += fmt::format(" {}={}", size, value); });
-    const std::string where = use != nullptr ? fmt::format(" [{}, {} kernel]", use->device, use->kernel) : "";
-    return text_line(fmt::format("{}{} -> {} in {:.3f} ms: {}{}", name, sizes, route, record.seconds * 1e3,
-                                 record.reason, where));
-  }
-  Json json = json_record("call");
-  json.update({{"routine", name}, {"symbol", record.symbol}});
-  for_each_size(record.call, [&](const char* size, Index value) { json[size] = value; });
-  json.update({{"route", route}, {"reason", record.reason}, {"seconds", record.seconds}});
-  if (use != nullptr) {
-    json.update({{"device", use->device},
-                 {"kernel", use->kernel},
-                 {"bytes_to_device", use->bytes_up},
-                 {"bytes_from_device", use->bytes_down},
-                 {"device_memory_bytes", use->memory_bytes}});
-  }
-  return json_line(json);
+std::string format_call(const Settings& settings, const CallRecord& record) {
+  return settings.log_format == LogFormat::text ? call_as_text(record) : call_as_json(record, settings.dry_run);
 }
 
 std::string format_warning(LogFormat format, std::string_view message) {

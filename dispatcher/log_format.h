@@ -9,7 +9,7 @@
 
 namespace blastoff {
 
-std::string format_call(LogFormat format, const CallRecord& record);
+std::string format_call(const Settings& settings, const CallRecord& record);
 std::string format_warning(LogFormat format, std::string_view message);
 std::string format_summary(LogFormat format, const Summary& summary);
 

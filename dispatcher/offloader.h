@@ -8,29 +8,49 @@
 
 namespace blastoff {
 
-// Hands calls to a thread of our own, one at a time. That keeps drivers off the host's stacks and signal masks.
-// Also knows when the device must not be touched: in a forked child and during exit. There is one per process.
+// Hands work to a thread of our own, one piece at a time. That keeps drivers off the host's stacks and signal
+// masks. Also knows when the device must not be touched: in a forked child and during exit. There is one per
+// process, and it is never destroyed. Whichever method comes first opens the device.
 class Offloader {
  public:
-  Offloader(const Settings& settings, Log& log);
+  Offloader(const Settings& settings, Warn warn);
 
-  // Opens the device at the first call.
   Outcome run(const Routine& routine, const Task& task);
+  // Returns at once. Gets the device ready for the routine, unless it has been started already.
+  void start_in_background(const Routine& routine);
+  // Runs the visitor on our thread, and rethrows what it throws. Returns why it could not, or null.
+  const char* visit(const std::function<void(DeviceSession&)>& visitor);
 
-  // Waits for the call in progress, and declines all later ones.
+  // Once this is not null, it is why everything is declined.
+  const char* unavailable() const { return unavailable_; }
+  // Why the device did not open, once `visit` has returned. Empty if it did.
+  const std::string& opening_fault() const { return opening_fault_; }
+  bool has_started() const { return started_; }
+
+  // Waits for the work in progress, and declines all that comes later.
   void stop_for_exit();
 
  private:
-  SerialThread& thread();
-  Outcome run_on_device_thread(const Routine& routine, const Task& task);
+  // Why this thread may not use the device now.
+  const char* obstacle() const;
+  std::future<void> post(std::function<void()> task);
+  void wait_before_fork();
+  // These run on our thread. Start-up is whatever may load libraries or run a compiler.
+  bool open(bool in_background);
+  void start_up(bool in_background, const std::function<void()>& step);
+  Outcome run_on_own_thread(const Routine& routine, const Task& task, double asked_at);
 
   const Settings& settings_;
-  Log& log_;
+  Warn warn_;
   std::atomic<bool> started_{false};
-  std::atomic<const char*> unavailable_{nullptr};  // Once set, why every call is declined.
+  std::atomic<int> start_ups_{0};  // In progress, or posted for the background.
+  std::atomic<const char*> unavailable_{nullptr};
   std::once_flag thread_made_;
   std::optional<SerialThread> thread_;
   std::optional<DeviceSession> session_;
+  std::string opening_fault_;
+  std::size_t first_driver_object_ = 0;
+  double ready_at_ = 0;
 };
 
 }  // namespace blastoff

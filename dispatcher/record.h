@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/call.h"
+#include "core/engine_api.h"
 
 namespace blastoff {
 
@@ -21,7 +21,15 @@ struct CallRecord {
   const char* symbol;
   const char* reason;
   double seconds;
-  const DeviceUse* device_use;  // Null on the CPU route.
+  const Forecast& forecast;
+  bool offloaded = false;
+  DeviceUse use{};
+
+  // Against leaving the call to the CPU BLAS alone.
+  double saved_seconds() const {
+    if (offloaded) return forecast.cpu_seconds - seconds;
+    return (forecast.would_offload ? forecast.cpu_seconds - forecast.gpu_seconds : 0) - forecast.start_up_seconds;
+  }
 };
 
 }  // namespace blastoff

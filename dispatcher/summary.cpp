@@ -18,7 +18,7 @@ const std::vector<std::string> kNoCalls{
     "- the program made none: element-wise, integer and sparse work does not use BLAS",
     "- its BLAS is linked statically, or opened by handle as Julia's is, so that a preload cannot see it",
     "- it called only LAPACK or Fortran level 1, which are not intercepted",
-    "- the work ran in another process, which may have lost LD_PRELOAD (sudo, env -i, a container, a scheduler)",
+    "- the work ran in a child, which has its own summary unless it lost LD_PRELOAD (sudo, env -i, a container)",
 };
 
 template <class Map>
@@ -28,7 +28,7 @@ auto& entry_for(Map& map, std::string_view key) {
 }
 
 std::string row(std::string_view name, const RoutineTotals& totals, std::size_t reasons_shown) {
-  std::string line = fmt::format("{:<20}{:>10}{:>13.6f}{:>11}{:>13.6f}{:>14.3f}", name, totals.gpu.calls,
+  std::string line = fmt::format("{:<20} {:>9} {:>12.6f} {:>10} {:>12.6f} {:>13.3f}", name, totals.gpu.calls,
                                  totals.gpu.seconds, totals.cpu.calls, totals.cpu.seconds, totals.saved_seconds);
   const char* separator = "  ";
   for (const auto& [reason, calls] : totals.top_reasons(reasons_shown)) {

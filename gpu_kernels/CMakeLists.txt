@@ -1,5 +1,6 @@
 add_layer(gpu_kernels
-  SOURCES gemm_kernels.cpp kernel_library.cpp known_answer.cpp program.cpp triangle_kernel.cpp variants.cpp vector_kernels.cpp
+  SOURCES gemm_kernels.cpp kernel_library.cpp known_answer.cpp program.cpp triangle_kernel.cpp tuning.cpp
+          variants.cpp vector_kernels.cpp
   USES device)
 embed_text(gpu_kernels
   prelude.cl tiles.cl portable.cl fp64_tensor.cl pack.cl multiply.cl elements.cl triangles.cl vectors.cl ../core/vector_arguments.h)

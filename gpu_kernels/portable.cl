@@ -1,13 +1,15 @@
 // The variant for any OpenCL 1.2 device. A step is stored depth by depth, with its TILE rows adjacent.
 //
-// The work-items form a SIDE x SIDE grid, and each holds 8 x 8 sums: runs of RUN rows, SIDE * RUN apart, and
+// The work-items form a DOWN x ACROSS grid, and each holds ROWS x COLS sums: runs of RUN rows, DOWN * RUN apart, and
 // columns likewise. Neighbours thus read neighbouring vectors of local memory, in different banks.
 //
 //   rows of the tile, RUN = 2:   0 1 | 2 3 | ... | 30 31 | 32 33 | ...
 //   x of the owning work-item:    0  |  1  | ... |   15  |   0   | ...
+//
+// The host also defines ROWS, COLS and STAGES. With two stages in local memory, a step needs one barrier, not two.
 
-#define SPAN 8
-#define SIDE (TILE / SPAN)
+#define DOWN (TILE / ROWS)
+#define ACROSS (TILE / COLS)
 #define RUN ((int)(16 / sizeof(PACKED)))
 #define VECTORS_PER_STEP (STEP_SIZE / RUN)
 #define LOADS (VECTORS_PER_STEP / THREADS)
@@ -19,8 +21,8 @@ typedef union {
 } Run;
 
 typedef struct {
-  uint4 a[VECTORS_PER_STEP];
-  uint4 b[VECTORS_PER_STEP];
+  uint4 a[STAGES][VECTORS_PER_STEP];
+  uint4 b[STAGES][VECTORS_PER_STEP];
 } Stages;
 
 // The next step waits in registers while this one is multiplied.
@@ -52,35 +54,37 @@ INLINE void start_loads(Loader* loader, local Stages* stages, global const PACKE
 INLINE void await_step(Loader* loader, local Stages* stages, uint step, uint steps) {
   const int id = get_local_id(0);
   UNROLL for (int i = 0; i < LOADS; ++i) {
-    stages->a[id + i * THREADS] = loader->next_a[i];
-    stages->b[id + i * THREADS] = loader->next_b[i];
+    stages->a[step % STAGES][id + i * THREADS] = loader->next_a[i];
+    stages->b[step % STAGES][id + i * THREADS] = loader->next_b[i];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (step + 1 < steps) fetch(loader);
 }
 
-INLINE void release_step(local Stages* stages, uint step) { barrier(CLK_LOCAL_MEM_FENCE); }
+INLINE void release_step(local Stages* stages, uint step) {
+#if STAGES == 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+}
 
 INLINE void multiply_step(PACKED* sums, local const Stages* stages, uint step) {
-  const int x = (int)get_local_id(0) % SIDE;
-  const int y = (int)get_local_id(0) / SIDE;
+  local const uint4* own_a = stages->a[step % STAGES] + (int)get_local_id(0) % DOWN;
+  local const uint4* own_b = stages->b[step % STAGES] + (int)get_local_id(0) / DOWN;
   UNROLL for (int depth = 0; depth < STEP; ++depth) {
-    Run a[SPAN / RUN];
-    Run b[SPAN / RUN];
-    UNROLL for (int i = 0; i < SPAN / RUN; ++i) {
-      a[i].bits = stages->a[depth * (TILE / RUN) + i * SIDE + x];
-      b[i].bits = stages->b[depth * (TILE / RUN) + i * SIDE + y];
-    }
-    UNROLL for (int j = 0; j < SPAN; ++j) {
-      UNROLL for (int i = 0; i < SPAN; ++i) {
-        sums[i + j * SPAN] += a[i / RUN].element[i % RUN] * b[j / RUN].element[j % RUN];
+    Run a[ROWS / RUN];
+    Run b[COLS / RUN];
+    UNROLL for (int i = 0; i < ROWS / RUN; ++i) a[i].bits = own_a[depth * (TILE / RUN) + i * DOWN];
+    UNROLL for (int j = 0; j < COLS / RUN; ++j) b[j].bits = own_b[depth * (TILE / RUN) + j * ACROSS];
+    UNROLL for (int j = 0; j < COLS; ++j) {
+      UNROLL for (int i = 0; i < ROWS; ++i) {
+        sums[i + j * ROWS] += a[i / RUN].element[i % RUN] * b[j / RUN].element[j % RUN];
       }
     }
   }
 }
 
 INLINE int2 sum_position(int sum) {
-  const int2 own = (int2)(sum % SPAN, sum / SPAN);
-  const int2 item = (int2)((int)get_local_id(0) % SIDE, (int)get_local_id(0) / SIDE);
-  return (own / RUN * SIDE + item) * RUN + own % RUN;
+  const int2 own = (int2)(sum % ROWS, sum / ROWS);
+  const int2 item = (int2)((int)get_local_id(0) % DOWN, (int)get_local_id(0) / DOWN);
+  return (own / RUN * (int2)(DOWN, ACROSS) + item) * RUN + own % RUN;
 }

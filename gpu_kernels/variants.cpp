@@ -1,5 +1,7 @@
 #include "gpu_kernels/variants.h"
 
+#include <fmt/format.h>
+
 namespace blastoff {
 namespace {
 
@@ -22,11 +24,19 @@ constexpr std::string_view kMultiply =
 }  // namespace
 
 ProgramText Variant::program() const {
-  return {real_type,
-          threads,
-          {kTiles, own_source, kPack, kMultiply},
-          std::string(" -DPACKED=") + opencl_type(packing.packed_type) + " -DTILE=" + std::to_string(packing.tile) +
-              " -DSTEP=" + std::to_string(packing.step)};
+  std::string options =
+      fmt::format(" -DPACKED={} -DTILE={} -DSTEP={}", opencl_type(packing.packed_type), packing.tile, packing.step);
+  if (tuning)
+    options += fmt::format(" -DROWS={} -DCOLS={} -DSTAGES={}", tuning->rows, tuning->cols, tuning->stages);
+  return {real_type, threads, {kTiles, own_source, kPack, kMultiply}, options};
+}
+
+std::string Variant::description() const {
+  return fmt::format("{} {}{}", opencl_type(real_type), name, tuning ? " (" + tuning->text() + ")" : "");
+}
+
+Variant portable_variant(Precision real_type, const Tuning& tuning) {
+  return {"portable", kPortable, real_type, {tuning.tile, tuning.step, real_type}, tuning.threads(), tuning};
 }
 
 std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, const Settings& settings) {
@@ -43,11 +53,13 @@ std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision,
         {"fp64-tensor", kFp64Tensor, real, {.tile = 128, .step = 16, .packed_type = Precision::d}, 256});
   }
 
+  const std::optional<Tuning> tuned = load_tuning(device, real, settings.cache_dir);
+  if (tuned) variants.push_back(portable_variant(real, *tuned));
   // 16 KiB of local memory at most, half of what OpenCL guarantees. Work-groups as small as one item are allowed.
-  for (const Index side : {16, 8, 1}) {
-    if (side * side > device.max_work_group) continue;
-    const Packing packing{.tile = 8 * side, .step = 64 / element_bytes(real), .packed_type = real};
-    variants.push_back({"portable", kPortable, real, packing, side * side});
+  for (const Index tile : {128, 64, 8}) {
+    const Tuning tuning{.tile = tile, .step = 64 / element_bytes(real), .rows = 8, .cols = 8, .stages = 1};
+    if (tuning.threads() <= device.max_work_group && tuning != tuned)
+      variants.push_back(portable_variant(real, tuning));
   }
   return variants;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpu_kernels/program.h"
+#include "gpu_kernels/tuning.h"
 #include "policy/settings.h"
 
 namespace blastoff {
@@ -40,9 +41,13 @@ struct Variant {
   Precision real_type;
   Packing packing;
   Index threads;
+  std::optional<Tuning> tuning{};  // Of the portable variant.
 
   ProgramText program() const;
+  std::string description() const;
 };
+
+Variant portable_variant(Precision real_type, const Tuning& tuning);
 
 // The variants that the device should be able to run, fastest first.
 std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, const Settings& settings);

@@ -9,6 +9,8 @@
 #include "cpu_fallback/built_in.h"
 #include "cpu_fallback/finder.h"
 #include "interpose/engine_loader.h"
+#include "interpose/process_exit.h"
+#include "interpose/surroundings.h"
 
 namespace blastoff {
 namespace {
@@ -19,34 +21,30 @@ AddressRange callers_like(const void* caller) {
   return {reinterpret_cast<std::uintptr_t>(caller) & ~(kPage - 1), kPage};
 }
 
-// Null if the user has chosen none, or it does not load.
-void* chosen_blas(Symbol symbol, bool wide_caller) {
-  const char* path = secure_getenv("BLASTOFF_CPU_BLAS");
-  if (path == nullptr || *path == '\0') return nullptr;
+// Null if the user has chosen none, or it lacks the routine.
+CpuFunction find_in_chosen_blas(Symbol symbol, bool wide_caller) {
+  const char* path = chosen_cpu_blas();
+  if (*path == '\0') return {};
   void* library = open_blas(path, symbol, wide_caller);
-  if (library == nullptr) warn("cannot use BLASTOFF_CPU_BLAS=%s (%s); using the program's BLAS", path, dlerror());
-  return library;
+  const char* fault = library == nullptr ? dlerror() : nullptr;
+  const CpuFunction function = library != nullptr ? find_in_library(library, symbol, wide_caller) : CpuFunction{};
+  // Few libraries have every extension, but one without GEMM is not what the user meant.
+  if (fault == nullptr && function.address == nullptr && routine(symbol.routine).operation == Operation::gemm) {
+    fault = "it lacks GEMM under the names that the program calls, or has wider integers";
+  }
+  if (fault != nullptr) warn("cannot use BLASTOFF_CPU_BLAS=%s (%s); using the program's BLAS", path, fault);
+  return function;
 }
 
 // In the chosen BLAS, the caller's own or OpenBLAS, in that order.
 CpuFunction find_anywhere(Symbol symbol, const CpuFunction& own, bool wide_caller) {
-  void* chosen = chosen_blas(symbol, wide_caller);
-  CpuFunction function = chosen != nullptr ? find_in_library(chosen, symbol, wide_caller) : CpuFunction{};
-  // Few libraries have every extension, but one without GEMM is not what the user meant.
-  if (chosen != nullptr && function.address == nullptr && routine(symbol.routine).operation == Operation::gemm) {
-    warn(
-        "cannot use BLASTOFF_CPU_BLAS=%s (it lacks GEMM under the names that the program calls, or has wider "
-        "integers);"
-        " using the program's BLAS",
-        secure_getenv("BLASTOFF_CPU_BLAS"));
-  }
+  CpuFunction function = find_in_chosen_blas(symbol, wide_caller);
   if (function.address == nullptr) function = own;
   // Ours runs on the program's own GEMM, which is better than bringing a second BLAS into the process.
-  if (function.address == nullptr && !is_built_in(symbol.routine)) function = find_in_openblas(symbol, wide_caller);
-  if (function.address == nullptr && !is_built_in(symbol.routine)) {
-    fail_unresolved(spell(symbol).data(), "no CPU BLAS has it; install OpenBLAS or set BLASTOFF_CPU_BLAS");
-  }
-  return function;
+  if (function.address != nullptr || is_built_in(symbol.routine)) return function;
+  function = find_in_openblas(symbol, wide_caller);
+  if (function.address != nullptr) return function;
+  fail_unresolved(spell(symbol).data(), "no CPU BLAS has it; install OpenBLAS or set BLASTOFF_CPU_BLAS");
 }
 
 void find_targets(Binding& binding, Symbol symbol, const void* caller) {
@@ -58,12 +56,14 @@ void find_targets(Binding& binding, Symbol symbol, const void* caller) {
   Target& own = binding.callers_own;
   if (forwards) own.routine = find_for_caller(symbol, caller);
   // If the caller's BLAS lacks the routine, its GEMM still tells the width of its integers.
-  if (needs_gemm || own.routine.address == nullptr) own.gemm = find_for_caller(gemm, caller);
+  const bool is_gemm = row.operation == Operation::gemm;
+  if (needs_gemm || own.routine.address == nullptr)
+    own.gemm = is_gemm ? own.routine : find_for_caller(gemm, caller);
   binding.wide_caller = own.has_wide_integers() && row.operation != Operation::im2col;
 
   Target& target = binding.target;
   if (forwards) target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
-  if (needs_gemm) target.gemm = find_anywhere(gemm, own.gemm, binding.wide_caller);
+  if (needs_gemm) target.gemm = is_gemm ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);
   // A list of wide integers cannot be read as a list of narrow ones.
   if (row.operation == Operation::gemm_batch && target.routine.wide_integers != binding.wide_caller)
     target.routine = {};
@@ -91,6 +91,7 @@ Binding resolve(Symbol symbol, const void* caller) {
   find_targets(binding, symbol, caller);
   if (symbol.spelling.convention == Convention::fortran) find_cblas_wrappers(binding, symbol, caller);
 
+  binding.is_configured = user_set_something();
   binding.engine_gate = engine_gate(symbol.routine);
   const CpuFunction& function = binding.target.routine;
   const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
@@ -103,6 +104,7 @@ Binding resolve(Symbol symbol, const void* caller) {
 
 const Binding& BindingList::find_or_add(Symbol symbol, const void* caller) {
   if (const Binding* known = find(caller)) return *known;
+  note_a_call();
   void* memory = std::malloc(sizeof(Binding));
   if (memory == nullptr) fail_unresolved(spell(symbol).data(), "out of memory");
   // Threads that race here add equal bindings, which is harmless.

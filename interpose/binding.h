@@ -25,6 +25,7 @@ struct Binding {
   Target target;
 
   double engine_gate = 0;
+  bool is_configured = false;  // Whether the user had set anything.
   bool wide_caller = false;
   Target callers_own;  // For calls whose integers do not fit `target`.
   // Reference CBLAS and BLIS come back in through the Fortran name, from this code. That is not a new call.

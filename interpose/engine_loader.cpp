@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <climits>
 #include <cstdarg>
 #include <cstdlib>
-#include <cstring>
 #include <limits>
+
+#include "interpose/surroundings.h"
 
 namespace blastoff {
 namespace {
@@ -24,28 +24,11 @@ void warn_on_stderr(const char* message, const char* detail) {
   dprintf(STDERR_FILENO, "blastoff: warning: %s%s\n", message, detail);
 }
 
-// Opens the engine beside the shim's real file. The origin is absolute even if LD_PRELOAD was not, so this still
-// works after the program has changed directory.
-void* open_engine() {
-  Dl_info shim;
-  void* handle = nullptr;
-  std::array<char, PATH_MAX> directory{};
-  if (dladdr1(&loaded_engine, &shim, &handle, RTLD_DL_LINKMAP) == 0) return nullptr;
-  if (dlinfo(handle, RTLD_DI_ORIGIN, directory.data()) != 0) return nullptr;
-
-  std::array<char, PATH_MAX + NAME_MAX + 1> path{};
-  std::snprintf(path.data(), path.size(), "%s/%s", directory.data(), basename(shim.dli_fname));
-  if (realpath(path.data(), directory.data()) == nullptr) return nullptr;
-  *std::strrchr(directory.data(), '/') = '\0';
-  std::snprintf(path.data(), path.size(), "%s/%s", directory.data(), BLASTOFF_ENGINE_FILE);
-  return dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
-}
-
-bool user_set_something() {
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    if (std::strncmp(*variable, "BLASTOFF_", std::strlen("BLASTOFF_")) == 0) return true;
-  }
-  return false;
+void* open_engine(const char* folder) {
+  const auto path = heap_path();
+  if (!path) return nullptr;
+  std::snprintf(path->data(), path->size(), "%s/%s", folder, BLASTOFF_ENGINE_FILE);
+  return dlopen(path->data(), RTLD_NOW | RTLD_LOCAL);
 }
 
 }  // namespace
@@ -55,9 +38,9 @@ const EngineApi* engine() {
   const EngineApi* api = loaded_engine.load();
   if (api != nullptr || engine_failed.load()) return api;
 
-  void* library = open_engine();
+  void* library = open_engine(shim_folder());
   void* entry = library != nullptr ? dlsym(library, kEngineEntryName) : nullptr;
-  api = entry != nullptr ? reinterpret_cast<EngineEntry*>(entry)() : nullptr;
+  api = entry != nullptr ? reinterpret_cast<EngineEntry*>(entry)(shim_folder()) : nullptr;
   if (api == nullptr) {
     const char* cause = dlerror();
     engine_failed = true;
@@ -67,6 +50,15 @@ const EngineApi* engine() {
   }
   loaded_engine = api;
   return api;
+}
+
+const EngineApi* engine_if_loaded() { return loaded_engine; }
+
+const char* chosen_cpu_blas() {
+  if (!user_set_something()) return "";
+  if (const EngineApi* api = engine()) return api->cpu_blas();
+  const char* variable = secure_getenv("BLASTOFF_CPU_BLAS");
+  return variable != nullptr ? variable : "";
 }
 
 double engine_gate(RoutineId routine) {

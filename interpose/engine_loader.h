@@ -7,6 +7,11 @@ namespace blastoff {
 // Loads the engine at the first call. Null, after one warning, if that fails.
 const EngineApi* engine();
 
+const EngineApi* engine_if_loaded();
+
+// Empty if the user has chosen none.
+const char* chosen_cpu_blas();
+
 // The least work of a call that the engine wants to see. Loads it only if the user has set something.
 double engine_gate(RoutineId routine);
 

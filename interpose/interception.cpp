@@ -11,6 +11,11 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
+constinit std::atomic<bool> engine_is_done{false};
+
+// This model needs nothing from the dynamic linker's library.
+[[gnu::tls_model("initial-exec")]] constinit thread_local double work_of_thread = 0;
+
 const Target& target_for(const Binding& binding, const Call& call) {
   const auto is_narrow = [](const CpuFunction& function) {
     return function.address != nullptr && !function.wide_integers;
@@ -35,9 +40,15 @@ Interception::Interception(Symbol symbol, BindingList& bindings, const void* cal
   request_.gemm = target.gemm;
 
   const bool is_reentry = binding.cblas_wrappers[0].contains(caller) || binding.cblas_wrappers[1].contains(caller);
-  if (!is_reentry && binding.engine_gate < kNever && request_.call.work_bound() >= binding.engine_gate)
-    engine_ = engine();
+  const double work =
+      is_reentry || binding.engine_gate == kNever || engine_is_done ? -1 : request_.call.work_bound();
+  if (work >= binding.engine_gate) {
+    if (work >= default_least_work(symbol.routine)) work_of_thread += work;
+    request_.is_early = work_of_thread < kEarlyWork;
+    if (binding.is_configured || !request_.is_early) engine_ = engine();
+  }
   if (engine_ != nullptr) verdict_ = engine_->offer(request_);
+  if (verdict_.wants_no_more_calls) engine_is_done = true;
   if (!verdict_.done) forward_to_ = target.routine.address;
   if (!verdict_.done && forward_to_ == nullptr) {
     if (const auto bad = run_built_in(request_.call, target.gemm, verdict_.returned)) {
@@ -49,7 +60,7 @@ Interception::Interception(Symbol symbol, BindingList& bindings, const void* cal
 }
 
 void Interception::report_forwarded() const {
-  if (engine_ == nullptr) return;
+  if (!verdict_.wants_report) return;
   const int callers_errno = errno;
   engine_->forwarded(request_, verdict_);
   errno = callers_errno;

@@ -1,39 +1,25 @@
 #include "policy/settings.h"
 
-#include <algorithm>
 #include <cmath>
-#include <map>
-#include <vector>
+#include <filesystem>
+#include <memory>
 
+#include "core/policy_path.h"
+#include "policy/files.h"
+#include "policy/policy_file.h"
 #include "policy/text.h"
 
 namespace blastoff {
 namespace {
 
-std::optional<Index> parse_size(std::string_view text) {
-  const auto size = parse_number<Index>(text);
-  return size && *size >= 0 ? size : std::nullopt;
+std::string variable_for(std::string_view key) { return "BLASTOFF_" + upper_case(key); }
+std::string threshold_variable(const Routine& routine) {
+  return variable_for(std::string("threshold_") + routine.name.data());
 }
 
-std::optional<MemoryCap> parse_memory_cap(std::string_view text) {
-  const std::map<std::string, double> units{
-      {"", 1},         {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
-      {"tb", 1e12},    {"k", 0x1p10},   {"m", 0x1p20},   {"g", 0x1p30},   {"t", 0x1p40},
-      {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40},
-  };
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto amount = parse_number<double>(text.substr(0, digits));
-  const std::string unit = lower_case(trimmed(text.substr(digits)));
-  if (!amount || *amount <= 0) return {};
-  if (unit == "%" && *amount <= 100) return MemoryCap{*amount, true};
-  if (units.contains(unit)) return MemoryCap{*amount * units.at(unit), false};
-  return {};
-}
-
-class VariableReader {
+class Variables {
  public:
-  VariableReader(const Environment& environment, std::string& problems)
-      : environment_(environment), problems_(problems) {}
+  Variables(const Environment& environment, Settings& settings) : environment_(environment), settings_(settings) {}
 
   // Empty if the variable is unset or blank.
   std::string text(const std::string& name) const {
@@ -48,56 +34,86 @@ class VariableReader {
     return otherwise;
   }
 
-  template <class Parser>
-  auto parsed(const std::string& name, Parser parse, const std::string& expected) {
+  // Passes on the variable's value, if it has one.
+  void read(const std::string& name, const std::function<void(std::string_view)>& reader) const {
     const std::string value = text(name);
-    if (value.empty()) return decltype(parse(value)){};
-    auto result = parse(value);
-    if (!result)
-      problems_ += (problems_.empty() ? "" : "; ") + name + " is '" + value + "' but must be " + expected;
-    return result;
-  }
-
-  // `words` spells the enumerators in order.
-  template <class Enum>
-  void choose(const std::string& name, const std::vector<std::string>& words, Enum& setting) {
-    std::string expected = words.front();
-    for (std::size_t i = 1; i < words.size(); ++i) expected += (i + 1 == words.size() ? " or " : ", ") + words[i];
-    const auto parse = [&](std::string_view value) -> std::optional<Enum> {
-      const auto found = std::find(words.begin(), words.end(), lower_case(value));
-      if (found == words.end()) return {};
-      return static_cast<Enum>(found - words.begin());
-    };
-    setting = parsed(name, parse, expected).value_or(setting);
+    try {
+      if (!value.empty()) reader(value);
+    } catch (const BadValue& error) {
+      settings_.add_problem(complaint(name, value, error));
+    }
   }
 
  private:
   const Environment& environment_;
-  std::string& problems_;
+  Settings& settings_;
 };
 
-std::string read_device(VariableReader& variables) {
-  if (std::string device = variables.text("BLASTOFF_DEVICE"); !device.empty()) return device;
-  const auto platform = variables.parsed("CLBLAST_PLATFORM", parse_size, "a platform number");
-  const auto device = variables.parsed("CLBLAST_DEVICE", parse_size, "a device number");
-  if (!platform && !device) return "auto";
-  return std::to_string(platform.value_or(0)) + ":" + std::to_string(device.value_or(0));
+// What other programs' variables say. Our own file and variables override it.
+void read_defaults(const Environment& environment, const Variables& variables, Settings& settings) {
+  const auto cache = std::make_unique<Path>();
+  user_folder(*cache, environment, "XDG_CACHE_HOME", ".cache");
+  settings.cache_dir = cache->data();
+  settings.mpi_rank = variables.first_text({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}, "0");
+  const auto ranks_here =
+      parse_number<Index>(variables.first_text({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, ""));
+  settings.shared_by = std::max<Index>(1, ranks_here.value_or(1));
 }
 
-std::string read_cache_dir(const VariableReader& variables) {
-  if (std::string directory = variables.text("BLASTOFF_CACHE_DIR"); !directory.empty()) return directory;
-  // The XDG specification says to ignore relative paths.
-  if (std::string xdg = variables.text("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/blastoff";
-  if (std::string home = variables.text("HOME"); home.starts_with('/')) return home + "/.cache/blastoff";
+void read_clblast_device(const Variables& variables, Settings& settings) {
+  std::optional<Index> platform;
+  std::optional<Index> device;
+  variables.read("CLBLAST_PLATFORM", [&](std::string_view text) { platform = read_size(text); });
+  variables.read("CLBLAST_DEVICE", [&](std::string_view text) { device = read_size(text); });
+  if (!platform && !device) return;
+  settings.device = std::to_string(platform.value_or(0)) + ":" + std::to_string(device.value_or(0));
+  settings.device_origin = "CLBLAST_PLATFORM and CLBLAST_DEVICE";
+}
+
+RouteSettings read_file(const Surroundings& surroundings, const Variables& variables, Settings& settings) {
+  settings.policy_file = variables.text("BLASTOFF_POLICY");
+  const auto found = std::make_unique<Path>();
+  if (settings.policy_file.empty() &&
+      find_policy(*found, surroundings.environment, surroundings.own_folder.c_str()) != PolicySource::none) {
+    settings.policy_file = std::filesystem::path(found->data()).lexically_normal();
+  }
+  try {
+    if (!settings.policy_file.empty())
+      return read_policy(read_text_file(settings.policy_file), surroundings, settings);
+  } catch (const std::runtime_error& error) {
+    settings.add_problem(error.what());
+  }
   return {};
 }
 
-std::string threshold_variable(const Routine& routine) {
-  std::string name = "BLASTOFF_THRESHOLD_";
-  for (const char letter : std::string_view(routine.name.data())) {
-    name += letter >= 'a' ? static_cast<char>(letter - 'a' + 'A') : letter;
+RouteSettings read_variables(const Variables& variables, Settings& settings) {
+  RouteSettings routes;
+  for (const Setting& setting : setting_table()) {
+    variables.read(variable_for(setting.key), [&](std::string_view text) { setting.read(text, settings, routes); });
   }
-  return name;
+  for (const Routine& routine : kRoutines) {
+    variables.read(threshold_variable(routine),
+                   [&](std::string_view text) { routes.own_thresholds[routine.id] = read_size(text); });
+  }
+  if (!variables.text("BLASTOFF_DEVICE").empty()) settings.device_origin = "BLASTOFF_DEVICE";
+  if (!variables.text("BLASTOFF_PROFILE").empty()) settings.profile_origin.clear();
+  if (settings.device_origin.empty()) read_clblast_device(variables, settings);
+  settings.totals_dir = variables.text("BLASTOFF_TOTALS_DIR");
+  return routes;
+}
+
+// One source's own rules come before its mode, and that before its thresholds.
+void append_rules(std::vector<Rule>& rules, const RouteSettings& routes) {
+  rules.insert(rules.end(), routes.rules.begin(), routes.rules.end());
+  if (routes.mode == Route::cpu) rules.push_back({Route::cpu, "mode is cpu"});
+  if (routes.mode == Route::gpu) rules.push_back({Route::gpu, "mode is gpu"});
+  const auto append_threshold = [&](const RoutineSet& routines, Index size) {
+    rules.push_back({Route::gpu, "at or above the threshold", routines, work_of_size(size)});
+    rules.push_back({Route::cpu, "below the threshold", routines});
+  };
+  for (const auto& [routine, size] : routes.own_thresholds)
+    append_threshold(RoutineSet{}.set(index_of(routine)), size);
+  if (routes.threshold) append_threshold(~RoutineSet{}, *routes.threshold);
 }
 
 }  // namespace
@@ -107,30 +123,30 @@ Index MemoryCap::bytes(Index device_bytes) const {
   return std::llround(std::min(total, is_percentage ? total * amount / 100 : amount));
 }
 
-Settings read_settings(const Environment& environment) {
+void Settings::add_problem(const std::string& problem) {
+  if (problems.empty()) rules.insert(rules.begin(), {Route::cpu, "a setting is invalid"});
+  problems += (problems.empty() ? "" : "; ") + problem;
+}
+
+Settings read_settings(const Surroundings& surroundings) {
   Settings settings;
-  VariableReader variables(environment, settings.problems);
+  const Variables variables(surroundings.environment, settings);
+  read_defaults(surroundings.environment, variables, settings);
+  RouteSettings from_file = read_file(surroundings, variables, settings);
+  const RouteSettings from_variables = read_variables(variables, settings);
 
-  variables.choose("BLASTOFF_MODE", {"auto", "cpu", "gpu"}, settings.mode);
-  settings.device = read_device(variables);
-  variables.choose("BLASTOFF_KERNEL", {"auto", "portable"}, settings.kernel);
-
-  const std::string a_size = "a whole number, such as 1024";
-  const auto threshold = variables.parsed("BLASTOFF_THRESHOLD", parse_size, a_size);
-  for (const Routine& routine : kRoutines) {
-    const auto own = variables.parsed(threshold_variable(routine), parse_size, a_size);
-    settings.thresholds[index_of(routine.id)] = own ? own : threshold;
-  }
-  settings.device_memory =
-      variables.parsed("BLASTOFF_DEVICE_MEMORY", parse_memory_cap, "a size or a share, such as 2GiB or 50%");
-  variables.choose("BLASTOFF_VERIFY", {"0", "1"}, settings.verify);
-  settings.cache_dir = read_cache_dir(variables);
-
-  variables.choose("BLASTOFF_LOG", {"off", "warn", "summary", "offload", "all"}, settings.log);
-  variables.choose("BLASTOFF_LOG_FORMAT", {"text", "json"}, settings.log_format);
-  settings.log_file = variables.text("BLASTOFF_LOG_FILE");
-  settings.mpi_rank = variables.first_text({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}, "0");
+  settings.mode = from_variables.mode.value_or(from_file.mode.value_or(Route::automatic));
+  if (from_variables.mode) from_file.mode.reset();
+  append_rules(settings.rules, from_variables);
+  append_rules(settings.rules, from_file);
   return settings;
+}
+
+std::vector<std::string> variable_names() {
+  std::vector<std::string> names{"BLASTOFF_POLICY", "BLASTOFF_TOTALS_DIR"};
+  for (const Setting& setting : setting_table()) names.push_back(variable_for(setting.key));
+  for (const Routine& routine : kRoutines) names.push_back(threshold_variable(routine));
+  return names;
 }
 
 }  // namespace blastoff

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 
-#include "core/routines.h"
+#include "policy/rules.h"
 
 namespace blastoff {
 
-enum class Mode { automatic, cpu, gpu };
 enum class KernelChoice { automatic, portable };
+enum class StartUp { count, ignore };
 enum class LogLevel { off, warn, summary, offload, all };
 enum class LogFormat { text, json };
 
@@ -22,27 +21,49 @@ struct MemoryCap {
 };
 
 struct Settings {
-  Mode mode = Mode::automatic;
+  Route mode = Route::automatic;
+  // Modes, thresholds and the policy's own rules, in order of precedence. The cost model gets what none matches.
+  std::vector<Rule> rules;
+  StartUp start_up = StartUp::count;
+  Index shared_by = 1;         // Threads and processes that use the device at once.
+  std::string profile;         // Empty: this machine's, from the cache.
+  std::string profile_origin;  // As for the device.
+  bool dry_run = false;
+
   std::string device = "auto";
+  std::string device_origin;  // The variable, or the file and line, that named it.
   KernelChoice kernel = KernelChoice::automatic;
-  // Per routine, the N of the smallest N x N x N product to offload.
-  std::array<std::optional<Index>, kRoutines.size()> thresholds;
   std::optional<MemoryCap> device_memory;
   bool verify = false;    // Check each offloaded level-3 result.
+  std::string cpu_blas;   // Empty: the caller's.
   std::string cache_dir;  // Empty: no cache.
 
   LogLevel log = LogLevel::warn;
   LogFormat log_format = LogFormat::text;
-  std::string log_file;  // Empty: stderr.
+  std::string log_file;    // Empty: stderr.
+  std::string totals_dir;  // Where `blastoff run` collects each process's totals.
   std::string mpi_rank = "0";
 
-  // Names each bad value. Unless it is empty, every call stays on the CPU.
+  std::string policy_file;  // Empty: there is none.
+  // Names what is wrong. Unless it is empty, every call stays on the CPU.
   std::string problems;
+
+  void add_problem(const std::string& problem);
 };
 
 // Looks up an environment variable, like getenv.
 using Environment = std::function<const char*(const char*)>;
 
-Settings read_settings(const Environment& environment);
+struct Surroundings {
+  Environment environment;
+  std::string own_folder{};                  // Of the libraries or the command.
+  std::vector<std::string> program_names{};  // For rules to match.
+};
+
+// The defaults, then the policy file, then the variables.
+Settings read_settings(const Surroundings& surroundings);
+
+// The names of all the variables that it reads which start with BLASTOFF_.
+std::vector<std::string> variable_names();
 
 }  // namespace blastoff

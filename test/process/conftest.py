@@ -15,6 +15,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SHIM = BUILD / "lib/libblastoff.so"
 PROGRAMS = BUILD / "test/process/programs"
+COMMAND = BUILD / "bin/blastoff"
+EXAMPLE = BUILD / "examples/matrix_products"
+DATA = Path(__file__).parent / "data"
 HOST = PROGRAMS / "host"
 FAULTY_OPENCL = PROGRAMS / "libfaulty_opencl.so"
 FAULTY_PRELOAD = f"{SHIM} {FAULTY_OPENCL}"
@@ -55,13 +58,14 @@ def run(tmp_path):
     """run(command..., VARIABLE=value): in mode gpu with a full JSON log, unless overridden. None unsets."""
     numbers = itertools.count()
 
-    def run_command(*command, cwd=None, stdin="", library_path=None, **variables):
+    def run_command(*command, cwd=None, stdin="", library_path=None, status=0, **variables):
         log = tmp_path / f"log{next(numbers)}.jsonl"
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("BLASTOFF", "CLBLAST"))
         }
         defaults = {
             "LD_PRELOAD": SHIM,
+            "XDG_CONFIG_HOME": tmp_path / "config",
             "BLASTOFF_MODE": "gpu",
             "BLASTOFF_LOG": "all",
             "BLASTOFF_LOG_FORMAT": "json",
@@ -82,7 +86,7 @@ def run(tmp_path):
             text=True,
             timeout=600,
         )
-        assert process.returncode == 0, process.stdout[-4000:] + process.stderr[-4000:]
+        assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
         lines = log.read_text().splitlines() if log.exists() else []
         return Result(process.stdout, process.stderr, [json.loads(line) for line in lines])
 
@@ -109,3 +113,14 @@ def no_drivers(tmp_path):
     """Variables under which OpenCL lists nothing."""
     (tmp_path / "vendors").mkdir()
     return {"OCL_ICD_VENDORS": tmp_path / "vendors", "OCL_ICD_FILENAMES": None}
+
+
+@pytest.fixture
+def blastoff(run, tmp_path):
+    """blastoff(arguments..., VARIABLE=value): the command, with no preload and no settings but a cache."""
+
+    def run_blastoff(*arguments, **variables):
+        defaults = NO_SETTINGS | {"LD_PRELOAD": None, "BLASTOFF_CACHE_DIR": tmp_path / "cache"}
+        return run(COMMAND, *arguments, **defaults | variables)
+
+    return run_blastoff

@@ -4,9 +4,8 @@ import json
 import re
 
 import pytest
-from conftest import BUILD, HOST, NO_SETTINGS, TEXT_ON_STDERR
+from conftest import EXAMPLE, HOST, NO_SETTINGS, TEXT_ON_STDERR
 
-EXAMPLE = BUILD / "examples/matrix_products"
 ONE_OF_EACH = {"BLASTOFF_MODE": None, "BLASTOFF_THRESHOLD": 50, "BLASTOFF_DEVICE": "pocl"}
 
 
@@ -21,8 +20,20 @@ def test_json_records(run):
     assert (
         large.items() >= (common | {"route": "gpu", "bytes_to_device": 40000, "bytes_from_device": 20000}).items()
     )
+    assert (small["bytes_to_device"], small["bytes_from_device"], small["saved_seconds"]) == (0, 0, 0)
+    assert small["predicted_seconds"] == small["predicted_cpu_seconds"] > 0
+    assert large["predicted_seconds"] == large["predicted_gpu_seconds"] > 0
+    assert 0 < large["start_up_seconds"] < large["seconds"]
     assert summary["routines"] == {
-        "dgemm": {"gpu_calls": 1, "gpu_seconds": large["seconds"], "cpu_calls": 1, "cpu_seconds": small["seconds"]}
+        "dgemm": {
+            "gpu_calls": 1,
+            "gpu_seconds": large["seconds"],
+            "cpu_calls": 1,
+            "cpu_seconds": small["seconds"],
+            "predicted_cpu_seconds": small["predicted_cpu_seconds"] + large["predicted_cpu_seconds"],
+            "saved_seconds": large["predicted_cpu_seconds"] - large["seconds"],
+            "cpu_reasons": {"below the threshold": 1},
+        }
     }
     assert result.stderr == ""
 
@@ -33,10 +44,17 @@ def test_json_records(run):
         ("off", []),
         ("warn", []),
         ("summary", ["routine ", "dgemm +1 "]),
-        ("offload", ["dgemm m=50 n=50 k=50 -> gpu in .* ms: at or above the threshold", "routine ", "dgemm +1 "]),
+        (
+            "offload",
+            [
+                "dgemm m=50 n=50 k=50 -> gpu in .* ms .*60.0 kB moved.*: at or above the threshold",
+                "routine ",
+                "dgemm +1 ",
+            ],
+        ),
         (
             "all",
-            ["dgemm m=49 n=49 k=49 -> cpu in .* ms: below the threshold", "dgemm m=50", "routine ", "dgemm +1 "],
+            ["dgemm m=49 n=49 k=49 -> cpu in .* ms .*: below the threshold", "dgemm m=50", "routine ", "dgemm +1 "],
         ),
     ],
 )
@@ -89,7 +107,33 @@ def test_a_users_text_stays_text(run):
 
 
 def test_no_device_is_one_warning_and_only_when_it_matters(run, no_drivers):
-    assert run(EXAMPLE, 100, **NO_SETTINGS, **no_drivers).stderr == ""
-    [line] = run(EXAMPLE, 1024, 1025, **NO_SETTINGS, **no_drivers).stderr.splitlines()
+    assert run(EXAMPLE, 1025, **NO_SETTINGS, **no_drivers).stderr == ""
+    [line] = run(EXAMPLE, 1024, 1025, BLASTOFF_START_UP="ignore", **NO_SETTINGS, **no_drivers).stderr.splitlines()
     assert "no GPU found" in line
-    assert run(EXAMPLE, 1024, **NO_SETTINGS | {"BLASTOFF_LOG": "off"}, **no_drivers).stderr == ""
+    assert (
+        run(EXAMPLE, 1024, BLASTOFF_START_UP="ignore", **NO_SETTINGS | {"BLASTOFF_LOG": "off"}, **no_drivers).stderr
+        == ""
+    )
+
+
+def test_the_outermost_process_says_when_it_saw_no_call(run):
+    settings = {"BLASTOFF_LOG": "summary"} | TEXT_ON_STDERR
+    stderr = run("bash", "-c", "/bin/true; /bin/true; (exit 0); ls >/dev/null; true", **settings).stderr
+    assert stderr.count("no BLAS call was seen") == 1
+    assert "linked statically" in stderr
+    assert "no BLAS call" in run("ls", **settings).stderr  # It closes stderr as it exits.
+    assert "no BLAS call" not in run(EXAMPLE, 4, **settings | {"BLASTOFF_MODE": "cpu"}).stderr
+    [summary] = run("ls").records
+    assert summary["routines"] == {}
+    assert run("ls", **TEXT_ON_STDERR, BLASTOFF_LOG="warn").stderr == ""
+
+
+@pytest.mark.parametrize("through", ["file", "pipe"])
+def test_threads_and_processes_never_share_a_line(run, tmp_path, through):
+    script = f"for i in 1 2 3 4 5 6; do {HOST} threads & done; wait"
+    log = tmp_path / "shared.log"
+    result = run("sh", "-c", script, BLASTOFF_MODE="cpu", BLASTOFF_LOG_FILE=log if through == "file" else None)
+    records = [json.loads(line) for line in (log.read_text() if through == "file" else result.stderr).splitlines()]
+    summaries = [record["routines"]["dgemm"] for record in records if record.get("routines")]
+    assert len(summaries) == 6
+    assert sum(record["type"] == "call" for record in records) == 6 * summaries[0]["cpu_calls"]

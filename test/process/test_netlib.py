@@ -49,7 +49,7 @@ def test_stock_inputs(run, tmp_path, interface, level, precision):
     # One work-item has tiles of 8, which suits matrices of up to 9 and makes PoCL several times faster.
     report, summaries = run_tester(run, tmp_path, interface, level, precision, POCL_MAX_WORK_GROUP_SIZE=1)
     if (interface, level) == ("fortran", 1):
-        assert summaries == []  # Those names are not exported.
+        assert summaries == [{}]  # Those names are not exported.
     else:
         assert_the_device_ran(report, *summaries)
 

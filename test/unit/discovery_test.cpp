@@ -28,28 +28,34 @@ std::vector<DeviceInfo> machine() {
   return devices;
 }
 
+DeviceInfo select(const std::vector<DeviceInfo>& devices, const std::string& selector, bool in_mode_gpu) {
+  Settings settings;
+  settings.device = selector;
+  settings.mode = in_mode_gpu ? Route::gpu : Route::automatic;
+  return select_device(devices, settings);
+}
+
 TEST(SelectDevice, EveryFormOfSelector) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"auto", "NVIDIA H100"},   {"ALL", "NVIDIA H100"},      {"1", "Intel UHD"},      {"2:0", "NVIDIA RTX 4090"},
       {"nvidia", "NVIDIA H100"}, {"4090", "NVIDIA RTX 4090"}, {"PoCL", "cpu-skylake"}, {"0, uhd", "Intel UHD"}};
-  for (const auto& [selector, name] : cases)
-    EXPECT_EQ(select_device(machine(), selector, false).name, name) << selector;
+  for (const auto& [selector, name] : cases) EXPECT_EQ(select(machine(), selector, false).name, name) << selector;
 }
 
 TEST(SelectDevice, ACpuOnlyWhenItWillDo) {
   const std::vector only_cpu{machine()[0]};
-  EXPECT_THAT([&] { select_device(only_cpu, "auto", false); },
+  EXPECT_THAT([&] { select(only_cpu, "auto", false); },
               ThrowsMessage<std::runtime_error>(HasSubstr("no GPU found")));
-  EXPECT_EQ(select_device(only_cpu, "auto", true).name, "cpu-skylake");
-  EXPECT_EQ(select_device(machine(), "auto", true).name, "NVIDIA H100");
+  EXPECT_EQ(select(only_cpu, "auto", true).name, "cpu-skylake");
+  EXPECT_EQ(select(machine(), "auto", true).name, "NVIDIA H100");
 }
 
 TEST(SelectDevice, AMissNamesItselfAndTheChoices) {
-  EXPECT_THAT([] { select_device(machine(), "h100,radeon", false); },
+  EXPECT_THAT([] { select(machine(), "h100,radeon", false); },
               ThrowsMessage<std::runtime_error>(
                   testing::AllOf(HasSubstr("'radeon'"), HasSubstr("3 = 2:1 = 'NVIDIA H100'"))));
-  EXPECT_THROW(select_device(machine(), "4", false), std::runtime_error);
-  EXPECT_THROW(select_device(machine(), " , ", false), std::runtime_error);
+  EXPECT_THROW(select(machine(), "4", false), std::runtime_error);
+  EXPECT_THROW(select(machine(), " , ", false), std::runtime_error);
 }
 
 std::string first_variant(int generation, Precision precision, KernelChoice choice = KernelChoice::automatic) {

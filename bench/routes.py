@@ -1,0 +1,199 @@
+"""How well mode auto chooses, over seeded random level-3 calls that calibration never saw."""
+
+import argparse
+import dataclasses
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from contenders import OPENBLAS, Blas
+from problems import DTYPES, OPERATIONS, Array, Case, Problem, allocate, randomize
+
+# Some releases of OpenBLAS reject valid arguments to gemmt, or crash.
+ROUTINES = [p + name for name in OPERATIONS if name != "gemmt" for p in ("cz" if name.startswith("he") else "sdcz")]
+ROUTES = ("gpu", "cpu", "auto")
+PASSES = 4
+SETTLE_SECONDS = 0.3  # OpenBLAS's threads spin for a while after a call.
+
+
+class Pool:
+    """Three arrays that every call's operands lie in. The inputs are tiny, so calls in place can be repeated."""
+
+    def __init__(self, real_routine: str, reals: int) -> None:
+        case = Case(real_routine, 0, 0, 0, huge_pages=True)
+        self.arrays = [randomize(allocate(case, reals, 1), scale).ravel() for scale in (1, 2.0**-14, 2.0**-14)]
+
+
+class PooledProblem(Problem):
+    """It is only timed. The tests check results."""
+
+    diagonal = "U"
+
+    def __init__(self, case: Case, pool: Pool) -> None:
+        self.unused = iter(pool.arrays)
+        super().__init__(case)
+
+    def random(self, flag: str, rows: int, cols: int) -> Array:
+        array = next(self.unused, None)
+        if array is None:
+            return np.empty(0)
+        return array.view(self.case.dtype)[: rows * cols].reshape(
+            (rows, cols) if flag == "N" else (cols, rows), order="F"
+        )
+
+    def square(self) -> Array:
+        return self.random("N", self.k, self.k)
+
+
+def random_case(generator: random.Random, largest: int) -> Case:
+    routine = generator.choice(ROUTINES)
+    m, n, k = (round(8 * (largest / 8) ** generator.random()) for _ in range(3))
+    if generator.random() < 0.15:
+        m = k = n
+    transposes = generator.choice("NT") + generator.choice("NT")
+    return Case(
+        routine, m, n, k, transposes, generator.choice("LR"), generator.choice("LU"), generator.choice([0.0, 1.0])
+    )
+
+
+def reduced(problem: PooledProblem, pool: Pool, most_flops: float) -> PooledProblem:
+    """A part of a call that would keep the CPU too long. Its time is scaled up by the work."""
+    while problem.flops > most_flops:
+        m, n, k = (max(min(size, 512), size * 7 // 8) for size in (problem.case.m, problem.case.n, problem.case.k))
+        problem = PooledProblem(dataclasses.replace(problem.case, m=m, n=n, k=k), pool)
+    return problem
+
+
+def seconds_of(blas: Blas, problem: Problem) -> float:
+    """The median of a few calls after a first. A long call is timed once."""
+    call = blas.bind(problem)
+    times: list[float] = []
+    while len(times) < 1 + (sum(times) < 0.03) or (len(times) < 12 and sum(times) < 0.008):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median_low(times[1:] or times)
+
+
+def own_blastoff(build: Path, folder: Path, **settings: str) -> Blas:
+    """Settings are read once, so each set of them gets a copy of the libraries."""
+    shutil.copytree(build / "lib", folder)
+    os.environ.update({f"BLASTOFF_{name.upper()}": value for name, value in settings.items()})
+    blas = Blas("blastoff", str(folder / "libblastoff.so"))
+    first = Problem(Case("dgemm", 8, 8, 8))
+    blas.bind(first)()
+    return blas
+
+
+def calibrate(auto: Blas, cache: Path) -> Path:
+    """As any program does, by making calls. Returns the whole profile."""
+    problem = Problem(Case("dgemm", 2048, 2048, 2048))
+    call = auto.bind(problem)
+    start = time.perf_counter()
+    while not list(cache.glob("profile-cpu-*")):
+        before = time.perf_counter()
+        call()
+        if before - start > 60:
+            raise SystemExit("No profile was made. Is there a device?")
+    print(f"The call that calibrated took {time.perf_counter() - before:.2f} s. It was {before - start:.2f} s in.")
+    whole = cache / "whole.json"
+    whole.write_text(
+        json.dumps({k: v for part in cache.glob("profile-*") for k, v in json.loads(part.read_text()).items()})
+    )
+    return whole
+
+
+def explained(build: Path, profile: Path, problem: Problem) -> dict[str, Any]:
+    arguments = problem.arguments()
+    sizes = [str(argument) for argument in arguments if isinstance(argument, int)]
+    flags = "".join(getattr(argument, "letter", "") for argument in arguments)
+    command = [str(build / "bin/blastoff"), "explain", "--json", f"--profile={profile}", f"--flags={flags}"]
+    answer = json.loads(subprocess.check_output([*command, problem.case.routine, *sizes]))
+    return {"call": " ".join([problem.case.routine, flags, *sizes])} | dict(answer)
+
+
+def summarise(rows: list[dict[str, Any]]) -> None:
+    """A route's time is its best pass. Its noise is how much longer its worst pass took."""
+
+    def report(claim: str, holds: Callable[[dict[str, Any]], bool]) -> None:
+        count = sum(map(holds, rows))
+        print(f"{claim}: {count} of {len(rows)} ({count / len(rows):.1%})")
+
+    def faster(row: dict[str, Any]) -> list[float]:
+        return list(min(row["cpu"], row["gpu"], key=min))
+
+    report("Offloaded", lambda row: row["route"] == "gpu")
+    report(
+        "The chosen route is within 10% of the faster", lambda row: min(row[row["route"]]) <= 1.1 * min(faster(row))
+    )
+    report("Auto, timed itself, is", lambda row: min(row["auto"]) <= 1.1 * min(faster(row)))
+    report("Auto is, beyond that route's noise", lambda row: min(row["auto"]) <= 1.1 * max(faster(row)))
+    noise = np.percentile([max(faster(row)) / min(faster(row)) - 1 for row in rows], [50, 95])
+    print("The faster route's noise: {:.0%} at the median, {:.0%} at the 95th percentile".format(*noise))
+    report(
+        "Auto is over 15% slower than the CPU, beyond its noise",
+        lambda row: min(row["auto"]) > 1.15 * max(row["cpu"]),
+    )
+    for row in rows:
+        if min(row["auto"]) > 1.15 * min(row["cpu"]):
+            times = ", ".join(f"{name} {min(row[name]) * 1e6:.0f}-{max(row[name]) * 1e6:.0f} us" for name in ROUTES)
+            print(f"  {row['call']} went to the {row['route']}: {times}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run routes", description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
+    parser.add_argument("--calls", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--largest", type=int, default=16384)
+    parser.add_argument("--cpu-blas", default=OPENBLAS)
+    parser.add_argument(
+        "--most-cpu-flops", type=float, default=1e10, help="larger calls are timed in part on the CPU"
+    )
+    parser.add_argument("--output", type=Path, help="for every time, and the profile, as JSON")
+    arguments = parser.parse_args()
+
+    generator = random.Random(arguments.seed)
+    cases = [random_case(generator, arguments.largest) for _ in range(arguments.calls)]
+    reals = max(max(case.m, case.n, case.k) ** 2 * (2 if case.dtype.kind == "c" else 1) for case in cases)
+    pools = {DTYPES[name[0]]: Pool(name, reals) for name in ("sgemm", "dgemm")}
+    whole = [PooledProblem(case, pools[np.empty(0, case.dtype).real.dtype.type]) for case in cases]
+    parts = [reduced(problem, pools[problem.c.real.dtype.type], arguments.most_cpu_flops) for problem in whole]
+
+    with tempfile.TemporaryDirectory() as folder:
+        cache = Path(folder) / "cache"
+        cpu = Blas("CPU", arguments.cpu_blas)
+        auto = own_blastoff(
+            arguments.build, Path(folder) / "auto", cache_dir=str(cache), cpu_blas=arguments.cpu_blas
+        )
+        profile = calibrate(auto, cache)
+        rows = [explained(arguments.build, profile, problem) for problem in whole]
+        gpu = own_blastoff(arguments.build, Path(folder) / "gpu", mode="gpu")
+        for _ in range(PASSES):
+            for name, blas in zip(ROUTES, (gpu, cpu, auto), strict=True):
+                time.sleep(SETTLE_SECONDS)
+                for row, problem, part in zip(rows, whole, parts, strict=True):
+                    timed = part if blas is cpu else problem
+                    times = row.setdefault(name, [])
+                    is_hopeless = blas is cpu and times and times[0] > max(0.02, 4 * min(row["gpu"]))
+                    if not is_hopeless:
+                        times.append(seconds_of(blas, timed) * problem.flops / timed.flops)
+        saved_profile = json.loads(profile.read_text())
+
+    print("Timed in part on the CPU:", sum(part is not problem for part, problem in zip(parts, whole, strict=True)))
+    summarise(rows)
+    if arguments.output:
+        arguments.output.write_text(json.dumps({"profile": saved_profile, "calls": rows}))
+
+
+if __name__ == "__main__":
+    main()

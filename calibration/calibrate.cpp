@@ -1,0 +1,100 @@
+#include "calibration/calibrate.h"
+
+#include <cmath>
+#include <random>
+
+#include "calibration/stopwatch.h"
+#include "policy/workload.h"
+
+namespace blastoff {
+namespace {
+
+constexpr std::size_t kTrialsPerRound = 30;
+constexpr int kRuns = 2;  // The first brings the operands into the caches, as far as they fit.
+
+// Roughly in proportion to its time, on any route.
+double size_of(const Trial& trial) {
+  return sum_over_workloads(to_job(trial.call()).task, [](const Workload& load) {
+    return load.real_work + 8 * (load.a_bytes + load.b_bytes + load.c_bytes);
+  });
+}
+
+class TrialSource {
+ public:
+  TrialSource(const std::function<bool(const Routine&)>& wanted, Index array_bytes) : array_bytes_(array_bytes) {
+    for (const Routine& routine : kRoutines) {
+      if (!can_be_timed(routine) || !wanted(routine)) continue;
+      // GEMM has a third size, and is most of what programs call.
+      routines_.insert(routines_.end(), routine.operation == Operation::gemm ? 2 : 1, routine.id);
+    }
+  }
+
+  // From small to large.
+  std::vector<Trial> next_round() {
+    std::vector<Trial> round;
+    while (round.size() < kTrialsPerRound && !routines_.empty()) {
+      const Trial trial = draw(routine(routines_[turn_ % routines_.size()]));
+      const Job job = to_job(trial.call());
+      if (job.cpu_only != nullptr || job.work < default_least_work(trial.routine) / 4) continue;
+      if (TrialTimer::array_bytes(trial) > array_bytes_) continue;
+      round.push_back(trial);
+      ++turn_;
+    }
+    std::ranges::sort(round, {}, size_of);
+    return round;
+  }
+
+ private:
+  // Sizes from 8 to 16384, evenly in their logarithm.
+  Trial draw(const Routine& routine) {
+    Trial trial{routine.id, std::vector<Index>(size_parameters(routine).size())};
+    for (Index& size : trial.sizes)
+      size = std::llround(std::exp2(std::uniform_real_distribution<>(3, 14)(random_)));
+    for (const Parameter flag : flag_parameters(routine)) {
+      const std::string_view letters = values_of(flag).letters;
+      trial.flags += flag == Parameter::diag ? 'u' : letters[random_() % letters.size()];
+    }
+    trial.accumulates = random_() % 2 == 1;
+    return trial;
+  }
+
+  std::minstd_rand random_;  // NOLINT(cert-msc51-cpp): both routes get the same trials.
+  std::vector<RoutineId> routines_;
+  std::size_t turn_ = 0;
+  Index array_bytes_;
+};
+
+}  // namespace
+
+std::vector<Timing> time_trials(TrialTimer& timer, const Runner& runner, const Effort& effort,
+                                const std::function<bool(const Routine&)>& wanted) {
+  const Stopwatch stopwatch;
+  const double longest = effort.seconds / effort.passes / 150;
+  const auto is_early = [&](double share) { return stopwatch.seconds() < share * effort.seconds; };
+  // The first pass also pays for filling the arrays.
+  const double first_share = 1.1 / effort.passes;
+  TrialSource source(wanted, effort.array_bytes);
+
+  std::vector<Timing> timings;
+  for (int round = 0; round < effort.rounds && is_early(first_share); ++round) {
+    // The first round goes on to larger trials, which show the rates.
+    const double limit = round == 0 ? 6 * longest : longest;
+    std::array<double, 3> recent_rates{};  // Seconds for each unit of size. One may be an awkward shape, or chance.
+    for (const Trial& trial : source.next_round()) {
+      const double size = size_of(trial);
+      if (std::ranges::min(recent_rates) * size > limit || !is_early(round == 0 ? 1 : first_share)) break;
+      const auto seconds = timer.time(trial, runner, kRuns, 8 * longest);
+      if (!seconds) continue;
+      timings.push_back({trial, *seconds});
+      recent_rates[timings.size() % recent_rates.size()] = *seconds / size;
+    }
+  }
+  for (int pass = 1; pass < effort.passes; ++pass) {
+    for (auto& [trial, seconds] : timings) {
+      if (is_early(1)) seconds = std::min(seconds, timer.time(trial, runner, kRuns, 8 * longest).value_or(seconds));
+    }
+  }
+  return timings;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,81 @@
+#include "calibration/trial_timer.h"
+
+#include <cstring>
+#include <map>
+#include <random>
+
+#include "calibration/stopwatch.h"
+#include "cpu_fallback/cpu_routine.h"
+
+namespace blastoff {
+namespace {
+
+constexpr Index kPatternBytes = 64 << 10;
+// A unit triangle of such small entries is near the identity. So calls in place can be repeated without reaching
+// infinities or subnormals, whose speed differs.
+constexpr double kInputScale = 0x1p-14;
+
+template <class Real>
+void fill(std::byte* array, Range bytes, double scale) {
+  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): trials must be repeatable.
+  std::vector<Real> pattern(kPatternBytes / sizeof(Real));
+  for (Real& value : pattern) value = static_cast<Real>(scale * std::uniform_real_distribution<>(-1, 1)(random));
+  for (Index at = bytes.begin; at < bytes.end(); at += kPatternBytes)
+    std::memcpy(array + at, pattern.data(), kPatternBytes);
+}
+
+}  // namespace
+
+// Not gemmt: some releases of OpenBLAS reject valid arguments to it, or crash.
+bool can_be_timed(const Routine& routine) {
+  return routine.signature().level == Level::three && routine.operation != Operation::gemmt &&
+         !routine.signature().parameters.contains(Parameter::count);
+}
+
+Runner cpu_runner(const CpuLibrary& library) {
+  return [&library, functions = std::map<RoutineId, CpuFunction>{}](const Call& call) mutable {
+    const auto [entry, is_new] = functions.try_emplace(call.routine().id);
+    if (is_new) entry->second = library.find(call.routine().id);
+    if (entry->second.address != nullptr) call_on_cpu(entry->second, call);
+    return entry->second.address != nullptr;
+  };
+}
+
+TrialTimer::TrialTimer(Index array_bytes) : array_bytes_(round_up(array_bytes, kPatternBytes)) {}
+
+Index TrialTimer::array_bytes(const Trial& trial) {
+  const Task task = to_job(trial.call()).task;
+  const Update update =
+      std::holds_alternative<Solve>(task) ? as_product(std::get<Solve>(task)) : std::get<Update>(task);
+  return std::max({update.a.bytes(), update.b.bytes(), update.c.bytes()});
+}
+
+std::optional<double> TrialTimer::time(const Trial& trial, const Runner& runner, int runs, double enough_seconds) {
+  const bool doubles = is_double(routine(trial.routine).precision);
+  Arrays& arrays = arrays_[doubles ? 1 : 0];
+  if (!arrays.inputs) {
+    arrays.inputs = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(2 * array_bytes_));
+    arrays.output = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(array_bytes_));
+  }
+  std::byte* a = arrays.inputs.get();
+  std::byte* b = a + array_bytes_;
+  if (const Range bare = Range::between(arrays.filled_bytes, round_up(array_bytes(trial), kPatternBytes));
+      bare.size > 0) {
+    for (std::byte* array : {a, b, arrays.output.get()}) {
+      (doubles ? fill<double> : fill<float>)(array, bare, array == arrays.output.get() ? 1 : kInputScale);
+    }
+    arrays.filled_bytes = bare.end();
+  }
+
+  Call call = trial.call(a, b, arrays.output.get());
+  if (call.has(Parameter::diag)) call.set(Parameter::diag, kUnit);
+  double shortest = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < runs && (run == 0 || shortest <= enough_seconds); ++run) {
+    const Stopwatch stopwatch;
+    if (!runner(call)) return {};
+    shortest = std::min(shortest, stopwatch.seconds());
+  }
+  return shortest;
+}
+
+}  // namespace blastoff

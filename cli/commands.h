@@ -1,0 +1,40 @@
+// Each command returns its exit status, or throws with a message for the user. Settings come from the environment.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/precision.h"
+
+namespace blastoff {
+
+int run(const std::vector<std::string>& command, bool json);
+int devices(bool json);
+int doctor(bool json);
+// What doctor runs under the preload.
+int self_test();
+
+struct ExplainOptions {
+  std::string routine;
+  std::vector<Index> sizes;
+  std::string flags;
+  std::string program;
+  bool json = false;
+};
+int explain(const ExplainOptions& options);
+
+struct BenchOptions {
+  std::vector<std::string> routines{"dgemm"};
+  std::vector<std::string> sizes;
+  bool json = false;
+};
+int bench(const BenchOptions& options);
+
+struct TuneOptions {
+  double seconds = 90;
+  std::string output;
+  bool json = false;
+};
+int tune(const TuneOptions& options);
+
+}  // namespace blastoff

@@ -1,0 +1,75 @@
+#include "cli/workbench.h"
+
+#include <filesystem>
+
+#include "cli/terminal.h"
+
+namespace blastoff {
+
+std::string own_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
+
+std::string shim_path() {
+  const auto path = std::filesystem::path(own_folder()).parent_path() / "lib/libblastoff.so";
+  if (!std::filesystem::exists(path)) throw std::runtime_error(path.string() + " is missing");
+  return path;
+}
+
+Settings settings_for(const std::string& program) {
+  return read_settings({secure_getenv, own_folder(), {program}});
+}
+
+void require_valid(const Settings& settings) {
+  if (!settings.problems.empty()) throw std::runtime_error(settings.problems);
+}
+
+// Never destroyed, because a driver must not be released at exit.
+Workbench& Workbench::open(const std::string& program) {
+  static auto* const instance = new Workbench(program);
+  return *instance;
+}
+
+Workbench::Workbench(const std::string& program)
+    : settings(settings_for(program)),
+      models(settings, own_folder()),
+      offloader(settings, [this](const std::string& message) {
+        if (!is_opening_) note("blastoff: warning: {}", message);
+      }) {}
+
+std::string Workbench::open_device() {
+  is_opening_ = true;
+  offloader.visit([](DeviceSession&) {});
+  is_opening_ = false;
+  return offloader.opening_fault();
+}
+
+void Workbench::require_device() {
+  if (const std::string fault = open_device(); !fault.empty()) {
+    throw std::runtime_error(fault + "; `blastoff doctor` suggests a fix");
+  }
+}
+
+void Workbench::visit_device(const std::function<void(DeviceSession&)>& visitor) {
+  if (const char* obstacle = offloader.visit(visitor)) throw std::runtime_error(obstacle);
+}
+
+const CpuLibrary& Workbench::cpu_library() {
+  if (!cpu_library_) cpu_library_ = CpuLibrary::open(settings.cpu_blas);
+  return *cpu_library_;
+}
+
+Models::Pair Workbench::models_for(Precision precision) {
+  if (!settings.profile.empty()) return models.find({});
+  const CpuFunction gemm = cpu_library().find(RoutineId::dgemm);
+  models.find(gemm);
+  if (offloader.has_started() && offloader.unavailable() == nullptr) {
+    models.check_device(offloader);
+    if (models.find(gemm).is_measured()) return models.find(gemm);
+    note("There is no profile of this machine yet. Calibrating, which takes a few seconds...");
+    if (models.calibrate(gemm, precision, offloader) != Models::Calibration::done) {
+      throw std::runtime_error("the calibration failed, or another process is making one");
+    }
+  }
+  return models.find(gemm);
+}
+
+}  // namespace blastoff

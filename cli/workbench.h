@@ -1,0 +1,43 @@
+#pragma once
+
+#include "dispatcher/models.h"
+
+namespace blastoff {
+
+// The folder of the command's real file.
+std::string own_folder();
+// Throws if it is missing.
+std::string shim_path();
+
+// The settings that the library would have under `program`, problems and all.
+Settings settings_for(const std::string& program);
+// Throws if they have a problem.
+void require_valid(const Settings& settings);
+
+// The engine's parts, for the commands that use them directly. There is one per process.
+class Workbench {
+ public:
+  static Workbench& open(const std::string& program = {});
+
+  // Why there is no device. Empty if it is open.
+  std::string open_device();
+  void require_device();
+  // Throws if it does not load.
+  const CpuLibrary& cpu_library();
+  // From the named or saved profile. If there is none and the device is open, it calibrates.
+  Models::Pair models_for(Precision precision);
+  // Runs on the device's thread. Throws if the device is not usable.
+  void visit_device(const std::function<void(DeviceSession&)>& visitor);
+
+  Settings settings;
+  Models models;
+  Offloader offloader;
+
+ private:
+  explicit Workbench(const std::string& program);
+
+  bool is_opening_ = false;  // Commands report a failure to open in their own words.
+  std::optional<CpuLibrary> cpu_library_;
+};
+
+}  // namespace blastoff

@@ -1,0 +1,131 @@
+#include "dispatcher/models.h"
+
+#include <pthread.h>
+
+#include "calibration/profile_store.h"
+#include "dispatcher/host_guards.h"
+
+namespace blastoff {
+namespace {
+
+Models* the_models = nullptr;
+
+}  // namespace
+
+Prediction Models::Pair::predict(const Job& job) const {
+  if (job.work == 0 || job.cpu_only != nullptr) return {};
+  const Task& task = job.task;
+  return {cpu != nullptr ? cpu->seconds(task) : CpuModel::assumed(threads).seconds(task),
+          device != nullptr ? device->seconds(task) : DeviceModel::assumed().seconds(task)};
+}
+
+double Models::Pair::start_up_seconds() const {
+  return device != nullptr ? device->profile().start_up_seconds : DeviceModel::assumed().profile().start_up_seconds;
+}
+
+Models::Models(Settings& settings, const std::string& own_folder) : settings_(settings) {
+  the_models = this;
+  pthread_atfork([] { the_models->mutex_.lock(); }, [] { the_models->mutex_.unlock(); },
+                 [] {
+                   the_models->calibrating_ = false;
+                   the_models->mutex_.unlock();
+                 });
+  if (settings.profile.empty()) return;
+  try {
+    const Profile profile = read_profile(settings.profile, own_folder);
+    named_ = {&named_cpu_.emplace(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads};
+  } catch (const std::runtime_error& error) {
+    settings.add_problem((settings.profile_origin.empty() ? "" : settings.profile_origin + ": ") + error.what());
+  }
+}
+
+const CpuLibrary& Models::library_of(const CpuFunction& gemm) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = by_gemm_.find(gemm.address); known != by_gemm_.end()) return *known->second;
+  lock.unlock();
+  const CpuLibrary library(gemm);
+  lock.lock();
+  return *(by_gemm_[gemm.address] = &libraries_.try_emplace(library.path(), library).first->second);
+}
+
+// A CPU model is never replaced, so pointers to it stay valid.
+void Models::adopt(const CpuLibrary& library, int threads, const Profile& profile) {
+  const std::lock_guard lock(mutex_);
+  std::optional<CpuModel>& cpu = cpu_[{&library, threads}];
+  if (profile.cpu && !cpu) cpu.emplace(*profile.cpu);
+  if (profile.device) device_ = &devices_.emplace_back(*profile.device);
+  device_was_sought_ = true;
+}
+
+Models::Pair Models::find(const CpuFunction& gemm) {
+  if (named_.is_measured()) return named_;
+  if (gemm.address == nullptr) return {};
+  const CpuLibrary& library = library_of(gemm);
+  const int threads = library.threads();
+  std::unique_lock lock(mutex_);
+  if (!cpu_.contains({&library, threads})) {
+    const bool seek_device = !device_was_sought_;
+    lock.unlock();
+    adopt(library, threads,
+          {load_profile(cpu_profile_file(settings_, library, threads)).cpu,
+           seek_device ? load_profile(device_profile_file(settings_)).device : std::nullopt});
+    lock.lock();
+  }
+  const std::optional<CpuModel>& cpu = cpu_[{&library, threads}];
+  return {cpu ? &*cpu : nullptr, device_, threads};
+}
+
+bool Models::check_device(Offloader& offloader) {
+  if (named_.is_measured() || device_is_checked_.exchange(true)) return false;
+  offloader.visit([this](DeviceSession& session) {
+    const DeviceModel* model = device_;
+    if (model != nullptr && model->profile().identity != session.identity()) device_ = nullptr;
+  });
+  return true;
+}
+
+bool Models::calibrate_device(Precision precision, Offloader& offloader, TrialTimer& timer) {
+  // Another process may have saved it since we looked.
+  const CacheFile file = device_profile_file(settings_);
+  Profile profile = load_profile(file);
+  bool is_current = false;
+  offloader.visit([&](DeviceSession& session) {
+    is_current = profile.device && profile.device->identity == session.identity();
+    if (!session.device().info.supports(precision)) precision = Precision::s;
+  });
+  if (!is_current) {
+    profile = {.device = profile_device(offloader, timer, kQuickCalibration, {precision})};
+    if (!profile.device) return false;
+    file.store(format_profile(profile));
+  }
+  const std::lock_guard lock(mutex_);
+  device_ = &devices_.emplace_back(*profile.device);
+  device_is_checked_ = true;
+  return true;
+}
+
+Models::Calibration Models::calibrate(const CpuFunction& gemm, Precision precision, Offloader& offloader) {
+  if (is_inside_dynamic_linker() || calibrating_.exchange(true)) return Calibration::not_now;
+  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> until_done(
+      &calibrating_, [](std::atomic<bool>* flag) { *flag = false; });
+  const CalibrationLock lock(settings_.cache_dir);
+  if (!lock.is_held()) return Calibration::not_now;
+
+  TrialTimer timer(kQuickCalibration.array_bytes);
+  const Pair known = find(gemm);
+  if (known.device == nullptr && !calibrate_device(precision, offloader, timer)) return Calibration::impossible;
+  if (known.cpu != nullptr) return Calibration::done;
+
+  const CpuLibrary& library = library_of(gemm);
+  const CacheFile file = cpu_profile_file(settings_, library, known.threads);
+  Profile profile{load_profile(file).cpu};
+  if (!profile.cpu) {
+    profile.cpu = profile_cpu(library, timer, kQuickCalibration);
+    if (!profile.cpu) return Calibration::impossible;
+    file.store(format_profile(profile));
+  }
+  adopt(library, known.threads, profile);
+  return Calibration::done;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,63 @@
+#include "dispatcher/profiling.h"
+
+#include "calibration/kernel_rate.h"
+#include "calibration/profile_store.h"
+
+namespace blastoff {
+namespace {
+
+KernelSpeed gemm_speed(DeviceSession& session, Precision precision, const Effort& effort) {
+  GemmKernels* kernels = session.kernels().gemm(precision);
+  if (kernels == nullptr) return {};
+  try {
+    const auto flops = [&](Index largest, double seconds, Index side) {
+      return kernel_rate(session.device(), *kernels, largest, seconds, side).flops;
+    };
+    return {flops(effort.largest_resident_size, effort.seconds / 50, 0),
+            flops(8192, effort.seconds / 1000, KernelSpeed::kTile)};
+  } catch (const std::exception&) {
+    session.device().cancel();
+    throw;
+  }
+}
+
+}  // namespace
+
+Runner device_runner(Offloader& offloader) {
+  return [&offloader](const Call& call) { return offloader.run(call.routine(), to_job(call).task).is_complete(); };
+}
+
+std::optional<CpuProfile> profile_cpu(const CpuLibrary& library, TrialTimer& timer, const Effort& effort) {
+  CpuProfile profile{processor_name(), library.name(), library.threads(),
+                     time_trials(timer, cpu_runner(library), effort, [](const Routine&) { return true; })};
+  return profile.timings.empty() ? std::nullopt : std::optional(std::move(profile));
+}
+
+std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
+                                            const std::vector<Precision>& triangles) {
+  DeviceProfile profile;
+  const char* obstacle = offloader.visit([&](DeviceSession& session) {
+    profile = {session.device().info.name,
+               session.identity(),
+               session.opening_seconds(),
+               static_cast<double>(session.device().limits.total_bytes),
+               gemm_speed(session, Precision::s, effort),
+               gemm_speed(session, Precision::d, effort)};
+  });
+  if (obstacle != nullptr) return {};
+
+  const Runner runner = device_runner(offloader);
+  for (const Precision precision : triangles) {
+    timer.time({routine_for(Operation::trsm, precision), {8, 8}}, runner, 1, 0);  // Compiling is not to be timed.
+  }
+  profile.timings = time_trials(timer, runner, effort, [&](const Routine& routine) {
+    const bool is_triangular = routine.signature().parameters.contains(Parameter::diag);
+    return profile.speed(routine.precision).flops > 0 &&
+           (!is_triangular || std::ranges::count(triangles, routine.precision) > 0);
+  });
+  // A device that failed on the way has not been measured.
+  return profile.timings.empty() || offloader.unavailable() != nullptr ? std::nullopt
+                                                                       : std::optional(std::move(profile));
+}
+
+}  // namespace blastoff

@@ -1,0 +1,17 @@
+// Making the two parts of a profile.
+#pragma once
+
+#include "calibration/calibrate.h"
+#include "dispatcher/offloader.h"
+
+namespace blastoff {
+
+Runner device_runner(Offloader& offloader);
+
+// Both are empty if no trial ran.
+std::optional<CpuProfile> profile_cpu(const CpuLibrary& library, TrialTimer& timer, const Effort& effort);
+// Triangular routines are timed only in the precisions given, because each has a kernel of its own to compile.
+std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
+                                            const std::vector<Precision>& triangles);
+
+}  // namespace blastoff

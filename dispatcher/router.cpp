@@ -1,0 +1,116 @@
+#include "dispatcher/router.h"
+
+#include "device/cache.h"
+
+namespace blastoff {
+namespace {
+
+constinit thread_local StartUpLedger start_up_ledger;
+constinit thread_local CalibrationLedger calibration_ledger;
+
+Forecast forecast_of(const Job& job, const Models::Pair& models) {
+  const Prediction prediction = models.predict(job);
+  return {job.work, prediction.cpu_seconds, prediction.gpu_seconds, models.is_measured()};
+}
+
+}  // namespace
+
+Router::Router(const Settings& settings, Models& models, Offloader& offloader, Warn warn)
+    : settings_(settings), models_(models), offloader_(offloader), warn_(std::move(warn)) {}
+
+Decision Router::decide(const Request& request, const Job& job, bool wants_forecast) {
+  Ruling ruling = rule_on(settings_.rules, request.call, job);
+  if (ruling.route == Route::automatic) {
+    const char* obstacle = offloader_.unavailable();
+    if (obstacle == nullptr && request.is_early && settings_.start_up == StartUp::count)
+      obstacle = kStartUpPostponed;
+    if (obstacle != nullptr) ruling = {Route::cpu, obstacle};
+  }
+  Decision decision{ruling.route == Route::gpu, ruling.reason};
+  if (ruling.route == Route::automatic) {
+    decision = by_cost(request, job);
+  } else if (wants_forecast) {
+    decision.forecast = forecast_of(job, models_.find(request.gemm));
+  }
+  if (!settings_.dry_run || !decision.offload) return decision;
+  return as_dry_run(decision, models_.find(request.gemm).start_up_seconds());
+}
+
+Decision Router::by_cost(const Request& request, const Job& job) {
+  const Models::Pair models = models_.find(request.gemm);
+  if (!models.is_measured()) {
+    if (!settings_.dry_run) return before_calibration(request, job, models);
+    warn_("this dry run has no profile, so it assumes a fast CPU and a fast GPU; try BLASTOFF_PROFILE=h100");
+  }
+
+  Forecast forecast = forecast_of(job, models);
+  const Prediction prediction{forecast.cpu_seconds, forecast.gpu_seconds};
+  if (const char* objection = prediction.objection(settings_.shared_by)) return {false, objection, forecast};
+  if (settings_.start_up == StartUp::ignore) start_up_ledger.mark_paid();
+  const StartUpStep step = start_up_ledger.account(prediction, models.start_up_seconds());
+  if (step == StartUpStep::postpone) return {false, kStartUpPostponed, forecast};
+  if (step == StartUpStep::proceed) {
+    const Stopwatch stopwatch;
+    if (!settings_.dry_run && models_.check_device(offloader_)) forecast.start_up_seconds = stopwatch.seconds();
+    return {true, kDeviceIsFaster, forecast};
+  }
+  if (!settings_.dry_run) offloader_.start_in_background(request.call.routine());
+  return {false, kStartUpOverlapped, forecast};
+}
+
+// Both models are assumed here. Beside a slow device that has been measured, an assumed CPU would always win.
+Decision Router::before_calibration(const Request& request, const Job& job, const Models::Pair& models) {
+  Decision decision{false, "too little work so far to repay a calibration",
+                    forecast_of(job, {.threads = models.threads})};
+  const Prediction assumed{decision.forecast.cpu_seconds, decision.forecast.gpu_seconds};
+  if (cannot_calibrate_) return {false, "the device could not be calibrated", decision.forecast};
+  if (assumed.saving() <= 0) return decision;
+
+  StartUpStep step = StartUpStep::proceed;
+  if (settings_.start_up == StartUp::count) {
+    step = calibration_ledger.account(assumed, [this] { return make_cache_folder(settings_.cache_dir); });
+  }
+  if (step == StartUpStep::overlap) {
+    if (models.device == nullptr) offloader_.start_in_background(request.call.routine());
+    decision.reason = "a calibration is about to begin";
+    decision.calibrate_after = calibration_ledger.is_due();
+  } else if (step == StartUpStep::proceed) {
+    const double seconds = calibrate(request);
+    const char* obstacle = offloader_.unavailable();
+    decision.reason = obstacle != nullptr ? obstacle : "the calibration has to wait, or failed";
+    if (models_.find(request.gemm).is_measured()) decision = by_cost(request, job);
+    decision.forecast.start_up_seconds += seconds;
+  }
+  return decision;
+}
+
+double Router::calibrate(const Request& request) {
+  const Stopwatch stopwatch;
+  calibration_ledger = {};
+  std::string cause = "no trial call ran";
+  auto result = Models::Calibration::impossible;
+  try {
+    if (offloader_.unavailable() != nullptr) return 0;
+    result = models_.calibrate(request.gemm, request.call.precision(), offloader_);
+  } catch (const std::exception& error) {
+    cause = describe(error);
+  }
+  if (result == Models::Calibration::done && offloader_.has_started()) start_up_ledger.mark_paid();
+  if (result == Models::Calibration::impossible && offloader_.unavailable() == nullptr) {
+    cannot_calibrate_ = true;
+    warn_("calls stay on the CPU, because the calibration failed: " + cause);
+  }
+  return stopwatch.seconds();
+}
+
+Decision Router::as_dry_run(Decision decision, double start_up_seconds) {
+  if (std::isinf(decision.forecast.gpu_seconds))
+    return {false, "the device cannot do this precision", decision.forecast};
+  decision.forecast.would_offload = true;
+  if (!dry_run_has_started_.exchange(true)) {
+    decision.forecast.start_up_seconds = std::max(0.0, start_up_seconds - start_up_ledger.overlapped_seconds());
+  }
+  return {false, "dry run: it would be offloaded", decision.forecast};
+}
+
+}  // namespace blastoff

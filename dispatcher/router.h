@@ -1,0 +1,39 @@
+#pragma once
+
+#include "dispatcher/models.h"
+#include "policy/start_up.h"
+
+namespace blastoff {
+
+struct Decision {
+  bool offload = false;
+  const char* reason = nullptr;
+  Forecast forecast{};
+  bool calibrate_after = false;  // Once the call has run on the CPU.
+};
+
+// Gives each call its route: by the user's rules, then the cost model, then what start-up would cost. On the way it
+// starts the device and calibrates, when those are due.
+class Router {
+ public:
+  Router(const Settings& settings, Models& models, Offloader& offloader, Warn warn);
+
+  // The forecast is filled in at least if `wants_forecast`.
+  Decision decide(const Request& request, const Job& job, bool wants_forecast);
+  // Returns the seconds that it took.
+  double calibrate(const Request& request);
+
+ private:
+  Decision by_cost(const Request& request, const Job& job);
+  Decision before_calibration(const Request& request, const Job& job, const Models::Pair& models);
+  Decision as_dry_run(Decision decision, double start_up_seconds);
+
+  const Settings& settings_;
+  Models& models_;
+  Offloader& offloader_;
+  Warn warn_;
+  std::atomic<bool> cannot_calibrate_{false};
+  std::atomic<bool> dry_run_has_started_{false};
+};
+
+}  // namespace blastoff

@@ -1,0 +1,41 @@
+#include "interpose/process_exit.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "interpose/engine_loader.h"
+#include "interpose/surroundings.h"
+
+// glibc's side of thread-local destructors.
+extern "C" int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* symbol_in_library);
+
+namespace blastoff {
+namespace {
+
+std::atomic<bool> saw_a_call{false};
+pid_t first_process = 0;
+
+// Only the outermost process reports that it saw no call. Otherwise every `ls` in a job script would.
+void report_no_calls() {
+  if (saw_a_call || getpid() != first_process || !user_set_something() || parent_has_shim()) return;
+  if (const EngineApi* api = engine()) api->exits_without_a_call();
+}
+
+// A driver aborts if it is used after its own exit handlers have run. Only the main thread's thread-local
+// destructors are sure to run before them all, and before the handlers with which programs close stderr.
+void at_main_thread_exit(void*) {
+  if (const EngineApi* api = engine_if_loaded()) api->main_thread_exits();
+  report_no_calls();
+}
+
+[[gnu::constructor]] void watch_for_exit() {
+  first_process = getpid();
+  if (gettid() == first_process) __cxa_thread_atexit_impl(at_main_thread_exit, nullptr, &saw_a_call);
+}
+
+}  // namespace
+
+void note_a_call() { saw_a_call = true; }
+
+}  // namespace blastoff

@@ -1,0 +1,133 @@
+#include "policy/cost_model.h"
+
+#include <cmath>
+
+namespace blastoff {
+namespace {
+
+using Terms = TimeFit::Terms;
+
+// Predictions err, and a call that is slower on the device is worse than a gain that is missed.
+constexpr double kLeastSpeedUp = 1.2;
+
+Workload workload_of(const Trial& trial) {
+  Workload found;
+  const std::byte other{};  // B must not seem to be A.
+  sum_over_workloads(to_job(trial.call(nullptr, &other)).task, [&](const Workload& workload) {
+    found = workload;
+    return 0.0;
+  });
+  return found;
+}
+
+// The first term is the cost of waking threads, which a library spares tiny products. It is left out of batches,
+// which a library may share among its threads instead.
+Terms cpu_terms(const Workload& load) {
+  const double overhead = load.products > 1 ? 0 : std::min(1.0, load.real_work / 0x1p18);
+  const bool wide = is_double(load.precision);
+  return {overhead,     wide ? load.real_work : 0, wide ? 0 : load.real_work, load.a_bytes, load.b_bytes,
+          load.c_bytes, overhead * load.depth};
+}
+
+// The steps of one tile, which no number of idle compute units shortens.
+double chain_length(const Workload& load) {
+  return load.depth * static_cast<double>(reals_per_element(load.precision)) *
+         (load.family == Family::rank_2k ? 2 : 1);
+}
+
+// The kernel computes whole tiles, and a last wave of them takes as long however few it has. That is what rules out
+// small, deep outputs on a device with slow FP64.
+double kernel_seconds(const DeviceProfile& device, const Workload& load) {
+  const auto& [flops, tile_flops] = device.speed(load.precision);
+  if (load.family == Family::below_level_3) return 2 * load.real_work / flops;
+  constexpr auto kTile = static_cast<double>(KernelSpeed::kTile);
+  const auto reals = static_cast<double>(reals_per_element(load.precision));
+  const auto padding = [](double extent) { return std::ceil(extent / kTile) * kTile / extent; };
+  const double throughput = 2 * load.real_work * padding(load.rows * reals) * padding(load.cols) / flops;
+  const double wave = 2 * kTile * kTile * chain_length(load) / tile_flops;
+  return std::max(wave, throughput + std::min(throughput, wave / 2));
+}
+
+// Everything but the kernel's throughput: the round trip, copies each way, filling the pipeline, launches for each
+// panel, and latencies along the depth.
+Terms device_terms(const DeviceProfile& device, const Workload& load) {
+  const auto reals = static_cast<double>(reals_per_element(load.precision));
+  const auto element = static_cast<double>(element_bytes(load.precision));
+  // If C passes through in blocks, the inputs go up again for each.
+  const double block_side = std::sqrt(device.memory_bytes / 4 / element);
+  const double up =
+      std::max(load.a_bytes + load.b_bytes, 2 * load.real_work / (reals * reals) * element / block_side);
+  const double chain = chain_length(load);
+  return {1,
+          up,
+          load.c_bytes,
+          std::sqrt(up + load.c_bytes),
+          std::min(load.rows, 4096.0) + std::min(load.cols, 4096.0),
+          chain,
+          load.family == Family::solve ? chain : 0};
+}
+
+TimeFit fit_cpu(const CpuProfile& profile) {
+  std::vector<TimeFit::Sample> samples;
+  for (const auto& [trial, seconds] : profile.timings) {
+    const Workload load = workload_of(trial);
+    samples.push_back({load, cpu_terms(load), seconds});
+  }
+  return TimeFit(samples);
+}
+
+// The kernel overlaps the rest in part. The hypotenuse lies between their maximum and their sum.
+TimeFit fit_device(const DeviceProfile& profile) {
+  std::vector<TimeFit::Sample> samples;
+  for (const auto& [trial, seconds] : profile.timings) {
+    const Workload load = workload_of(trial);
+    const double kernel = std::min(kernel_seconds(profile, load), 0.95 * seconds);
+    samples.push_back({load, device_terms(profile, load), std::sqrt(seconds * seconds - kernel * kernel)});
+  }
+  return TimeFit(samples);
+}
+
+}  // namespace
+
+CpuModel::CpuModel(const CpuProfile& profile) : library_(profile.library), fit_(fit_cpu(profile)) {}
+
+CpuModel CpuModel::assumed(int threads) {
+  const double per_work = 1 / (48e9 * std::min(threads, 48));
+  const double per_byte = 1 / (25e9 * std::min(threads, 8));
+  return CpuModel(Terms{0, per_work, per_work / 2, per_byte, per_byte, per_byte, 0});
+}
+
+double CpuModel::seconds(const Task& task) const {
+  return sum_over_workloads(task, [&](const Workload& load) {
+    return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
+  });
+}
+
+DeviceModel::DeviceModel(const DeviceProfile& profile) : profile_(profile), fit_(fit_device(profile)) {
+  profile_.timings = {};
+}
+
+DeviceModel DeviceModel::assumed() {
+  return {{"", "", 0.4, 16e9, {50e12, 0.4e12}, {50e12, 0.4e12}},
+          Terms{150e-6, 1 / 45e9, 1 / 45e9, 0, 0, 0, 250e-9}};
+}
+
+double DeviceModel::seconds(const Task& task) const {
+  return sum_over_workloads(task, [&](const Workload& load) {
+    if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
+    return std::hypot(kernel_seconds(profile_, load),
+                      fit_.sum(device_terms(profile_, load)) * fit_.correction(load));
+  });
+}
+
+const char* Prediction::objection(Index shared_by) const {
+  if (std::isinf(gpu_seconds)) return "the device cannot do this precision";
+  if (cpu_seconds < gpu_seconds) return "the CPU is predicted to be faster";
+  if (cpu_seconds < gpu_seconds * kLeastSpeedUp) return "the predicted gain is too small to be sure of";
+  if (cpu_seconds < gpu_seconds * kLeastSpeedUp * static_cast<double>(shared_by)) {
+    return "the CPU is predicted to be faster than a share of the device";
+  }
+  return nullptr;
+}
+
+}  // namespace blastoff

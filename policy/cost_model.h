@@ -1,0 +1,54 @@
+// How long a call will take on each route, from host memory to host memory.
+#pragma once
+
+#include "policy/profile.h"
+#include "policy/time_fit.h"
+
+namespace blastoff {
+
+class CpuModel {
+ public:
+  explicit CpuModel(const CpuProfile& profile);
+  // Until there is a profile: the fastest that so many threads could be, so that no start-up is risked too soon.
+  static CpuModel assumed(int threads);
+
+  double seconds(const Task& task) const;
+  const std::string& library() const { return library_; }
+
+ private:
+  explicit CpuModel(const TimeFit::Terms& weights) : fit_(weights) {}
+
+  std::string library_;
+  TimeFit fit_;
+};
+
+class DeviceModel {
+ public:
+  explicit DeviceModel(const DeviceProfile& profile);
+  // Until there is a profile: a fast device, so that none is dismissed unmeasured.
+  static DeviceModel assumed();
+
+  // Infinite if the device cannot do the precision.
+  double seconds(const Task& task) const;
+  // Without its timings.
+  const DeviceProfile& profile() const { return profile_; }
+
+ private:
+  DeviceModel(DeviceProfile profile, const TimeFit::Terms& weights) : profile_(std::move(profile)), fit_(weights) {}
+
+  DeviceProfile profile_;
+  TimeFit fit_;
+};
+
+struct Prediction {
+  double cpu_seconds = 0;
+  double gpu_seconds = 0;
+
+  double saving() const { return cpu_seconds - gpu_seconds; }
+  // Why the call should stay on the CPU even if the device is open. Null if it should not.
+  const char* objection(Index shared_by) const;
+};
+
+inline constexpr const char* kDeviceIsFaster = "the device is predicted to be faster";
+
+}  // namespace blastoff

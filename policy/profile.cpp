@@ -1,0 +1,138 @@
+#include "policy/profile.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "core/job.h"
+#include "core/policy_path.h"
+#include "policy/files.h"
+#include "policy/routine_names.h"
+#include "policy/text.h"
+
+namespace blastoff {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kFormatVersion = 1;
+constexpr Index kLargestSize = Index{1} << 24;
+
+// One line for each timing, which a general formatter would spread over ten.
+std::string format_part(const char* name, const nlohmann::ordered_json& fields,
+                        const std::vector<Timing>& timings) {
+  std::string text = fmt::format(",\n  \"{}\": {{\n", name);
+  for (const auto& [key, value] : fields.items()) {
+    text += fmt::format("    \"{}\": {},\n", key, value.dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  std::vector<std::string> rows;
+  rows.reserve(timings.size());
+  for (const auto& [trial, seconds] : timings) {
+    rows.push_back(fmt::format(R"(      ["{}", [{}], "{}", {:d}, {:.3e}])", routine(trial.routine).name.data(),
+                               fmt::join(trial.sizes, ", "), trial.flags, trial.accumulates, seconds));
+  }
+  return text + fmt::format("    \"timings\": [\n{}\n    ]\n  }}", fmt::join(rows, ",\n"));
+}
+
+double number(const Json& part, const std::string& key, double least) {
+  const double value = part.at(key);
+  if (!(value >= least && value < 1e30)) throw std::runtime_error(fmt::format("{} is out of range", key));
+  return value;
+}
+
+KernelSpeed parse_speed(const Json& device, const std::string& precision) {
+  const double flops = number(device, precision + "_flops", 0);
+  return {flops, number(device, precision + "_tile_flops", flops / 1e6)};
+}
+
+std::vector<Timing> parse_timings(const Json& part) {
+  std::vector<Timing> timings;
+  for (const Json& row : part.at("timings")) {
+    const Routine* routine = find_routine(row.at(0).get_ref<const std::string&>());
+    Timing timing{{{}, row.at(1), row.at(2), row.at(3) != 0}, row.at(4)};
+    const auto is_valid = [&](Trial& trial) {
+      trial.routine = routine->id;
+      return trial.sizes.size() == size_parameters(*routine).size() &&
+             std::ranges::all_of(trial.sizes, [](Index size) { return size > 0 && size <= kLargestSize; }) &&
+             to_job(trial.call()).cpu_only == nullptr;
+    };
+    if (routine == nullptr || routine->signature().level != Level::three ||
+        routine->signature().parameters.contains(Parameter::count) || !is_valid(timing.trial) ||
+        !(timing.seconds > 1e-12 && timing.seconds < 1e9)) {
+      throw std::runtime_error(
+          fmt::format("timing {} is not a valid level-3 call with a time", timings.size() + 1));
+    }
+    timings.push_back(std::move(timing));
+  }
+  if (timings.empty()) throw std::runtime_error("it has no timings");
+  return timings;
+}
+
+}  // namespace
+
+std::string format_profile(const Profile& profile) {
+  std::string text = fmt::format("{{\n  \"format\": {}", kFormatVersion);
+  if (const auto& cpu = profile.cpu) {
+    text += format_part(
+        "cpu", {{"processor", cpu->processor}, {"library", cpu->library}, {"threads", cpu->threads}}, cpu->timings);
+  }
+  if (const auto& device = profile.device) {
+    text += format_part("device",
+                        {{"name", device->name},
+                         {"identity", device->identity},
+                         {"start_up_seconds", device->start_up_seconds},
+                         {"memory_bytes", device->memory_bytes},
+                         {"single_flops", device->single_speed.flops},
+                         {"single_tile_flops", device->single_speed.tile_flops},
+                         {"double_flops", device->double_speed.flops},
+                         {"double_tile_flops", device->double_speed.tile_flops}},
+                        device->timings);
+  }
+  return text + "\n}\n";
+}
+
+Profile parse_profile(std::string_view text) try {
+  const Json json = Json::parse(text);
+  if (json.at("format").get<double>() != kFormatVersion) {
+    throw std::runtime_error("its format is not 1, the only one that this release reads");
+  }
+  Profile profile;
+  if (json.contains("cpu")) {
+    const Json& cpu = json["cpu"];
+    profile.cpu = {cpu.at("processor"), cpu.at("library"), cpu.at("threads"), parse_timings(cpu)};
+  }
+  if (json.contains("device")) {
+    const Json& device = json["device"];
+    profile.device = {device.at("name"),
+                      device.at("identity"),
+                      number(device, "start_up_seconds", 0),
+                      number(device, "memory_bytes", 1),
+                      parse_speed(device, "single"),
+                      parse_speed(device, "double"),
+                      parse_timings(device)};
+  }
+  return profile;
+} catch (const Json::exception& error) {
+  const std::string_view message = error.what();
+  throw std::runtime_error(std::string(message.substr(message.find(' ') + 1, 200)));  // Without its code.
+}
+
+Profile read_profile(const std::string& file_or_name, const std::string& own_folder) {
+  const std::string installed =
+      fmt::format("{}/{}/profiles/{}.json", own_folder, kDataFolder, lower_case(file_or_name));
+  std::error_code ignored;
+  const bool is_name =
+      !std::filesystem::exists(file_or_name, ignored) && std::filesystem::exists(installed, ignored);
+  const std::string& path = is_name ? installed : file_or_name;
+  const std::string text = read_text_file(path);
+  try {
+    Profile profile = parse_profile(text);
+    if (profile.cpu && profile.device) return profile;
+    throw std::runtime_error("it lacks the CPU's or the device's part; `blastoff tune --output FILE` writes both");
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(path + " is not a usable profile: " + error.what());
+  }
+}
+
+}  // namespace blastoff

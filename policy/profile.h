@@ -1,0 +1,53 @@
+// What calibration measured. A profile holds timings, not a model of them, so that any later model can use it.
+#pragma once
+
+#include <optional>
+
+#include "core/trial.h"
+
+namespace blastoff {
+
+struct Timing {
+  Trial trial;
+  double seconds;
+};
+
+struct CpuProfile {
+  std::string processor;
+  std::string library;
+  int threads = 1;
+  std::vector<Timing> timings{};
+};
+
+// Of the GEMM kernel, on data that is already on the device. Zero if the device cannot do the precision.
+struct KernelSpeed {
+  static constexpr Index kTile = 128;
+
+  double flops = 0;
+  double tile_flops = 0;  // With an output of one tile, which leaves most of a device idle.
+};
+
+struct DeviceProfile {
+  std::string name;
+  std::string identity;  // The driver and the kernels. If it changes, the timings no longer hold.
+  double start_up_seconds = 0;
+  double memory_bytes = 0;
+  KernelSpeed single_speed{};
+  KernelSpeed double_speed{};
+  std::vector<Timing> timings{};
+
+  const KernelSpeed& speed(Precision precision) const { return is_double(precision) ? double_speed : single_speed; }
+};
+
+struct Profile {
+  std::optional<CpuProfile> cpu{};
+  std::optional<DeviceProfile> device{};
+};
+
+std::string format_profile(const Profile& profile);
+// Throws with the cause.
+Profile parse_profile(std::string_view text);
+// A whole profile, from a file or by the name of an installed one. Throws with the file and the cause.
+Profile read_profile(const std::string& file_or_name, const std::string& own_folder);
+
+}  // namespace blastoff

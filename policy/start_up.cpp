@@ -1,0 +1,35 @@
+#include "policy/start_up.h"
+
+namespace blastoff {
+namespace {
+
+// 0.3 s, and room for error in the predictions.
+constexpr double kLeastMissedSeconds = 0.4;
+// Long enough to find out, without waiting, that there is no device.
+constexpr double kDiscoverySeconds = 0.2;
+// Opening a device, compiling its kernels and calibrating.
+constexpr double kFirstUseSeconds = 4;
+
+}  // namespace
+
+StartUpStep StartUpLedger::account(const Prediction& call, double start_up_seconds) {
+  missed_seconds_ += call.saving();
+  if (!paid_ && missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
+  paid_ |= call.saving() >= start_up_seconds - overlapped_seconds_;
+  if (!paid_) overlapped_seconds_ += call.cpu_seconds;
+  return paid_ ? StartUpStep::proceed : StartUpStep::overlap;
+}
+
+// A calibration that is saved serves every later process. One that is not must be repaid by this one.
+StartUpStep CalibrationLedger::account(const Prediction& call, const std::function<bool()>& can_save_profile) {
+  missed_seconds_ += call.saving();
+  if (call.saving() >= kFirstUseSeconds) return StartUpStep::proceed;
+  if (missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
+  if (least_missed_seconds_ == 0)
+    least_missed_seconds_ = can_save_profile() ? kLeastMissedSeconds : kFirstUseSeconds;
+  return missed_seconds_ < least_missed_seconds_ ? StartUpStep::postpone : StartUpStep::overlap;
+}
+
+bool CalibrationLedger::is_due() const { return missed_seconds_ >= least_missed_seconds_ + kDiscoverySeconds; }
+
+}  // namespace blastoff

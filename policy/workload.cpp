@@ -1,0 +1,61 @@
+#include "policy/workload.h"
+
+namespace blastoff {
+namespace {
+
+double stored_bytes(const HostMatrix& matrix) {
+  return stored_elements(matrix) * static_cast<double>(element_bytes(matrix.precision));
+}
+
+double in_reals(double work, Precision precision) { return is_complex(precision) ? 4 * work : work; }
+
+Family family_of(const Update& update) {
+  if (update.c.is_structured()) return update.second ? Family::rank_2k : Family::rank_k;
+  if (update.a.is_triangular()) return Family::triangular_product;
+  return update.a.is_structured() ? Family::symmetric : Family::general;
+}
+
+}  // namespace
+
+Workload workload_of(const Update& update) {
+  if (update.b.is_structured()) return workload_of(update.transpose());
+  const bool b_is_a = update.c.is_structured() && !update.second && update.a.origin == update.b.origin;
+  const auto extent = [](Index size) { return static_cast<double>(std::max<Index>(1, size)); };
+  return {.family = family_of(update),
+          .precision = update.precision(),
+          .rows = extent(update.c.rows),
+          .cols = extent(update.c.cols),
+          .depth = extent(update.depth()),
+          .square_on_right = update.c.transposed,
+          .real_work = in_reals(work_of(update), update.precision()),
+          .a_bytes = stored_bytes(update.a),
+          .b_bytes = b_is_a ? 0 : stored_bytes(update.b),
+          .c_bytes = stored_bytes(update.c)};
+}
+
+Workload workload_of(const Solve& solve) {
+  Workload workload = workload_of(as_product(solve));
+  workload.family = Family::solve;
+  return workload;
+}
+
+Workload workload_of(const Batch& batch) {
+  Workload workload = workload_of(batch.pattern);
+  workload.products = static_cast<double>(batch.products.size);
+  for (double* total : {&workload.real_work, &workload.a_bytes, &workload.b_bytes, &workload.c_bytes}) {
+    *total *= workload.products;
+  }
+  return workload;
+}
+
+Workload workload_of(const VectorJob& job) {
+  Workload workload{Family::below_level_3, job.precision};
+  workload.real_work = in_reals(job.work, job.precision);
+  for (const VectorArray* array : {&job.a, &job.x, &job.y}) {
+    if (array->read) workload.a_bytes += stored_bytes(array->memory);
+    if (array->written) workload.c_bytes += stored_bytes(array->memory);
+  }
+  return workload;
+}
+
+}  // namespace blastoff

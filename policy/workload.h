@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/job.h"
+
+namespace blastoff {
+
+// Routines of one family differ only in precision and conjugation.
+enum class Family : std::uint8_t { general, symmetric, rank_k, rank_2k, triangular_product, solve, below_level_3 };
+inline constexpr std::size_t kFamilies = 7;
+
+// What the time of a product, or of several equal ones, depends on.
+struct Workload {
+  Family family{};
+  Precision precision{};
+  double rows = 1;  // A square matrix is taken to be on the left.
+  double cols = 1;
+  double depth = 1;
+  bool square_on_right = false;
+  double real_work = 0;  // Multiply-adds of real numbers.
+  double a_bytes = 0;
+  double b_bytes = 0;
+  double c_bytes = 0;
+  double products = 1;  // The work and the bytes are for them all.
+};
+
+Workload workload_of(const Update& update);
+Workload workload_of(const Solve& solve);
+Workload workload_of(const Batch& batch);
+Workload workload_of(const VectorJob& job);
+
+// The sum of `value(workload)` over the parts of a task.
+template <class Function>
+double sum_over_workloads(const Task& task, Function value) {
+  return std::visit(
+      [&]<class Part>(const Part& part) {
+        if constexpr (std::is_same_v<Part, Batches>) {
+          double sum = 0;
+          for (const Batch& batch : part) sum += value(workload_of(batch));
+          return sum;
+        } else {
+          return value(workload_of(part));
+        }
+      },
+      task);
+}
+
+}  // namespace blastoff
