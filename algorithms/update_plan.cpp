@@ -49,6 +49,8 @@ UpdatePlan::UpdatePlan(const Update& update, const Packing& packing)
 std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& packing,
                                            const MemoryLimits& limits) {
   UpdatePlan plan(update, packing);
+  const Index bytes = update.a.bytes() + update.b.bytes() + update.c.bytes();
+  plan.most_panels_ = std::max<Index>(1, bytes / limits.least_panel_bytes);
   while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }
@@ -120,7 +122,7 @@ std::vector<Step> UpdatePlan::steps(const Block& block) const {
     if (matrix.is_triangular()) return std::vector{Range{0, extent}};
     // A symmetric matrix's panel is read from the stored half: as columns if that is the lower one.
     const HostMatrix read = matrix.is_structured() && matrix.lower ? matrix.transpose() : matrix;
-    return panels_of(extent, least_panel_height(read, keep_narrow), packing_.tile);
+    return panels_of(extent, std::max(least_panel_height(read, keep_narrow), extent / most_panels_), packing_.tile);
   };
   // One side stays narrow, so that the last tiles are small.
   const std::vector<Range> a_panels = panels(update_.a, block.rows.size, update_.b.is_triangular());
@@ -145,8 +147,8 @@ std::vector<Step> UpdatePlan::steps(const Block& block) const {
 // Each step uploads the same panel of A and B. Its tile is whole columns of the triangle, which copy fastest, so
 // the steps start from the triangle's short columns.
 std::vector<Step> UpdatePlan::steps_along_diagonal() const {
-  const Index width =
-      std::max(least_panel_height(update_.a, true), least_panel_height(update_.b.transpose(), true));
+  const Index width = std::max(
+      {least_panel_height(update_.a, true), least_panel_height(update_.b.transpose(), true), m_ / most_panels_});
   std::vector<Step> steps;
   for (const Range panel : panels_of(m_, width, packing_.tile)) {
     steps.push_back(

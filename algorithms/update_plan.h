@@ -58,6 +58,7 @@ class UpdatePlan {
   Index m_;  // The extents of a pass.
   Index n_;
   Index k_;
+  Index most_panels_ = 1;  // Of each operand, going by the bytes that there are to move.
 };
 
 }  // namespace blastoff

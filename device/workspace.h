@@ -9,6 +9,7 @@ namespace blastoff {
 struct MemoryLimits {
   Index total_bytes = 0;
   Index buffer_bytes = 0;
+  Index least_panel_bytes = 1;  // A panel that moves less does not repay its launches.
 
   bool allow(const std::vector<Index>& sizes) const;
 };
