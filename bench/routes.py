@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import itertools
 import json
 import os
 import random
@@ -21,8 +22,6 @@ from problems import DTYPES, OPERATIONS, Array, Case, Problem, allocate, randomi
 # Some releases of OpenBLAS reject valid arguments to gemmt, or crash.
 ROUTINES = [p + name for name in OPERATIONS if name != "gemmt" for p in ("cz" if name.startswith("he") else "sdcz")]
 ROUTES = ("gpu", "cpu", "auto")
-PASSES = 4
-SETTLE_SECONDS = 0.3  # OpenBLAS's threads spin for a while after a call.
 
 
 class Pool:
@@ -116,9 +115,16 @@ def explained(build: Path, profile: Path, problem: Problem) -> dict[str, Any]:
     arguments = problem.arguments()
     sizes = [str(argument) for argument in arguments if isinstance(argument, int)]
     flags = "".join(getattr(argument, "letter", "") for argument in arguments)
-    command = [str(build / "bin/blastoff"), "explain", "--json", f"--profile={profile}", f"--flags={flags}"]
+    command = [
+        str(build / "bin/blastoff"),
+        "explain",
+        "--json",
+        f"--profile={profile}",
+        f"--flags={flags}",
+        f"--beta={problem.case.beta}",
+    ]
     answer = json.loads(subprocess.check_output([*command, problem.case.routine, *sizes]))
-    return {"call": " ".join([problem.case.routine, flags, *sizes])} | dict(answer)
+    return {"call": " ".join([problem.case.routine, flags, *sizes]), "beta": problem.case.beta} | dict(answer)
 
 
 def summarise(rows: list[dict[str, Any]]) -> None:
@@ -178,10 +184,10 @@ def main() -> None:
         profile = calibrate(auto, cache)
         rows = [explained(arguments.build, profile, problem) for problem in whole]
         gpu = own_blastoff(arguments.build, Path(folder) / "gpu", mode="gpu")
-        for _ in range(PASSES):
-            for name, blas in zip(ROUTES, (gpu, cpu, auto), strict=True):
-                time.sleep(SETTLE_SECONDS)
-                for row, problem, part in zip(rows, whole, parts, strict=True):
+        # The machine's speed drifts, so the routes of one call are timed together, in each order in turn.
+        for order in itertools.permutations(zip(ROUTES, (gpu, cpu, auto), strict=True)):
+            for row, problem, part in zip(rows, whole, parts, strict=True):
+                for name, blas in order:
                     timed = part if blas is cpu else problem
                     times = row.setdefault(name, [])
                     is_hopeless = blas is cpu and times and times[0] > max(0.02, 4 * min(row["gpu"]))

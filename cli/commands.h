@@ -18,6 +18,7 @@ struct ExplainOptions {
   std::string routine;
   std::vector<Index> sizes;
   std::string flags;
+  double beta = 0;
   std::string program;
   bool json = false;
 };

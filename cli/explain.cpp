@@ -20,7 +20,8 @@ int explain(const ExplainOptions& options) {
   Workbench& workbench = Workbench::open(options.program);
   const Settings& settings = workbench.settings;
   require_valid(settings);
-  const Trial trial = trial_named(options.routine, options.sizes, options.flags);
+  Trial trial = trial_named(options.routine, options.sizes, options.flags);
+  trial.accumulates = options.beta != 0;
   const Job job = job_of(trial);
 
   // Whatever the prediction, this is the most that the settings allow.

@@ -102,6 +102,7 @@ class CommandLine {
     command->add_option("routine", explain_.routine, "Such as dgemm")->required();
     command->add_option("sizes", explain_.sizes, "In BLAS's order, such as m n k; or one for them all");
     command->add_option("--flags", explain_.flags, "Fortran's letters in order, such as TN, or RLNN for trsm");
+    command->add_option("--beta", explain_.beta, "What matters is whether it is zero")->capture_default_str();
     command->add_option("--program", explain_.program, "The program's name, for rules that match on it");
     add_profile(command);
     add_cpu_blas(command);

@@ -8,7 +8,9 @@ namespace {
 using Terms = TimeFit::Terms;
 
 // Predictions err, and a call that is slower on the device is worse than a gain that is missed.
-constexpr double kLeastSpeedUp = 1.2;
+constexpr double kLeastSpeedUp = 1.18;
+// They err most where the output is most of the data, since caches then decide the time on both routes.
+constexpr double kLeastSpeedUpIfFlat = 1.3;
 
 Workload workload_of(const Trial& trial) {
   Workload found;
@@ -20,13 +22,34 @@ Workload workload_of(const Trial& trial) {
   return found;
 }
 
-// The first term is the cost of waking threads, which a library spares tiny products. It is left out of batches,
-// which a library may share among its threads instead.
+double only_if(bool condition, double term) { return condition ? term : 0; }
+
+// Libraries share work among threads along the output's sides, so some of it may stay on one. Those parts have
+// terms of their own, whose weights calibration finds.
 Terms cpu_terms(const Workload& load) {
-  const double overhead = load.products > 1 ? 0 : std::min(1.0, load.real_work / 0x1p18);
-  const bool wide = is_double(load.precision);
-  return {overhead,     wide ? load.real_work : 0, wide ? 0 : load.real_work, load.a_bytes, load.b_bytes,
-          load.c_bytes, overhead * load.depth};
+  const bool triangular = load.family == Family::triangular_product || load.family == Family::solve;
+  const bool rank_update = load.family == Family::rank_k || load.family == Family::rank_2k;
+  // A library spares tiny products the waking of threads. It may share out a batch by whole products.
+  const bool alone = load.products == 1;
+  const double waking = only_if(alone, std::min(1.0, load.real_work / 0x1p18));
+  const double work = is_double(load.precision) ? load.real_work : load.real_work / 2;
+  const double breadth = std::max(load.rows, load.cols) / 128;
+  const double squared_breadth = breadth * breadth;
+  return {waking,
+          waking * load.depth,
+          only_if(is_double(load.precision), work),
+          only_if(!is_double(load.precision), work),
+          only_if(triangular, work),
+          only_if(rank_update, work / (1 + squared_breadth * squared_breadth)),
+          only_if(load.family == Family::general && alone, work / (1 + squared_breadth)),
+          only_if(!triangular && !rank_update, load.a_bytes),
+          only_if(load.family == Family::symmetric, load.a_bytes),
+          only_if(rank_update, load.a_bytes),
+          only_if(triangular && load.square_on_right, load.a_bytes),
+          only_if(triangular && !load.square_on_right, load.a_bytes),
+          only_if(!triangular, load.b_bytes),
+          load.c_bytes,
+          only_if(!triangular && !load.accumulates, load.c_bytes)};  // Clearing C is a pass of its own.
 }
 
 // The steps of one tile, which no number of idle compute units shortens.
@@ -62,9 +85,10 @@ Terms device_terms(const DeviceProfile& device, const Workload& load) {
           up,
           load.c_bytes,
           std::sqrt(up + load.c_bytes),
-          std::min(load.rows, 4096.0) + std::min(load.cols, 4096.0),
+          std::min({std::max(load.rows, load.cols) / 256, (up + load.c_bytes) / 0x3p20, 16.0}),
           chain,
-          load.family == Family::solve ? chain : 0};
+          only_if(load.family == Family::solve, chain),
+          only_if(load.accumulates, load.c_bytes)};
 }
 
 TimeFit fit_cpu(const CpuProfile& profile) {
@@ -94,7 +118,8 @@ CpuModel::CpuModel(const CpuProfile& profile) : library_(profile.library), fit_(
 CpuModel CpuModel::assumed(int threads) {
   const double per_work = 1 / (48e9 * std::min(threads, 48));
   const double per_byte = 1 / (25e9 * std::min(threads, 8));
-  return CpuModel(Terms{0, per_work, per_work / 2, per_byte, per_byte, per_byte, 0});
+  return CpuModel(
+      Terms{0, 0, per_work, per_work, 0, 0, 0, per_byte, 0, per_byte, per_byte, per_byte, per_byte, per_byte});
 }
 
 double CpuModel::seconds(const Task& task) const {
@@ -120,11 +145,17 @@ double DeviceModel::seconds(const Task& task) const {
   });
 }
 
+Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task) {
+  const double excess_output = sum_over_workloads(
+      task, [](const Workload& load) { return load.c_bytes - 2 * (load.a_bytes + load.b_bytes); });
+  return {cpu.seconds(task), device.seconds(task), excess_output > 0 ? kLeastSpeedUpIfFlat : kLeastSpeedUp};
+}
+
 const char* Prediction::objection(Index shared_by) const {
   if (std::isinf(gpu_seconds)) return "the device cannot do this precision";
   if (cpu_seconds < gpu_seconds) return "the CPU is predicted to be faster";
-  if (cpu_seconds < gpu_seconds * kLeastSpeedUp) return "the predicted gain is too small to be sure of";
-  if (cpu_seconds < gpu_seconds * kLeastSpeedUp * static_cast<double>(shared_by)) {
+  if (cpu_seconds < gpu_seconds * least_speed_up) return "the predicted gain is too small to be sure of";
+  if (cpu_seconds < gpu_seconds * least_speed_up * static_cast<double>(shared_by)) {
     return "the CPU is predicted to be faster than a share of the device";
   }
   return nullptr;

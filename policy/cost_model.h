@@ -43,11 +43,14 @@ class DeviceModel {
 struct Prediction {
   double cpu_seconds = 0;
   double gpu_seconds = 0;
+  double least_speed_up = 1;  // That must be predicted for the call to be offloaded.
 
   double saving() const { return cpu_seconds - gpu_seconds; }
   // Why the call should stay on the CPU even if the device is open. Null if it should not.
   const char* objection(Index shared_by) const;
 };
+
+Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task);
 
 inline constexpr const char* kDeviceIsFaster = "the device is predicted to be faster";
 

@@ -11,7 +11,7 @@ namespace blastoff {
 // library that uses one thread for narrow shapes, is made up from its errors on the most similar samples.
 class TimeFit {
  public:
-  static constexpr std::size_t kTerms = 7;
+  static constexpr std::size_t kTerms = 15;
   using Terms = std::array<double, kTerms>;
 
   struct Sample {

@@ -27,6 +27,7 @@ Workload workload_of(const Update& update) {
           .cols = extent(update.c.cols),
           .depth = extent(update.depth()),
           .square_on_right = update.c.transposed,
+          .accumulates = update.beta != 0.0,
           .real_work = in_reals(work_of(update), update.precision()),
           .a_bytes = stored_bytes(update.a),
           .b_bytes = b_is_a ? 0 : stored_bytes(update.b),

@@ -16,7 +16,8 @@ struct Workload {
   double cols = 1;
   double depth = 1;
   bool square_on_right = false;
-  double real_work = 0;  // Multiply-adds of real numbers.
+  bool accumulates = false;  // Whether beta is not zero.
+  double real_work = 0;      // Multiply-adds of real numbers.
   double a_bytes = 0;
   double b_bytes = 0;
   double c_bytes = 0;

@@ -111,9 +111,7 @@ Profile profile_of(const Machine& machine) {
 struct Chooser {
   explicit Chooser(const Profile& profile) : cpu(profile.cpu.value()), device(profile.device.value()) {}
 
-  Prediction predict(const Trial& trial) const {
-    return {cpu.seconds(job_of(trial).task), device.seconds(job_of(trial).task)};
-  }
+  Prediction predict(const Trial& trial) const { return blastoff::predict(cpu, device, job_of(trial).task); }
   bool offloads(const Trial& trial, Index shared_by = 1) const {
     return job_of(trial).work >= default_least_work(trial.routine) &&
            predict(trial).objection(shared_by) == nullptr;
