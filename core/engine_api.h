@@ -58,6 +58,8 @@ struct EngineApi {
   // Before any exit handler.
   void (*main_thread_exits)();
   void (*exits_without_a_call)();
+  // Through pthread_exit, while other threads may go on.
+  void (*main_thread_left)();
 };
 
 // The engine's only export. It takes the absolute folder of the libraries, and is null if it could not start.

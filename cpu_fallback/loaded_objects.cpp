@@ -2,8 +2,11 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <algorithm>
+
+#include "core/fork_gate.h"
 
 namespace blastoff {
 namespace {
@@ -19,6 +22,16 @@ AddressRange mapped_addresses(const dl_phdr_info& info) {
   return {info.dlpi_addr + begin, end - begin};
 }
 
+// The C library leaves the lock that dl_iterate_phdr takes held in a child.
+constinit ForkGate listing_gate;
+
+// Fork handlers run in the reverse order. This comes last, because what the others wait for may need to list
+// objects.
+[[gnu::constructor(101)]] void watch_for_fork() {
+  pthread_atfork([] { listing_gate.before_fork(); }, [] { listing_gate.in_parent(); },
+                 [] { listing_gate.in_child(); });
+}
+
 // `accept` runs under a lock of the dynamic linker, so it must not call dlopen or dlsym.
 template <class Predicate>
 std::optional<LoadedObject> first_object(Predicate accept) {
@@ -27,6 +40,7 @@ std::optional<LoadedObject> first_object(Predicate accept) {
     std::size_t position;
     std::optional<LoadedObject> found;
   } search{accept, 0, {}};
+  const ForkGate::Passage passage(listing_gate);
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void* data) {
         auto& state = *static_cast<Search*>(data);

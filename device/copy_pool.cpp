@@ -61,7 +61,7 @@ void CopyPool::post(Job& job, std::vector<Block> pieces, std::function<void(cons
     const std::lock_guard lock(mutex_, std::adopt_lock);
     jobs_.push_back(&job);
     job.unfinished_ = job.pieces_.size();
-    has_work_ = true;
+    has_work_ = expects_work_ = true;
   }
   posted_.notify_all();
 }
@@ -99,6 +99,8 @@ void CopyPool::serve(std::size_t number) {
       spreader_.keep_apart(number);
       if (run_one_piece()) {
         last_busy = Clock::now();
+      } else if (!expects_work_) {
+        break;
       } else {
         std::this_thread::yield();
       }

@@ -41,6 +41,10 @@ class CopyPool {
   static std::vector<Block> pieces_of(const HostMatrix& matrix);
   // The waiting thread helps.
   void wait(const Job& job);
+  // From any thread: idle workers go to sleep at once, because the CPU BLAS is about to need the cores.
+  void stand_aside() {
+    if (expects_work_) expects_work_ = false;
+  }
 
  private:
   void serve(std::size_t number);
@@ -52,6 +56,7 @@ class CopyPool {
   std::condition_variable posted_;
   std::deque<Job*> jobs_;  // Those with unclaimed pieces.
   std::atomic<bool> has_work_{false};
+  std::atomic<bool> expects_work_{false};
   std::atomic<bool> stopping_{false};
   std::atomic<std::size_t> drivers_seen_{0};
   CpuSpreader spreader_;  // The threads that drive the transfers come first, then the workers.

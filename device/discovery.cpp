@@ -53,9 +53,7 @@ bool matches(const std::string& item, const std::vector<DeviceInfo>& devices, st
   // A number such as 4090 is part of a name, not an index.
   if (const auto number = parse_number<std::size_t>(item); number && *number < 100) return *number == index;
   if (item == device.position()) return true;
-  // PoCL's platform spells its name out, and only its driver string says "PoCL".
-  const bool is_pocl = device.platform == "Portable Computing Language";
-  return lower_case(device.name + "\n" + device.platform + (is_pocl ? "\npocl" : "")).find(item) !=
+  return lower_case(device.name + "\n" + device.platform + (device.is_pocl() ? "\npocl" : "")).find(item) !=
          std::string::npos;
 }
 

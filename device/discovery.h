@@ -30,6 +30,8 @@ struct DeviceInfo {
   Index local_memory_bytes = 0;
 
   std::string position() const { return std::to_string(platform_number) + ":" + std::to_string(device_number); }
+  // Its platform spells the name out, and only its driver string says "PoCL".
+  bool is_pocl() const { return platform == "Portable Computing Language"; }
   bool supports(Precision precision) const { return is_double(precision) ? ieee_double : ieee_single; }
 };
 

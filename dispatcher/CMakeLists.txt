@@ -2,7 +2,8 @@
 find_path(SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
 
 add_layer(dispatcher
-  SOURCES device_session.cpp dispatcher.cpp host_guards.cpp log.cpp log_format.cpp log_sink.cpp models.cpp
+  SOURCES device_session.cpp dispatcher.cpp driver_needs.cpp host_guards.cpp last_thread.cpp
+          log.cpp log_format.cpp log_sink.cpp models.cpp
           offloader.cpp profiling.cpp router.cpp summary.cpp totals_file.cpp
   USES calibration)
 target_include_directories(dispatcher SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIR})

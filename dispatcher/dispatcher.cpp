@@ -1,20 +1,11 @@
 #include "dispatcher/dispatcher.h"
 
 #include "cpu_fallback/cpu_level3.h"
+#include "dispatcher/inside_engine.h"
+#include "dispatcher/last_thread.h"
 
 namespace blastoff {
 namespace {
-
-// Set while the engine has a call. What the CPU BLAS calls in turn, as it calibrates or finishes, is not the
-// user's.
-constinit thread_local bool is_inside_engine = false;
-
-struct InsideEngine {
-  InsideEngine() { is_inside_engine = true; }
-  InsideEngine(const InsideEngine&) = delete;
-  InsideEngine& operator=(const InsideEngine&) = delete;
-  ~InsideEngine() { is_inside_engine = false; }
-};
 
 void finish_on_cpu(const CpuFunction& gemm, const Task& task) {
   if (const auto* update = std::get_if<Update>(&task)) run_on_cpu(gemm, *update);
@@ -39,9 +30,16 @@ double Dispatcher::gate(RoutineId routine) const {
   return log_.wants_every_call() ? 0 : least_offloaded_work(settings_.rules, routine);
 }
 
+void Dispatcher::main_thread_left() {
+  try {
+    exit_after_hosts_last_thread();
+  } catch (const std::exception&) {
+    offloader_.stop_for_exit();  // No thread could be made, so let none be made for the device either.
+  }
+}
+
 Verdict Dispatcher::offer(const Request& request) {
-  if (is_inside_engine) return {};
-  const InsideEngine inside;
+  if (InsideEngine::is_this_thread()) return {};
   const bool logs = log_.wants_every_call();
   const double offered_at = logs ? steady_seconds() : 0;
   auto [decision, outcome] = try_device(request);
@@ -49,6 +47,7 @@ Verdict Dispatcher::offer(const Request& request) {
   Forecast& forecast = decision.forecast;
   forecast.start_up_seconds += outcome.start_up_seconds;
   if (!execution.wrote_output) {
+    offloader_.stand_aside();
     // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
     const bool only_decided = !decision.offload && (forecast.would_offload || forecast.start_up_seconds == 0);
     return {.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
@@ -58,6 +57,7 @@ Verdict Dispatcher::offer(const Request& request) {
             .start_time = logs && only_decided ? steady_seconds() : offered_at,
             .forecast = forecast};
   }
+  const InsideEngine inside;
   for (const Task& task : execution.remaining) finish_on_cpu(request.gemm, task);
 
   const bool completed = outcome.is_complete();
@@ -83,10 +83,7 @@ std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
 
 void Dispatcher::forwarded(const Request& request, const Verdict& verdict) {
   Forecast forecast = verdict.forecast;
-  if (verdict.calibrate_after) {
-    const InsideEngine inside;
-    forecast.start_up_seconds += router_.calibrate(request);
-  }
+  if (verdict.calibrate_after) forecast.start_up_seconds += router_.calibrate(request);
   log_.record({request.call, request.symbol, verdict.reason, steady_seconds() - verdict.start_time, forecast});
 }
 

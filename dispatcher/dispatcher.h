@@ -17,6 +17,7 @@ class Dispatcher {
   void warn(const char* message) { log_.warn(message); }
   void main_thread_exits() { offloader_.stop_for_exit(); }
   void exits_without_a_call() { log_.write_empty_summary(); }
+  void main_thread_left();
 
  private:
   std::pair<Decision, Outcome> try_device(const Request& request);

@@ -35,6 +35,7 @@ extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(c
       guarded<&Dispatcher::warn>,
       guarded<&Dispatcher::main_thread_exits>,
       guarded<&Dispatcher::exits_without_a_call>,
+      guarded<&Dispatcher::main_thread_left>,
   };
   try {
     const CallerGuard guard;

@@ -6,12 +6,19 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <future>
 #include <string_view>
 
 #include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
 namespace {
+
+constinit thread_local bool directs_rounding = false;
+
+constexpr const char* kVariableThatPoclSets = "HWLOC_PLUGINS_PATH";
+constexpr std::array kWriteSignals{SIGPIPE, SIGXFSZ};
+constexpr std::size_t kLargeStackBytes = 1 << 20;
 
 // The executable's scope is the whole process's, so that says nothing.
 bool is_part_of_a_driver(const LoadedObject& library) {
@@ -23,6 +30,7 @@ bool is_part_of_a_driver(const LoadedObject& library) {
 
 CallerGuard::CallerGuard() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+  directs_rounding = std::fegetround() != FE_TONEAREST;
   std::fegetenv(&environment_);
   std::fesetenv(FE_DFL_ENV);  // Our threads inherit this, so they do not flush subnormals even if the host does.
 }
@@ -30,6 +38,48 @@ CallerGuard::CallerGuard() {
 CallerGuard::~CallerGuard() {
   std::fesetenv(&environment_);
   pthread_setcancelstate(cancel_state_, nullptr);
+}
+
+bool CallerGuard::caller_directs_rounding() { return directs_rounding; }
+
+SuppressedWriteSignals::SuppressedWriteSignals() {
+  sigset_t pending;
+  sigpending(&pending);
+  sigemptyset(&ours_);
+  for (const int signal : kWriteSignals) {
+    if (sigismember(&pending, signal) == 0) sigaddset(&ours_, signal);
+  }
+  pthread_sigmask(SIG_BLOCK, &ours_, &previous_);
+}
+
+SuppressedWriteSignals::~SuppressedWriteSignals() {
+  const timespec no_wait{};
+  sigtimedwait(&ours_, nullptr, &no_wait);
+  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+}
+
+EnvironmentGuard::EnvironmentGuard() {
+  if (const char* value = std::getenv(kVariableThatPoclSets)) value_ = value;
+}
+
+EnvironmentGuard::~EnvironmentGuard() {
+  const char* now = std::getenv(kVariableThatPoclSets);
+  if (now == nullptr || now == value_) return;
+  value_ ? setenv(kVariableThatPoclSets, value_->c_str(), 1) : unsetenv(kVariableThatPoclSets);
+}
+
+void run_on_large_stack(const std::function<void()>& work) {
+  pthread_attr_t attributes;
+  std::size_t bytes = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  if (bytes >= kLargeStackBytes) return work();
+  const BlockedSignals blocked;
+  std::future<void> done = std::async(std::launch::async, work);
+  blocked.restore();
+  done.get();
 }
 
 BlockedSignals::BlockedSignals() {

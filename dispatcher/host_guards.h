@@ -6,6 +6,9 @@
 #include <cfenv>
 #include <csignal>
 #include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
 
 namespace blastoff {
 
@@ -17,6 +20,9 @@ class CallerGuard {
   CallerGuard(const CallerGuard&) = delete;
   CallerGuard& operator=(const CallerGuard&) = delete;
   ~CallerGuard();
+
+  // Whether the caller of this thread's latest guard had asked for directed rounding, which no kernel does.
+  static bool caller_directs_rounding();
 
  private:
   std::fenv_t environment_{};
@@ -35,6 +41,31 @@ class BlockedSignals {
 
  private:
   sigset_t previous_{};
+};
+
+// A write to a closed pipe, or past `ulimit -f`, fails in this scope without a signal that would end the host.
+class SuppressedWriteSignals {
+ public:
+  SuppressedWriteSignals();
+  SuppressedWriteSignals(const SuppressedWriteSignals&) = delete;
+  SuppressedWriteSignals& operator=(const SuppressedWriteSignals&) = delete;
+  ~SuppressedWriteSignals();
+
+ private:
+  sigset_t ours_{};  // Those that the host did not have pending.
+  sigset_t previous_{};
+};
+
+// Undoes what drivers are known to put in the environment. Any other change may be the work of the host's threads.
+class EnvironmentGuard {
+ public:
+  EnvironmentGuard();
+  EnvironmentGuard(const EnvironmentGuard&) = delete;
+  EnvironmentGuard& operator=(const EnvironmentGuard&) = delete;
+  ~EnvironmentGuard();
+
+ private:
+  std::optional<std::string> value_;
 };
 
 // Undoes the signal handlers that drivers install in this scope. The host's other threads may set their own
@@ -62,6 +93,9 @@ class ScopedCount {
  private:
   std::atomic<int>& count_;
 };
+
+// On this thread, unless its stack is small.
+void run_on_large_stack(const std::function<void()>& work);
 
 // Whether this thread is ours, or one that a driver made from ours.
 bool is_own_thread();

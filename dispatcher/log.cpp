@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "dispatcher/host_guards.h"
 #include "dispatcher/log_format.h"
 
 namespace blastoff {
@@ -71,8 +72,10 @@ void Log::warn(std::string_view message) noexcept {
 }
 
 void Log::write_summary() noexcept {
-  const std::lock_guard lock(mutex_);
-  if (summary_.routines.empty()) return;
+  const CallerGuard guard;
+  // A signal handler may have called `exit` while this thread held the lock.
+  const std::unique_lock lock(mutex_, std::chrono::system_clock::now() + std::chrono::seconds(1));
+  if (!lock || summary_.routines.empty()) return;
   write([&] {
     if (totals_) totals_->save(summary_);
     return settings_.log >= LogLevel::summary ? format_summary(settings_.log_format, summary_) : "";

@@ -31,7 +31,7 @@ class Log {
   void write_summary() noexcept;
 
   const Settings& settings_;
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   std::optional<LogSink> sink_;
   std::set<std::string, std::less<>> warnings_;
   Summary summary_;

@@ -4,6 +4,7 @@
 
 #include "calibration/profile_store.h"
 #include "dispatcher/host_guards.h"
+#include "dispatcher/inside_engine.h"
 
 namespace blastoff {
 namespace {
@@ -14,9 +15,8 @@ Models* the_models = nullptr;
 
 Prediction Models::Pair::predict(const Job& job) const {
   if (job.work == 0 || job.cpu_only != nullptr) return {};
-  const Task& task = job.task;
-  return {cpu != nullptr ? cpu->seconds(task) : CpuModel::assumed(threads).seconds(task),
-          device != nullptr ? device->seconds(task) : DeviceModel::assumed().seconds(task)};
+  if (is_measured()) return blastoff::predict(*cpu, *device, job.task);
+  return blastoff::predict(CpuModel::assumed(threads), DeviceModel::assumed(), job.task);
 }
 
 double Models::Pair::start_up_seconds() const {
@@ -120,7 +120,11 @@ Models::Calibration Models::calibrate(const CpuFunction& gemm, Precision precisi
   const CacheFile file = cpu_profile_file(settings_, library, known.threads);
   Profile profile{load_profile(file).cpu};
   if (!profile.cpu) {
-    profile.cpu = profile_cpu(library, timer, kQuickCalibration);
+    // Threaded routines take more stack than the one that the program called may.
+    run_on_large_stack([&] {
+      const InsideEngine inside;
+      profile.cpu = profile_cpu(library, timer, kQuickCalibration);
+    });
     if (!profile.cpu) return Calibration::impossible;
     file.store(format_profile(profile));
   }

@@ -12,7 +12,8 @@ namespace blastoff {
 // for threads and across fork. There is one per process, and it is never destroyed.
 class Models {
  public:
-  // A part that has not been measured is assumed.
+  // Unless both parts have been measured, both are assumed. Beside a slow device an assumed CPU would always win,
+  // and never be measured.
   struct Pair {
     const CpuModel* cpu = nullptr;
     const DeviceModel* device = nullptr;

@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include "cpu_fallback/loaded_objects.h"
+#include "dispatcher/driver_needs.h"
 #include "dispatcher/host_guards.h"
 
 namespace blastoff {
 namespace {
 
-// The forking thread may hold a lock that start-up needs.
-constexpr double kLongestWaitBeforeFork = 5;
+constexpr double kLongestPollSeconds = 3e-3;
+
+// The child has the driver's state and locks but none of its threads.
+constexpr const char* kForked = "forked after the device was opened";
 
 Offloader* the_offloader = nullptr;
 
@@ -20,28 +23,31 @@ void stop_at_exit() { the_offloader->stop_for_exit(); }
 
 Offloader::Offloader(const Settings& settings, Warn warn) : settings_(settings), warn_(std::move(warn)) {
   the_offloader = this;
-  // The child has the driver's state and locks but none of its threads.
-  pthread_atfork([] { the_offloader->wait_before_fork(); }, nullptr,
-                 [] {
-                   the_offloader->start_ups_ = 0;
-                   if (the_offloader->started_.exchange(false))
-                     the_offloader->unavailable_ = "forked after the device was opened";
-                 });
+  // A child forked while a driver is being loaded would find the dynamic linker's lists half changed. But a driver
+  // may fork too, and a constructor that forks holds a lock that start-up needs.
+  const auto before_fork = [] {
+    ForkGate& gate = the_offloader->start_up_gate_;
+    gate.before_fork(the_offloader->started_ && !is_own_thread() && !is_inside_dynamic_linker());
+  };
+  const auto in_child = [] {
+    the_offloader->start_up_gate_.in_child();
+    if (the_offloader->started_.exchange(false)) the_offloader->unavailable_ = kForked;
+  };
+  pthread_atfork(
+      before_fork, [] { the_offloader->start_up_gate_.in_parent(); }, in_child);
 }
 
-// A child forked while a driver is being loaded would find the dynamic linker locked, or its lists half changed.
-void Offloader::wait_before_fork() {
-  if (start_ups_ == 0 || is_own_thread() || is_inside_dynamic_linker()) return;
-  const CallerGuard guard;
-  for (const Stopwatch waited; start_ups_ > 0 && waited.seconds() < kLongestWaitBeforeFork;) usleep(1000);
-}
+// `_Fork` and `clone` run no fork handlers.
+bool Offloader::is_in_child() const { return started_ && process_ != getpid(); }
 
 const char* Offloader::obstacle() const {
   if (const char* reason = unavailable_) return reason;
+  if (is_in_child()) return kForked;
   return is_inside_dynamic_linker() ? "called while a library is being loaded or unloaded" : nullptr;
 }
 
 std::future<void> Offloader::post(std::function<void()> task) {
+  process_ = getpid();
   started_ = true;
   std::call_once(thread_made_, [this] {
     const BlockedSignals blocked;
@@ -58,14 +64,21 @@ Outcome Offloader::run(const Routine& routine, const Task& task) {
   if (const char* reason = obstacle()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
   Outcome outcome;
-  post([&] { outcome = run_on_own_thread(routine, task, asked_at); }).get();
+  std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, asked_at); });
+  // A thread that sleeps takes long to wake, and may wake on the CPU of one of its BLAS's threads.
+  const ScopedCount counted(callers_);
+  while (callers_ == 1 && steady_seconds() < asked_at + kLongestPollSeconds &&
+         done.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    std::this_thread::yield();
+  }
+  done.get();
   return outcome;
 }
 
 void Offloader::start_in_background(const Routine& routine) {
   if (started_ || obstacle() != nullptr) return;
-  post([this, &routine, counted = std::make_shared<ScopedCount>(start_ups_)]() mutable {
-    const auto until_done = std::move(counted);
+  post([this, &routine, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
+    const auto until_done = std::move(passage);
     if (open(true) && unavailable_ == nullptr) start_up(true, [&] { session_->build_kernels(routine); });
   });
 }
@@ -84,7 +97,9 @@ const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor)
 }
 
 void Offloader::start_up(bool in_background, const std::function<void()>& step) {
-  const ScopedCount counted(start_ups_);
+  std::optional<ForkGate::Passage> passage;
+  if (!in_background) passage.emplace(start_up_gate_);  // A background task holds one from when it is posted.
+  const EnvironmentGuard environment;
   // While the host runs on, libraries that are new may be its own.
   const HandlerGuard guard(in_background ? SIZE_MAX : first_driver_object_);
   step();
@@ -94,17 +109,29 @@ void Offloader::start_up(bool in_background, const std::function<void()>& step) 
 }
 
 bool Offloader::open(bool in_background) {
-  if (session_ || unavailable_ != nullptr) return unavailable_ == nullptr;
+  if (unavailable_ != nullptr) return false;
+  if (session_) return can_compile();
   use_process_affinity();
   first_driver_object_ = loaded_object_count();
   try {
-    start_up(in_background, [this] { session_.emplace(settings_, warn_); });
+    require_room_for_a_driver();
+    start_up(in_background, [this] { pool_ = &session_.emplace(settings_, warn_).device().pool; });
   } catch (const std::exception& error) {
     opening_fault_ = describe(error);
-    warn_("every call stays on the CPU: " + opening_fault_);
-    unavailable_ = "no usable device";
+    retire("no usable device", opening_fault_);
   }
-  return session_.has_value();
+  return session_.has_value() && can_compile();
+}
+
+bool Offloader::can_compile() {
+  const char* obstacle = obstacle_to_compiling(session_->device().info);
+  if (obstacle != nullptr) retire(obstacle, opening_fault_ = obstacle);
+  return obstacle == nullptr;
+}
+
+void Offloader::retire(const char* reason, const std::string& cause) {
+  warn_("every call stays on the CPU: " + cause);
+  unavailable_ = reason;
 }
 
 Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, double asked_at) {
@@ -127,7 +154,7 @@ Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, d
 }
 
 void Offloader::stop_for_exit() {
-  if (unavailable_.exchange("the program is exiting") == nullptr && started_ && !is_own_thread())
+  if (unavailable_.exchange("the program is exiting") == nullptr && started_ && !is_in_child() && !is_own_thread())
     post([] {}).wait();
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/fork_gate.h"
 #include "device/serial_thread.h"
 #include "dispatcher/device_session.h"
 
@@ -21,6 +22,11 @@ class Offloader {
   // Runs the visitor on our thread, and rethrows what it throws. Returns why it could not, or null.
   const char* visit(const std::function<void(DeviceSession&)>& visitor);
 
+  // Before a call on the CPU.
+  void stand_aside() const {
+    if (CopyPool* pool = pool_; pool != nullptr && callers_ == 0) pool->stand_aside();
+  }
+
   // Once this is not null, it is why everything is declined.
   const char* unavailable() const { return unavailable_; }
   // Why the device did not open, once `visit` has returned. Empty if it did.
@@ -34,16 +40,21 @@ class Offloader {
   // Why this thread may not use the device now.
   const char* obstacle() const;
   std::future<void> post(std::function<void()> task);
-  void wait_before_fork();
+  bool is_in_child() const;
   // These run on our thread. Start-up is whatever may load libraries or run a compiler.
   bool open(bool in_background);
+  bool can_compile();
+  void retire(const char* reason, const std::string& cause);
   void start_up(bool in_background, const std::function<void()>& step);
   Outcome run_on_own_thread(const Routine& routine, const Task& task, double asked_at);
 
   const Settings& settings_;
   Warn warn_;
   std::atomic<bool> started_{false};
-  std::atomic<int> start_ups_{0};  // In progress, or posted for the background.
+  std::atomic<pid_t> process_{0};  // That started it.
+  std::atomic<CopyPool*> pool_{nullptr};
+  std::atomic<int> callers_{0};
+  ForkGate start_up_gate_;
   std::atomic<const char*> unavailable_{nullptr};
   std::once_flag thread_made_;
   std::optional<SerialThread> thread_;

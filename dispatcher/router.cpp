@@ -1,6 +1,7 @@
 #include "dispatcher/router.h"
 
 #include "device/cache.h"
+#include "dispatcher/host_guards.h"
 
 namespace blastoff {
 namespace {
@@ -8,8 +9,7 @@ namespace {
 constinit thread_local StartUpLedger start_up_ledger;
 constinit thread_local CalibrationLedger calibration_ledger;
 
-Forecast forecast_of(const Job& job, const Models::Pair& models) {
-  const Prediction prediction = models.predict(job);
+Forecast forecast_of(const Job& job, const Models::Pair& models, const Prediction& prediction) {
   return {job.work, prediction.cpu_seconds, prediction.gpu_seconds, models.is_measured()};
 }
 
@@ -24,13 +24,16 @@ Decision Router::decide(const Request& request, const Job& job, bool wants_forec
     const char* obstacle = offloader_.unavailable();
     if (obstacle == nullptr && request.is_early && settings_.start_up == StartUp::count)
       obstacle = kStartUpPostponed;
+    if (obstacle == nullptr && CallerGuard::caller_directs_rounding())
+      obstacle = "the caller has set a rounding mode";
     if (obstacle != nullptr) ruling = {Route::cpu, obstacle};
   }
   Decision decision{ruling.route == Route::gpu, ruling.reason};
   if (ruling.route == Route::automatic) {
     decision = by_cost(request, job);
   } else if (wants_forecast) {
-    decision.forecast = forecast_of(job, models_.find(request.gemm));
+    const Models::Pair models = models_.find(request.gemm);
+    decision.forecast = forecast_of(job, models, models.predict(job));
   }
   if (!settings_.dry_run || !decision.offload) return decision;
   return as_dry_run(decision, models_.find(request.gemm).start_up_seconds());
@@ -43,8 +46,8 @@ Decision Router::by_cost(const Request& request, const Job& job) {
     warn_("this dry run has no profile, so it assumes a fast CPU and a fast GPU; try BLASTOFF_PROFILE=h100");
   }
 
-  Forecast forecast = forecast_of(job, models);
-  const Prediction prediction{forecast.cpu_seconds, forecast.gpu_seconds};
+  const Prediction prediction = models.predict(job);
+  Forecast forecast = forecast_of(job, models, prediction);
   if (const char* objection = prediction.objection(settings_.shared_by)) return {false, objection, forecast};
   if (settings_.start_up == StartUp::ignore) start_up_ledger.mark_paid();
   const StartUpStep step = start_up_ledger.account(prediction, models.start_up_seconds());
@@ -58,11 +61,9 @@ Decision Router::by_cost(const Request& request, const Job& job) {
   return {false, kStartUpOverlapped, forecast};
 }
 
-// Both models are assumed here. Beside a slow device that has been measured, an assumed CPU would always win.
 Decision Router::before_calibration(const Request& request, const Job& job, const Models::Pair& models) {
-  Decision decision{false, "too little work so far to repay a calibration",
-                    forecast_of(job, {.threads = models.threads})};
-  const Prediction assumed{decision.forecast.cpu_seconds, decision.forecast.gpu_seconds};
+  const Prediction assumed = models.predict(job);
+  Decision decision{false, "too little work so far to repay a calibration", forecast_of(job, models, assumed)};
   if (cannot_calibrate_) return {false, "the device could not be calibrated", decision.forecast};
   if (assumed.saving() <= 0) return decision;
 

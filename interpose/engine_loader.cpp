@@ -1,7 +1,9 @@
 #include "interpose/engine_loader.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <strings.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -9,6 +11,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include "core/fork_gate.h"
+#include "interpose/process_exit.h"
 #include "interpose/surroundings.h"
 
 namespace blastoff {
@@ -16,6 +20,23 @@ namespace {
 
 std::atomic<const EngineApi*> loaded_engine{nullptr};
 std::atomic<bool> engine_failed{false};
+
+// A child must not inherit an engine that is half loaded, or whose fork handlers came too late for its fork.
+constinit ForkGate loading_gate;
+std::atomic<bool> was_loaded_before_fork{false};
+
+[[gnu::constructor]] void watch_for_fork() {
+  const auto before_fork = [] {
+    was_loaded_before_fork = loaded_engine != nullptr;
+    loading_gate.before_fork();
+  };
+  const auto in_child = [] {
+    loading_gate.in_child();
+    if (!was_loaded_before_fork && loaded_engine.exchange(nullptr) != nullptr) engine_failed = true;
+  };
+  pthread_atfork(
+      before_fork, [] { loading_gate.in_parent(); }, in_child);
+}
 
 void warn_on_stderr(const char* message, const char* detail) {
   static std::atomic<bool> warned{false};
@@ -37,7 +58,10 @@ void* open_engine(const char* folder) {
 const EngineApi* engine() {
   const EngineApi* api = loaded_engine.load();
   if (api != nullptr || engine_failed.load()) return api;
+  // OpenCL's loader would take its drivers from an environment that the program must not trust.
+  if (getauxval(AT_SECURE) != 0) return nullptr;
 
+  const ForkGate::Passage passage(loading_gate);
   void* library = open_engine(shim_folder());
   void* entry = library != nullptr ? dlsym(library, kEngineEntryName) : nullptr;
   api = entry != nullptr ? reinterpret_cast<EngineEntry*>(entry)(shim_folder()) : nullptr;
@@ -49,6 +73,7 @@ const EngineApi* engine() {
     return nullptr;
   }
   loaded_engine = api;
+  pass_on_main_thread_leaving();
   return api;
 }
 

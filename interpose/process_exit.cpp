@@ -1,5 +1,6 @@
 #include "interpose/process_exit.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -14,6 +15,7 @@ namespace blastoff {
 namespace {
 
 std::atomic<bool> saw_a_call{false};
+std::atomic<bool> main_thread_has_left{false};
 pid_t first_process = 0;
 
 // Only the outermost process reports that it saw no call. Otherwise every `ls` in a job script would.
@@ -29,12 +31,26 @@ void at_main_thread_exit(void*) {
   report_no_calls();
 }
 
+// Only pthread_exit runs the main thread's key destructors.
+void at_main_thread_leaving(void*) {
+  main_thread_has_left = true;
+  pass_on_main_thread_leaving();
+}
+
 [[gnu::constructor]] void watch_for_exit() {
   first_process = getpid();
-  if (gettid() == first_process) __cxa_thread_atexit_impl(at_main_thread_exit, nullptr, &saw_a_call);
+  if (gettid() != first_process) return;
+  __cxa_thread_atexit_impl(at_main_thread_exit, nullptr, &saw_a_call);
+  if (pthread_key_t key{}; pthread_key_create(&key, at_main_thread_leaving) == 0)
+    pthread_setspecific(key, &saw_a_call);
 }
 
 }  // namespace
+
+void pass_on_main_thread_leaving() {
+  const EngineApi* api = engine_if_loaded();
+  if (api != nullptr && main_thread_has_left.exchange(false)) api->main_thread_left();
+}
 
 void note_a_call() { saw_a_call = true; }
 

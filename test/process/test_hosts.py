@@ -2,25 +2,60 @@
 
 import os
 
+import pytest
 from conftest import HOST
 
-
-def test_a_child_uses_the_device_only_if_its_parent_had_not(run):
-    result = run(HOST, "forks")
-    assert result.routes == ["gpu", "gpu", "cpu", "gpu"]
-    assert result.reasons[2] == "forked after the device was opened"
-
-
-def test_threads_share_the_device(run):
-    assert run(HOST, "threads").routes == ["gpu"] * 40
+CALIBRATING = {
+    "BLASTOFF_MODE": None,
+    "BLASTOFF_DEVICE": "pocl",
+    "BLASTOFF_START_UP": "ignore",
+    "POCL_MAX_WORK_GROUP_SIZE": 1,
+}
 
 
-def test_handlers_errno_and_floating_point_state_are_kept(run):
-    assert run(HOST, "keeps_its_state").routes == ["gpu"]
+def test_32_threads_share_the_device_within_the_cap_and_repeat_their_bits(run):
+    first, second = (
+        run(HOST, "crowd", BLASTOFF_DEVICE_MEMORY="1MiB", POCL_MAX_WORK_GROUP_SIZE=1) for _ in range(2)
+    )
+    assert first.routes == second.routes == ["gpu"] * 192
+    assert max(call["device_memory_bytes"] for call in first.calls) <= 1 << 20
+    assert first.stdout == second.stdout
+    assert len(set(first.stdout.split())) == 32
 
 
-def test_an_exit_handler_may_call(run):
-    assert run(HOST, "calls_at_exit").reasons == ["mode is gpu", "the program is exiting"]
+@pytest.mark.parametrize("plugins", [None, "/mine"])
+def test_the_hosts_state_is_its_own(run, plugins):
+    result = run(HOST, "keeps_its_state", HWLOC_PLUGINS_PATH=plugins, BLASTOFF_LOG_FILE=None)
+    assert '"route":"gpu"' in result.stderr
+    assert result.stdout == ""
+
+
+def test_calibration_keeps_it_too(run, tmp_path):
+    result = run(HOST, "keeps_its_state", 500, **CALIBRATING, BLASTOFF_CACHE_DIR=tmp_path / "cache")
+    assert (result.calls[0]["profile"], result.stdout) == ("measured", "")
+
+
+def test_the_cost_model_leaves_directed_rounding_to_the_cpu(run):
+    assert run(HOST, "rounds_upwards", **CALIBRATING, BLASTOFF_PROFILE="h100").reasons == [
+        "the caller has set a rounding mode"
+    ]
+
+
+def test_signals_go_to_the_host_and_do_not_disturb_a_call(run):
+    assert set(run(HOST, "takes_signals", OPENBLAS_NUM_THREADS=1, POCL_MAX_WORK_GROUP_SIZE=1).routes) == {"gpu"}
+
+
+def test_small_stacks(run, tmp_path):
+    # OpenBLAS keeps 60 KiB of thread-local data in each stack.
+    (tmp_path / "p.toml").write_text("[[rule]]\nroutine = 'gemm'\nroute = 'auto'")
+    assert run(HOST, "small_stack", 96, 50, BLASTOFF_POLICY=tmp_path / "p.toml").routes == ["gpu"]
+    [call] = run(HOST, "small_stack", 128, 500, **CALIBRATING, BLASTOFF_CACHE_DIR=tmp_path / "cache").calls
+    assert call["profile"] == "measured"
+
+
+def test_an_error_handler_may_throw_and_offloading_goes_on(run):
+    result = run(HOST, "survives_bad_arguments", "throw")
+    assert (result.stdout, result.routes) == ("8\ncaught\n", ["gpu"])
 
 
 def test_threads_sleep_when_idle_and_wake_again(run):

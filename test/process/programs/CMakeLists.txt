@@ -29,3 +29,12 @@ endfunction()
 add_plugin(marked int marked_blas)
 add_plugin(openblas int ${OPENBLAS_LIBRARY})
 add_plugin(openblas64 long ${OPENBLAS64_LIBRARY})
+
+# Reference BLAS has no threads, which would bring hazards of their own to forks and exits.
+find_library(REFERENCE_BLAS_LIBRARY libblas.so.3 PATH_SUFFIXES blas REQUIRED)
+add_executable(lifetimes lifetimes.cpp)
+target_link_libraries(lifetimes PRIVATE ${REFERENCE_BLAS_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+find_package(spdlog REQUIRED)
+add_executable(own_spdlog own_spdlog.cpp)
+target_link_libraries(own_spdlog PRIVATE spdlog::spdlog ${OPENBLAS_LIBRARY})

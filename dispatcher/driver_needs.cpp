@@ -1,0 +1,100 @@
+#include "dispatcher/driver_needs.h"
+
+#include <fmt/format.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <ranges>
+#include <thread>
+
+namespace blastoff {
+namespace {
+
+// Each thread takes a stack and an allocator's arena, and the program must still have room after us.
+constexpr Index kAddressSpace = Index{3} << 30;
+constexpr Index kAddressSpacePerCpu = Index{160} << 20;
+constexpr Index kCompilerFileBytes = Index{32} << 20;
+constexpr Index kDescriptors = 64;
+constexpr std::size_t kThreadStackBytes = 1 << 20;
+
+Index limit_of(decltype(RLIMIT_AS) resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  return static_cast<Index>(std::min<rlim_t>(limit.rlim_cur, std::numeric_limits<Index>::max()));
+}
+
+void require_address_space() {
+  std::array<Index, 6> pages{};  // The first is all that is mapped, and the last the data.
+  std::ifstream usage("/proc/self/statm");
+  for (Index& count : pages) usage >> count;
+  const Index needed = kAddressSpace + kAddressSpacePerCpu * std::thread::hardware_concurrency();
+  for (const auto& [resource, option, used] :
+       {std::tuple{RLIMIT_AS, 'v', pages.front()}, {RLIMIT_DATA, 'd', pages.back()}}) {
+    if (limit_of(resource) - used * sysconf(_SC_PAGESIZE) >= needed) continue;
+    throw std::runtime_error(fmt::format(
+        "`ulimit -{}` leaves less than the {} MiB of address space that a driver may take", option, needed >> 20));
+  }
+}
+
+void require_descriptors() {
+  std::error_code failure;
+  const auto open = std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd", failure));
+  if (failure == std::errc::too_many_files_open || limit_of(RLIMIT_NOFILE) - open < kDescriptors) {
+    throw std::runtime_error(
+        fmt::format("`ulimit -n` leaves fewer than the {} descriptors that a driver may take", kDescriptors));
+  }
+}
+
+void require_thread_stacks() {
+  pthread_attr_t defaults;
+  std::size_t bytes = 0;
+  if (pthread_getattr_default_np(&defaults) != 0) return;
+  pthread_attr_getstacksize(&defaults, &bytes);
+  pthread_attr_destroy(&defaults);
+  if (bytes < kThreadStackBytes)
+    throw std::runtime_error("`ulimit -s` is below the 1024 KiB that a driver's threads need");
+}
+
+bool linker_is_on_path() {
+  const char* path = secure_getenv("PATH");
+  return path != nullptr &&
+         std::ranges::any_of(std::views::split(std::string_view(path), ':'), [](const auto folder) {
+           return !folder.empty() && access((std::string(folder.begin(), folder.end()) + "/ld").c_str(), X_OK) == 0;
+         });
+}
+
+bool pocl_has_room_for_files() {
+  const char* folder = nullptr;
+  for (const char* variable : {"POCL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"}) {
+    if (folder == nullptr || *folder == '\0') folder = secure_getenv(variable);
+  }
+  std::error_code ignored;  // The space is then unlimited.
+  const auto free_bytes = std::filesystem::space(folder != nullptr ? folder : "/tmp", ignored).available;
+  return free_bytes >= kCompilerFileBytes && limit_of(RLIMIT_FSIZE) >= kCompilerFileBytes;
+}
+
+}  // namespace
+
+void require_room_for_a_driver() {
+  require_thread_stacks();
+  require_descriptors();
+  require_address_space();
+}
+
+// PoCL links each kernel for a CPU by running `ld` and waiting for it, as late as the kernel's launch.
+const char* obstacle_to_compiling(const DeviceInfo& device) {
+  if (!device.is_cpu || !device.is_pocl()) return nullptr;
+  struct sigaction on_child {};
+  sigaction(SIGCHLD, nullptr, &on_child);
+  if (on_child.sa_handler == SIG_IGN || (on_child.sa_flags & SA_NOCLDWAIT) != 0) {
+    return "PoCL cannot compile while SIGCHLD is ignored";
+  }
+  if (!pocl_has_room_for_files()) return "PoCL cannot compile with a full disk or a low `ulimit -f`";
+  return linker_is_on_path() ? nullptr : "PoCL cannot compile without ld on the PATH";
+}
+
+}  // namespace blastoff

@@ -1,0 +1,14 @@
+// What drivers need of a process. Without it they abort, crash or hang, where they ought to report an error.
+#pragma once
+
+#include "device/discovery.h"
+
+namespace blastoff {
+
+// Throws, with a message for the user, if a resource limit leaves too little to load a driver.
+void require_room_for_a_driver();
+
+// Why the device's compiler cannot run now, or null. The host may change that at any time.
+const char* obstacle_to_compiling(const DeviceInfo& device);
+
+}  // namespace blastoff
