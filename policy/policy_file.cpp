@@ -23,6 +23,11 @@ struct Field {
   std::size_t line;
 };
 
+std::string_view line_of(std::string_view text, std::size_t number) {
+  for (; number > 1; --number) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
 class PolicyReader {
  public:
   PolicyReader(const Surroundings& surroundings, Settings& settings)
@@ -68,10 +73,9 @@ class PolicyReader {
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {
-      const bool in_value = error.description().find("parsing key") == std::string_view::npos &&
-                            error.description().find("table header") == std::string_view::npos &&
-                            error.description().find("utf-8") == std::string_view::npos;
-      fail(error.source().begin.line,
+      const auto [bad_line, column] = error.source().begin;
+      const bool in_value = line_of(text, bad_line).substr(0, column).find('=') != std::string_view::npos;
+      fail(bad_line,
            fmt::format("{}{}", error.description(), in_value ? R"( (text needs plain quotes: mode = "gpu"))" : ""));
     }
   }
