@@ -17,6 +17,7 @@ from host_to_host import compare
 from problems import OPERATIONS, Case, Problem
 
 PARTS = ["kernels", "host", "python", "small"]
+EXTRA_PARTS = ["no-gpu"]
 PEERS = ["OpenBLAS", "NVBLAS", "CLBlast"]
 ROUTINES = [p + name for name in OPERATIONS for p in ("cz" if name.startswith("he") else "sdcz")]
 GPU_SIZES = ["1024", "2048", "3001", "4096", "8192", "16384"]
@@ -26,7 +27,7 @@ CPU_DEVICE_SIZES = ["256", "513"]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS + EXTRA_PARTS, default=PARTS)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument(
         "--routines",
@@ -109,6 +110,9 @@ def main() -> int:
     if "small" in arguments.parts:
         print("\nCalls that stay on the CPU")
         preloaded.small_calls(arguments.build, plain, preload)
+    if "no-gpu" in arguments.parts:
+        print("\nNumPy jobs with no GPU")
+        preloaded.jobs_without_a_gpu(plain, preload)
     if "python" in arguments.parts:
         print()
         preloaded.python_clients(512 if device["is_cpu"] else 8192, plain, preload)

@@ -43,6 +43,30 @@ def small_calls(build: Path, plain: dict[str, str], preload: dict[str, str]) -> 
     print(f"/bin/true: {direct:.3f} ms plain, {preloaded - direct:+.3f} ms preloaded")
 
 
+def jobs_without_a_gpu(plain: dict[str, str], preload: dict[str, str], pairs: int = 21) -> None:
+    """Whole processes, in alternating order. A GPU is hidden from them; PoCL, if it is installed, is not."""
+
+    def seconds(script: str, environment: dict[str, str]) -> float:
+        start = time.perf_counter()
+        hidden = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
+        subprocess.run(
+            [sys.executable, "-c", script], env=environment | hidden, stderr=subprocess.DEVNULL, check=True
+        )
+        return time.perf_counter() - start
+
+    for size, count in ((8, 500_000), (140, 10_000), (1200, 1), (2000, 6)):
+        script = f"import numpy; a, b = numpy.random.rand(2, {size}, {size})\nfor _ in range({count}): a @ b"
+        times = []
+        for pair in range(pairs):
+            order = 1 if pair % 2 else -1
+            times.append([seconds(script, environment) for environment in [plain, preload][::order]][::order])
+        low, change, high = statistics.quantiles(preloaded / direct - 1 for direct, preloaded in times)
+        typical = statistics.median(direct for direct, _ in times)
+        print(
+            f"{count} products of size {size}: {typical:.2f} s, {change:+.1%} preloaded (quartiles {low:+.1%}, {high:+.1%})"
+        )
+
+
 def python_clients(n: int, plain: dict[str, str], preload: dict[str, str]) -> None:
     def run(script: str, environment: dict[str, str]) -> list[float]:
         return [

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "device/environment_guard.h"
 #include "policy/text.h"
 
 namespace blastoff {
@@ -76,6 +77,7 @@ auto rank(const DeviceInfo& device) {
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
+  const EnvironmentGuard guard;
   std::vector<cl::Platform> platforms;
   try {
     cl::Platform::get(&platforms);

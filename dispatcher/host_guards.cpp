@@ -16,7 +16,6 @@ namespace {
 
 constinit thread_local bool directs_rounding = false;
 
-constexpr const char* kVariableThatPoclSets = "HWLOC_PLUGINS_PATH";
 constexpr std::array kWriteSignals{SIGPIPE, SIGXFSZ};
 constexpr std::size_t kLargeStackBytes = 1 << 20;
 
@@ -56,16 +55,6 @@ SuppressedWriteSignals::~SuppressedWriteSignals() {
   const timespec no_wait{};
   sigtimedwait(&ours_, nullptr, &no_wait);
   pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-}
-
-EnvironmentGuard::EnvironmentGuard() {
-  if (const char* value = std::getenv(kVariableThatPoclSets)) value_ = value;
-}
-
-EnvironmentGuard::~EnvironmentGuard() {
-  const char* now = std::getenv(kVariableThatPoclSets);
-  if (now == nullptr || now == value_) return;
-  value_ ? setenv(kVariableThatPoclSets, value_->c_str(), 1) : unsetenv(kVariableThatPoclSets);
 }
 
 void run_on_large_stack(const std::function<void()>& work) {

@@ -7,8 +7,6 @@
 #include <csignal>
 #include <cstddef>
 #include <functional>
-#include <optional>
-#include <string>
 
 namespace blastoff {
 
@@ -54,18 +52,6 @@ class SuppressedWriteSignals {
  private:
   sigset_t ours_{};  // Those that the host did not have pending.
   sigset_t previous_{};
-};
-
-// Undoes what drivers are known to put in the environment. Any other change may be the work of the host's threads.
-class EnvironmentGuard {
- public:
-  EnvironmentGuard();
-  EnvironmentGuard(const EnvironmentGuard&) = delete;
-  EnvironmentGuard& operator=(const EnvironmentGuard&) = delete;
-  ~EnvironmentGuard();
-
- private:
-  std::optional<std::string> value_;
 };
 
 // Undoes the signal handlers that drivers install in this scope. The host's other threads may set their own

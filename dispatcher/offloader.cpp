@@ -99,7 +99,6 @@ const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor)
 void Offloader::start_up(bool in_background, const std::function<void()>& step) {
   std::optional<ForkGate::Passage> passage;
   if (!in_background) passage.emplace(start_up_gate_);  // A background task holds one from when it is posted.
-  const EnvironmentGuard environment;
   // While the host runs on, libraries that are new may be its own.
   const HandlerGuard guard(in_background ? SIZE_MAX : first_driver_object_);
   step();

@@ -65,7 +65,6 @@ Decision Router::before_calibration(const Request& request, const Job& job, cons
   const Prediction assumed = models.predict(job);
   Decision decision{false, "too little work so far to repay a calibration", forecast_of(job, models, assumed)};
   if (cannot_calibrate_) return {false, "the device could not be calibrated", decision.forecast};
-  if (assumed.saving() <= 0) return decision;
 
   StartUpStep step = StartUpStep::proceed;
   if (settings_.start_up == StartUp::count) {

@@ -9,6 +9,8 @@ constexpr double kLeastMissedSeconds = 0.4;
 constexpr double kDiscoverySeconds = 0.2;
 // Opening a device, compiling its kernels and calibrating.
 constexpr double kFirstUseSeconds = 4;
+// A real CPU may be this much slower than the assumed one, and so lose calls that the assumed one wins.
+constexpr double kMostOptimism = 4;
 
 }  // namespace
 
@@ -22,7 +24,8 @@ StartUpStep StartUpLedger::account(const Prediction& call, double start_up_secon
 
 // A calibration that is saved serves every later process. One that is not must be repaid by this one.
 StartUpStep CalibrationLedger::account(const Prediction& call, const std::function<bool()>& can_save_profile) {
-  missed_seconds_ += call.saving();
+  if (call.gpu_seconds > kMostOptimism * call.cpu_seconds) return StartUpStep::postpone;
+  missed_seconds_ += std::max(call.saving(), call.cpu_seconds / 2);
   if (call.saving() >= kFirstUseSeconds) return StartUpStep::proceed;
   if (missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
   if (least_missed_seconds_ == 0)

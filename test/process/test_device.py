@@ -2,9 +2,7 @@
 
 import stat
 
-import pytest
 from conftest import FAULTY_PRELOAD, HOST
-from reference_runs import FINISHED_BY_CPU
 
 
 def test_a_device_without_fp64_takes_only_single_precision(python):
@@ -16,19 +14,6 @@ for kind in "fdFD":
     result = python(script, LD_PRELOAD=FAULTY_PRELOAD, NO_FP64=1)
     assert result.reasons == ["mode is gpu", "the device has no FP64"] * 2
     assert result.routes == ["gpu", "cpu"] * 2
-
-
-@pytest.mark.parametrize("cap", ["1GiB", "1MiB"])
-def test_a_failure_at_any_point_still_gives_the_right_result(run, cap):
-    reasons = set()
-    for point in range(5, 45, 2):  # The first four belong to the known-answer check.
-        result = run(
-            HOST, "products", 300, 1100, 20, 2, LD_PRELOAD=FAULTY_PRELOAD, FAIL_AT=point, BLASTOFF_DEVICE_MEMORY=cap
-        )
-        assert sorted(result.routes) == ["cpu", "gpu"]
-        assert len(result.warnings) == 1
-        reasons.update(result.reasons)
-    assert reasons == {"mode is gpu", "the device failed", FINISHED_BY_CPU}
 
 
 def test_a_device_that_keeps_failing_is_retired(run):

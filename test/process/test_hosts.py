@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conftest import HOST
+from conftest import HOST, PROGRAMS, SHIM
 
 CALIBRATING = {
     "BLASTOFF_MODE": None,
@@ -28,6 +28,12 @@ def test_the_hosts_state_is_its_own(run, plugins):
     result = run(HOST, "keeps_its_state", HWLOC_PLUGINS_PATH=plugins, BLASTOFF_LOG_FILE=None)
     assert '"route":"gpu"' in result.stderr
     assert result.stdout == ""
+
+
+def test_children_inherit_the_whole_list_of_drivers(run):
+    drivers = os.environ.get("OCL_ICD_FILENAMES", "libpocl.so.2") + ":libabsent.so"
+    preload = f"{SHIM} {PROGRAMS}/libcutting_loader.so"
+    assert run(HOST, "keeps_its_state", LD_PRELOAD=preload, OCL_ICD_FILENAMES=drivers).routes == ["gpu"]
 
 
 def test_calibration_keeps_it_too(run, tmp_path):

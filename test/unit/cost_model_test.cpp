@@ -227,5 +227,15 @@ TEST(StartUp, ACalibrationThatCannotBeSavedNeedsMoreWork) {
   EXPECT_EQ(calls_until_due(false), 39);
 }
 
+TEST(StartUp, CallsThatOnlyTheAssumedCpuWinsStillLeadToACalibration) {
+  const auto ever_calibrates = [](const Prediction& call) {
+    CalibrationLedger ledger;
+    for (int i = 0; i < 100'000; ++i) ledger.account(call, [] { return true; });
+    return ledger.is_due();
+  };
+  EXPECT_TRUE(ever_calibrates({160e-6, 250e-6}));
+  EXPECT_FALSE(ever_calibrates({20e-6, 160e-6}));
+}
+
 }  // namespace
 }  // namespace blastoff

@@ -38,3 +38,6 @@ target_link_libraries(lifetimes PRIVATE ${REFERENCE_BLAS_LIBRARY} Threads::Threa
 find_package(spdlog REQUIRED)
 add_executable(own_spdlog own_spdlog.cpp)
 target_link_libraries(own_spdlog PRIVATE spdlog::spdlog ${OPENBLAS_LIBRARY})
+
+add_library(cutting_loader MODULE cutting_loader.cpp)
+target_include_directories(cutting_loader SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})

@@ -120,7 +120,7 @@ std::string process_state() {
   return state.str();
 }
 
-// [SIZE]. Prints the state if it has changed.
+// [SIZE]. Prints what has changed.
 bool keeps_its_state(const Arguments& arguments) {
   const int size = arguments.empty() ? 40 : std::stoi(arguments[0]);
   std::signal(SIGINT, [](int) {});
@@ -139,7 +139,10 @@ bool keeps_its_state(const Arguments& arguments) {
                     (fegetexcept() & FE_INVALID) != 0 &&
                     std::fegetround() == (arguments.empty() ? FE_UPWARD : FE_TONEAREST) && dlerror() == nullptr;
   const std::string after = process_state();
-  if (after != before) std::printf("%s\nbecame\n%s", before.c_str(), after.c_str());
+  std::istringstream lines(after);
+  for (std::string line; std::getline(lines, line);) {
+    if (before.find(line + '\n') == std::string::npos) std::puts(line.c_str());
+  }
   return right && same && after == before;
 }
 
