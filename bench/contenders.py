@@ -72,6 +72,7 @@ class Blastoff(Blas):
         self.log = scratch / "blastoff.jsonl"
         os.environ.update(BLASTOFF_LOG="all", BLASTOFF_LOG_FORMAT="json", BLASTOFF_LOG_FILE=str(self.log))
         os.environ.setdefault("BLASTOFF_CPU_BLAS", OPENBLAS)
+        os.environ.setdefault("BLASTOFF_START_UP", "ignore")  # The figures are for a warm process.
         super().__init__("blastoff", str(library), interface)
 
     def last_route(self) -> str:

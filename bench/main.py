@@ -115,7 +115,9 @@ def main() -> int:
         preloaded.jobs_without_a_gpu(plain, preload)
     if "python" in arguments.parts:
         print()
-        preloaded.python_clients(512 if device["is_cpu"] else 8192, plain, preload)
+        preloaded.python_clients(
+            512 if device["is_cpu"] else 8192, plain, preload | {"BLASTOFF_START_UP": "ignore"}
+        )
     if "host" not in arguments.parts:
         return 0
 

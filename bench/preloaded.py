@@ -63,7 +63,7 @@ def jobs_without_a_gpu(plain: dict[str, str], preload: dict[str, str], pairs: in
         low, change, high = statistics.quantiles(preloaded / direct - 1 for direct, preloaded in times)
         typical = statistics.median(direct for direct, _ in times)
         print(
-            f"{count} products of size {size}: {typical:.2f} s, {change:+.1%} preloaded (quartiles {low:+.1%}, {high:+.1%})"
+            f"{count} x size {size}: {typical:.2f} s, {change:+.1%} preloaded (quartiles {low:+.1%}, {high:+.1%})"
         )
 
 
