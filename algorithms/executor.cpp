@@ -10,7 +10,6 @@ namespace blastoff {
 namespace {
 
 constexpr const char* kNoKernel = "no kernel works on the device";
-constexpr const char* kNoRoom = "the device memory cap is too small for one tile";
 
 bool has_part_of_a_structure(const Update& update) {
   const auto is_part = [](const HostMatrix& matrix) {

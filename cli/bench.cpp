@@ -1,11 +1,8 @@
 #include <unistd.h>
 
-#include <ranges>
-
 #include "cli/commands.h"
 #include "cli/question.h"
 #include "cli/terminal.h"
-#include "policy/text.h"
 
 namespace blastoff {
 namespace {
@@ -15,18 +12,6 @@ constexpr double kEnoughSeconds = 0.3;
 // The default sizes end once a route has taken this long, since the next would take eight times more.
 constexpr double kLongestSeconds = 0.5;
 constexpr const char* kRow = "{:<34}{:>10}{:>15}{:>10}{:>15}{:>10}  {}";
-
-std::vector<Index> parse_sizes(const std::string& text) {
-  std::vector<Index> sizes;
-  const std::string lower = lower_case(text);
-  for (const auto part : std::views::split(lower, 'x')) {
-    const auto size = parse_number<Index>({part.begin(), part.end()});
-    if (!size || *size < 1)
-      throw std::runtime_error(in_quotes(text) + " is not a size such as 2048 or 4096x4096x64");
-    sizes.push_back(*size);
-  }
-  return sizes;
-}
 
 // The timer may hold three arrays of floats and three of doubles.
 bool fits_in_memory(const Trial& trial) {
@@ -44,6 +29,7 @@ std::vector<Trial> trials_of(const std::string& name, const std::vector<std::str
       throw std::runtime_error(describe(trials.back()) +
                                " is too large: an operand may take an eighth of the memory");
     }
+    if (job_of(trials.back()).work == 0) throw std::runtime_error(describe(trials.back()) + " has nothing to time");
   }
   for (Index size = 64; sizes.empty() && size <= 8192; size *= 2) {
     if (const Trial trial = trial_named(name, {size}, ""); fits_in_memory(trial)) trials.push_back(trial);

@@ -1,6 +1,7 @@
 #include "cli/child_process.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,8 +25,12 @@ void check(bool succeeded, const std::string& what) {
 
 class TemporaryFolder {
  public:
-  TemporaryFolder() : path_(fs::absolute(fs::temp_directory_path() / "blastoff-XXXXXX")) {
-    check(mkdtemp(path_.data()) != nullptr, "cannot make " + path_);
+  TemporaryFolder() {
+    const char* chosen = std::getenv("TMPDIR");
+    const fs::path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+    path_ = parent / "blastoff-XXXXXX";
+    check(mkdtemp(path_.data()) != nullptr,
+          "cannot make a folder for the totals in " + parent.string() + " (TMPDIR)");
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -90,6 +95,7 @@ PreloadedRun run_preloaded(const std::vector<std::string>& command, const Variab
   const pid_t child = fork();
   check(child >= 0, "cannot start " + command.front());
   if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one signal that cannot be passed on.
     for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
     std::signal(SIGCHLD, callers_child_action);
     blocked.restore();

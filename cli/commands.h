@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/precision.h"
-
 namespace blastoff {
 
 int run(const std::vector<std::string>& command, bool json);
@@ -16,7 +14,7 @@ int self_test();
 
 struct ExplainOptions {
   std::string routine;
-  std::vector<Index> sizes;
+  std::vector<std::string> sizes;
   std::string flags;
   double beta = 0;
   std::string program;

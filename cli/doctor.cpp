@@ -113,6 +113,8 @@ Finding check_results() {
   if (total.cpu.calls == 0)
     return total.gpu.calls > 0 ? ok(detail) : problem("the preload saw no call", "install blastoff again");
   const std::string reason = total.top_reasons(1).front().first;
+  if (reason == kNoRoom)
+    return problem(reason, "raise device_memory to 1MiB or more; a number with no unit is bytes");
   return (total.gpu.calls > 0 ? warning : problem)(
       fmt::format("{}; {} did not: {}", detail, total.cpu.calls, reason), fix);
 }

@@ -20,7 +20,9 @@ int explain(const ExplainOptions& options) {
   Workbench& workbench = Workbench::open(options.program);
   const Settings& settings = workbench.settings;
   require_valid(settings);
-  Trial trial = trial_named(options.routine, options.sizes, options.flags);
+  std::vector<Index> sizes;
+  for (const std::string& text : options.sizes) std::ranges::copy(parse_sizes(text), std::back_inserter(sizes));
+  Trial trial = trial_named(options.routine, sizes, options.flags);
   trial.accumulates = options.beta != 0;
   const Job job = job_of(trial);
 

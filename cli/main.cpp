@@ -76,8 +76,9 @@ class CommandLine {
 
   void add_run() {
     CLI::App* command = add("run", "Run a program under the preload, then print its summary on stderr", [this] {
-      if (command_.empty()) throw std::runtime_error("no command to run; try: blastoff run -- python3 script.py");
-      return run(command_, json_);
+      if (!command_.empty()) return run(command_, json_);
+      note("blastoff: no command to run; try: blastoff run -- python3 script.py");
+      return kBadUsage;
     });
     add_setting(command, "--mode", "BLASTOFF_MODE", "MODE", "auto, cpu or gpu");
     add_setting(command, "--log", "BLASTOFF_LOG", "LEVEL", "off, warn, summary, offload or all");

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "policy/routine_names.h"
 #include "policy/text.h"
 
@@ -25,12 +27,23 @@ Call call_of(const Trial& trial) {
 
 }  // namespace
 
+std::vector<Index> parse_sizes(const std::string& text) {
+  std::vector<Index> sizes;
+  const std::string lower = lower_case(text);
+  for (const auto part : std::views::split(lower, 'x')) {
+    const auto size = parse_number<Index>({part.begin(), part.end()});
+    if (!size) throw std::runtime_error(in_quotes(text) + " is not a size such as 2048 or 4096x4096x64");
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
 Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::string& flags) {
   const auto fail = [](const std::string& message) { throw std::runtime_error(message); };
   const Routine* routine = find_routine(name);
   if (routine == nullptr) {
-    fail(fmt::format("{} is not a BLAS routine; the nearest is '{}'", in_quotes(name),
-                     nearest(lower_case(name), routine_names())));
+    fail(fmt::format("{} is not a BLAS routine, and LAPACK is not intercepted; the nearest is '{}'",
+                     in_quotes(name), nearest(lower_case(name), routine_names())));
   }
   const char* own_name = routine->name.data();
   if (routine->operation == Operation::gemm_batch)

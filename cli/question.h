@@ -5,6 +5,9 @@
 
 namespace blastoff {
 
+// Such as 2048 or 4096x4096x64.
+std::vector<Index> parse_sizes(const std::string& text);
+
 // One size stands for them all. Throws, with a message for the user, unless the call is valid.
 Trial trial_named(const std::string& routine, std::vector<Index> sizes, const std::string& flags);
 std::string describe(const Trial& trial);

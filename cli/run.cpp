@@ -14,12 +14,13 @@ namespace blastoff {
 namespace {
 
 // In a process of its own, because drivers change the environment and the handlers that the command would inherit.
-bool named_device_exists(const Settings& settings) {
+bool named_things_exist(const Settings& settings) {
   const auto callers_action = std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = fork();
   if (child == 0) {
     try {
-      select_device(list_devices(), settings);
+      if (!settings.cpu_blas.empty()) CpuLibrary::open(settings.cpu_blas);
+      if (!settings.dry_run && names_a_device(settings)) select_device(list_devices(), settings);
       _exit(EXIT_SUCCESS);
     } catch (const std::exception& error) {
       note("blastoff: {}", describe(error));
@@ -35,11 +36,16 @@ bool named_device_exists(const Settings& settings) {
 // The command may change directory before its first call.
 std::map<std::string, std::string> absolute_paths(const Settings& settings) {
   std::map<std::string, std::string> variables;
-  for (const auto& [name, path] :
-       {std::pair{"BLASTOFF_POLICY", settings.policy_file}, {"BLASTOFF_PROFILE", settings.profile}}) {
-    if (std::getenv(name) != nullptr && std::filesystem::exists(path))
-      variables[name] = std::filesystem::absolute(path);
-  }
+  const auto add = [&](const char* name, const std::string& path, bool is_path) {
+    if (std::getenv(name) != nullptr && !path.empty() && is_path) variables[name] = std::filesystem::absolute(path);
+  };
+  add("BLASTOFF_POLICY", settings.policy_file, true);
+  add("BLASTOFF_CACHE_DIR", settings.cache_dir, true);
+  add("BLASTOFF_PROFILE", settings.profile, std::filesystem::is_regular_file(settings.profile));
+  add("BLASTOFF_CPU_BLAS", settings.cpu_blas, settings.cpu_blas.find('/') != std::string::npos);
+  // In a log's name, % is special.
+  add("BLASTOFF_LOG_FILE", settings.log_file,
+      std::filesystem::current_path().string().find('%') == std::string::npos);
   return variables;
 }
 
@@ -61,7 +67,7 @@ std::map<std::string, std::string> absolute_paths(const Settings& settings) {
 int run(const std::vector<std::string>& command, bool json) {
   const Settings& settings = Workbench::open(command.front()).settings;
   require_valid(settings);
-  if (!settings.dry_run && names_a_device(settings) && !named_device_exists(settings)) return EXIT_FAILURE;
+  if (!named_things_exist(settings)) return EXIT_FAILURE;
 
   const auto [status, started, summary] = run_preloaded(command, absolute_paths(settings));
   if (started && json) print_json(stderr, summary.to_json());

@@ -35,21 +35,33 @@ struct Forecast {
   double start_up_seconds = 0;
 };
 
+// What the engine must do once a call has run on the CPU.
+struct FollowUp {
+  bool continue_start_up = false;
+  bool calibrate = false;
+
+  bool any() const { return continue_start_up || calibrate; }
+};
+
 // If the call is not done, its output is untouched and the shim forwards it.
 struct Verdict {
   bool done = false;
   Returned returned{};
   bool wants_no_more_calls = false;  // There is no device to be had, and no log to keep.
   bool wants_report = false;         // Through `forwarded`. The rest is the engine's note to itself.
-  bool calibrate_after = false;
+  FollowUp follow_up{};
   const char* reason = nullptr;  // Lives as long as the process.
   double start_time = 0;
   Forecast forecast{};
 };
 
+struct Gate {
+  double offered;  // Calls with less work need not be.
+  double counted;  // Towards kEarlyWork. Unlike the other, this does not depend on the log.
+};
+
 struct EngineApi {
-  // Calls with less work than this need not be offered.
-  double (*gate)(RoutineId routine);
+  Gate (*gate)(RoutineId routine);
   // The library that the user chose. Empty if none.
   const char* (*cpu_blas)();
   Verdict (*offer)(const Request& request);

@@ -1,5 +1,7 @@
 #include "dispatcher/device_session.h"
 
+#include <fmt/format.h>
+
 namespace blastoff {
 namespace {
 
@@ -7,10 +9,8 @@ constexpr int kFailuresToRetire = 3;
 
 }  // namespace
 
-DeviceSession::DeviceSession(const Settings& settings, Warn warn)
-    : settings_(settings),
-      warn_(std::move(warn)),
-      device_(select_device(list_devices(), settings), settings.device_memory) {
+DeviceSession::DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn)
+    : settings_(settings), warn_(std::move(warn)), device_(chosen, settings.device_memory) {
   forget_kernels();
 }
 
@@ -57,6 +57,8 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
   if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
   // A kernel may have failed to build or been retired, so the next call may compile.
   if (!outcome.is_complete()) has_run_.reset();
+  if (!outcome.is_complete() && execution.stopped_because == std::string_view(kNoRoom))
+    warn_(fmt::format("{}: it is {} bytes", kNoRoom, device.limits.total_bytes));
   if (!execution.error.empty()) count_failure(execution.error);
   return outcome;
 }

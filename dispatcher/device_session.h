@@ -3,7 +3,6 @@
 #include <bitset>
 
 #include "algorithms/executor.h"
-#include "calibration/stopwatch.h"
 #include "dispatcher/record.h"
 
 namespace blastoff {
@@ -22,8 +21,7 @@ struct Outcome {
 // The open device and its kernels. Runs tasks on them and keeps count of failures. Used from one thread.
 class DeviceSession {
  public:
-  // Throws, with a message for the user, if there is no usable device.
-  DeviceSession(const Settings& settings, Warn warn);
+  DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn);
 
   Device& device() { return device_; }
   KernelLibrary& kernels() { return *kernels_; }
@@ -31,7 +29,6 @@ class DeviceSession {
   void forget_kernels();
   // Everything that a profile of the device holds for.
   const std::string& identity() const { return identity_; }
-  double opening_seconds() const { return opening_seconds_; }
 
   // Whether the routine has yet to run. Its first call may start the driver's compiler.
   bool is_new(const Routine& routine) const { return !has_run_[index_of(routine.id)]; }
@@ -47,9 +44,7 @@ class DeviceSession {
 
   const Settings& settings_;
   Warn warn_;
-  Stopwatch since_opening_began_;
   Device device_;
-  double opening_seconds_ = since_opening_began_.seconds();
   std::optional<KernelLibrary> kernels_;
   std::string identity_;
   std::bitset<kRoutines.size()> has_run_;

@@ -22,12 +22,14 @@ Dispatcher::Dispatcher(const Surroundings& surroundings)
       log_(settings_),
       models_(settings_, surroundings.own_folder),
       offloader_(settings_, [this](const std::string& message) { log_.warn(message); }),
-      router_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }) {
-  if (!settings_.problems.empty()) log_.warn("every call stays on the CPU: " + settings_.problems);
-}
+      router_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }),
+      problems_warning_("every call stays on the CPU: " + settings_.problems) {}
 
-double Dispatcher::gate(RoutineId routine) const {
-  return log_.wants_every_call() ? 0 : least_offloaded_work(settings_.rules, routine);
+// A process that makes no call, and so asks for no gate, has no use for a warning.
+Gate Dispatcher::gate(RoutineId routine) {
+  if (!settings_.problems.empty()) log_.warn(problems_warning_);
+  const double least = least_offloaded_work(settings_.rules, routine);
+  return {log_.wants_every_call() ? 0 : least, std::max(least, default_least_work(routine))};
 }
 
 void Dispatcher::main_thread_left() {
@@ -51,8 +53,8 @@ Verdict Dispatcher::offer(const Request& request) {
     // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
     const bool only_decided = !decision.offload && (forecast.would_offload || forecast.start_up_seconds == 0);
     return {.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
-            .wants_report = logs || decision.calibrate_after,
-            .calibrate_after = decision.calibrate_after,
+            .wants_report = logs || decision.follow_up.any(),
+            .follow_up = decision.follow_up,
             .reason = execution.stopped_because,
             .start_time = logs && only_decided ? steady_seconds() : offered_at,
             .forecast = forecast};
@@ -83,7 +85,7 @@ std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
 
 void Dispatcher::forwarded(const Request& request, const Verdict& verdict) {
   Forecast forecast = verdict.forecast;
-  if (verdict.calibrate_after) forecast.start_up_seconds += router_.calibrate(request);
+  if (verdict.follow_up.any()) forecast.start_up_seconds += router_.follow_up(request, verdict.follow_up);
   log_.record({request.call, request.symbol, verdict.reason, steady_seconds() - verdict.start_time, forecast});
 }
 

@@ -10,7 +10,7 @@ class Dispatcher {
  public:
   explicit Dispatcher(const Surroundings& surroundings);
 
-  double gate(RoutineId routine) const;
+  Gate gate(RoutineId routine);
   const char* cpu_blas() const { return settings_.cpu_blas.c_str(); }
   Verdict offer(const Request& request);
   void forwarded(const Request& request, const Verdict& verdict);
@@ -27,6 +27,7 @@ class Dispatcher {
   Models models_;
   Offloader offloader_;
   Router router_;
+  std::string problems_warning_;
 };
 
 }  // namespace blastoff

@@ -1,6 +1,7 @@
 #include "dispatcher/driver_needs.h"
 
 #include <fmt/format.h>
+#include <glob.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -83,6 +84,23 @@ void require_room_for_a_driver() {
   require_thread_stacks();
   require_descriptors();
   require_address_space();
+}
+
+void require_signs_of_a_gpu() {
+  for (const char* variable :
+       {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OPENCL_LAYERS", "POCL_DEVICES"}) {
+    if (secure_getenv(variable) != nullptr) return;
+  }
+  const auto count = [](const char* pattern) {
+    glob_t found{};
+    const std::size_t matches = glob(pattern, GLOB_BRACE | GLOB_NOSORT, nullptr, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return matches;
+  };
+  const bool only_pocl = count("/etc/OpenCL/vendors/*.icd") == 1 && count("/etc/OpenCL/vendors/pocl.icd") == 1;
+  if (only_pocl && count("/dev/{nvidia*,dri/render*,kfd,dxg}") == 0) {
+    throw std::runtime_error("no GPU found (there is none in /dev, and the only OpenCL driver is PoCL)");
+  }
 }
 
 // PoCL links each kernel for a CPU by running `ld` and waiting for it, as late as the kernel's launch.

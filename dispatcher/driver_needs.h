@@ -8,6 +8,9 @@ namespace blastoff {
 // Throws, with a message for the user, if a resource limit leaves too little to load a driver.
 void require_room_for_a_driver();
 
+// Throws if the kernel offers no GPU and PoCL is the only driver. Loading that to find out takes 30 ms and 100 MB.
+void require_signs_of_a_gpu();
+
 // Why the device's compiler cannot run now, or null. The host may change that at any time.
 const char* obstacle_to_compiling(const DeviceInfo& device);
 

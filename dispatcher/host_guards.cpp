@@ -81,7 +81,8 @@ BlockedSignals::BlockedSignals() {
 
 void BlockedSignals::restore() const { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
-HandlerGuard::HandlerGuard(std::size_t first_driver_object) : first_driver_object_(first_driver_object) {
+HandlerGuard::HandlerGuard(bool loads_drivers)
+    : first_driver_object_(loads_drivers ? loaded_object_count() : SIZE_MAX) {
   for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &actions_[signal]);
 }
 
@@ -95,11 +96,15 @@ HandlerGuard::~HandlerGuard() {
   }
 }
 
+bool is_own_thread_name(std::string_view name) {
+  return name == "blastoff-feed" || name == "blastoff-drain" || name == "blastoff-copy" || name == "blastoff-watch";
+}
+
 // A thread inherits its creator's name.
 bool is_own_thread() {
   std::array<char, 16> name{};
   pthread_getname_np(pthread_self(), name.data(), name.size());
-  return gettid() != getpid() && std::string_view(name.data()).starts_with("blastoff-");
+  return gettid() != getpid() && is_own_thread_name(name.data());
 }
 
 void use_process_affinity() {

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstddef>
 #include <functional>
+#include <string_view>
 
 namespace blastoff {
 
@@ -55,11 +56,11 @@ class SuppressedWriteSignals {
 };
 
 // Undoes the signal handlers that drivers install in this scope. The host's other threads may set their own
-// meanwhile, so a handler counts as a driver's only if its library has OpenCL or LLVM in it, or is at
-// `first_driver_object` or later in load order.
+// meanwhile, so a handler counts as a driver's only if its library has OpenCL or LLVM in it, or comes in while
+// drivers are being loaded.
 class HandlerGuard {
  public:
-  explicit HandlerGuard(std::size_t first_driver_object);
+  explicit HandlerGuard(bool loads_drivers = false);
   HandlerGuard(const HandlerGuard&) = delete;
   HandlerGuard& operator=(const HandlerGuard&) = delete;
   ~HandlerGuard();
@@ -83,6 +84,7 @@ class ScopedCount {
 // On this thread, unless its stack is small.
 void run_on_large_stack(const std::function<void()>& work);
 
+bool is_own_thread_name(std::string_view name);
 // Whether this thread is ours, or one that a driver made from ours.
 bool is_own_thread();
 

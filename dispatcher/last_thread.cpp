@@ -14,14 +14,20 @@ namespace {
 
 constexpr std::chrono::milliseconds kPause{100};
 
-// The main thread stays listed, as a zombie. NVIDIA's driver renames its threads.
+// NVIDIA's driver renames its threads. Other drivers' keep the name of ours that made them.
+bool is_ours(const std::string& name) {
+  const bool is_numbered_cuda = name.size() == 15 && name.starts_with("cuda") &&
+                                name.find_first_not_of("0123456789abcdef", 4) == std::string::npos;
+  return is_numbered_cuda || name == "cuda-EvtHandlr" || is_own_thread_name(name);
+}
+
+// The main thread stays listed after it has left.
 bool host_may_have_a_thread() {
   std::error_code failure;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", failure)) {
-    std::string status;
-    std::getline(std::ifstream(entry.path() / "stat"), status);
-    const auto has = [&](const char* text) { return status.find(text) != std::string::npos; };
-    if (!has("(blastoff-") && !has("(cuda") && !has(") Z ")) return true;
+    std::string name;
+    std::getline(std::ifstream(entry.path() / "comm"), name);
+    if (!is_ours(name) && entry.path().filename() != std::to_string(getpid())) return true;
   }
   return static_cast<bool>(failure);
 }

@@ -44,11 +44,13 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
   void open() {
     std::error_code ignored;
     std::filesystem::create_directories(path_.parent_path(), ignored);
-    const int lowest = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    // Opening a pipe that nobody reads would block.
+    const int lowest = ::open(path_.c_str(), O_NONBLOCK | O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (lowest < 0) throw std::system_error(errno, std::generic_category(), path_);
     // If the host has closed a standard stream, the log must not take its place.
     descriptor_ = fcntl(lowest, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(lowest);
+    fcntl(descriptor_, F_SETFL, O_APPEND);
     fstat(descriptor_, &opened_);
   }
 
@@ -61,6 +63,8 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
 
   void sink_it_(const spdlog::details::log_msg& message) override {
     if (!path_.empty() && !is_still_ours()) open();
+    // A real stderr is inherited. This would be a file that the host has opened after closing that.
+    if (path_.empty() && fcntl(STDERR_FILENO, F_GETFD) != 0) return;
     const std::string text = std::string(message.payload.begin(), message.payload.end()) + '\n';
     const SuppressedWriteSignals suppressed;
     for (std::string_view rest = text; !rest.empty();) {

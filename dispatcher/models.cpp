@@ -34,6 +34,10 @@ Models::Models(Settings& settings, const std::string& own_folder) : settings_(se
   try {
     const Profile profile = read_profile(settings.profile, own_folder);
     named_ = {&named_cpu_.emplace(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads};
+    if (const auto& cap = settings.device_memory) {
+      devices_.back().cap_memory(
+          static_cast<double>(cap->bytes(std::llround(std::min(profile.device->memory_bytes, 1e18)))));
+    }
   } catch (const std::runtime_error& error) {
     settings.add_problem((settings.profile_origin.empty() ? "" : settings.profile_origin + ": ") + error.what());
   }

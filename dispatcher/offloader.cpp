@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "cpu_fallback/loaded_objects.h"
 #include "dispatcher/driver_needs.h"
 #include "dispatcher/host_guards.h"
 
@@ -75,11 +74,20 @@ Outcome Offloader::run(const Routine& routine, const Task& task) {
   return outcome;
 }
 
-void Offloader::start_in_background(const Routine& routine) {
-  if (started_ || obstacle() != nullptr) return;
-  post([this, &routine, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
+// Loading drivers replaces signal handlers and changes the environment for a moment, so the host must not run on
+// meanwhile. Making a context and pinning memory are safe beside it.
+bool Offloader::start_in_background() {
+  if (started_ || obstacle() != nullptr) return false;
+  post([this] { choose_device(); });
+  return true;
+}
+
+void Offloader::continue_in_background() {
+  if (obstacle() != nullptr) return;
+  post([] {}).wait();
+  post([this, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
     const auto until_done = std::move(passage);
-    if (open(true) && unavailable_ == nullptr) start_up(true, [&] { session_->build_kernels(routine); });
+    open(true);
   });
 }
 
@@ -91,35 +99,48 @@ const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor)
       reason = unavailable_;
       return;
     }
-    start_up(false, [&] { visitor(*session_); });
+    start_up(Stage::foreground, [&] { visitor(*session_); });
   }).get();
   return reason;
 }
 
-void Offloader::start_up(bool in_background, const std::function<void()>& step) {
+void Offloader::start_up(Stage stage, const std::function<void()>& step) {
   std::optional<ForkGate::Passage> passage;
-  if (!in_background) passage.emplace(start_up_gate_);  // A background task holds one from when it is posted.
-  // While the host runs on, libraries that are new may be its own.
-  const HandlerGuard guard(in_background ? SIZE_MAX : first_driver_object_);
+  if (stage != Stage::background) passage.emplace(start_up_gate_);  // That holds one from when it is posted.
+  const HandlerGuard guard(stage == Stage::loading_drivers);
   step();
   // A driver aborts if it is used after its exit handlers have run, and it registers more whenever it compiles.
   std::atexit(stop_at_exit);
   ready_at_ = steady_seconds();
 }
 
-bool Offloader::open(bool in_background) {
-  if (unavailable_ != nullptr) return false;
-  if (session_) return can_compile();
-  use_process_affinity();
-  first_driver_object_ = loaded_object_count();
+void Offloader::try_to_open(Stage stage, const std::function<void()>& step) {
+  const Stopwatch stopwatch;
   try {
-    require_room_for_a_driver();
-    start_up(in_background, [this] { pool_ = &session_.emplace(settings_, warn_).device().pool; });
+    start_up(stage, step);
   } catch (const std::exception& error) {
-    opening_fault_ = describe(error);
-    retire("no usable device", opening_fault_);
+    retire("no usable device", opening_fault_ = describe(error));
   }
-  return session_.has_value() && can_compile();
+  opening_seconds_ += stopwatch.seconds();
+}
+
+void Offloader::choose_device() {
+  if (chosen_ || unavailable_ != nullptr) return;
+  use_process_affinity();
+  try_to_open(Stage::loading_drivers, [this] {
+    if (!names_a_device(settings_) && settings_.mode != Route::gpu) require_signs_of_a_gpu();
+    require_room_for_a_driver();
+    chosen_ = select_device(list_devices(), settings_);
+  });
+}
+
+bool Offloader::open(bool in_background) {
+  choose_device();
+  if (!session_ && unavailable_ == nullptr) {
+    try_to_open(in_background ? Stage::background : Stage::foreground,
+                [this] { pool_ = &session_.emplace(*chosen_, settings_, warn_).device().pool; });
+  }
+  return unavailable_ == nullptr && can_compile();
 }
 
 bool Offloader::can_compile() {
@@ -138,10 +159,10 @@ Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, d
   Outcome outcome;
   double waited = std::max(0.0, ready_at_ - asked_at);
   if (session_->is_new(routine)) {
-    start_up(false, [&] { outcome = Outcome::declined(session_->build_kernels(routine)); });
+    start_up(Stage::foreground, [&] { outcome = Outcome::declined(session_->build_kernels(routine)); });
     waited = ready_at_ - asked_at;
     // Some drivers finish compiling at a kernel's first launch.
-    const HandlerGuard guard(first_driver_object_);
+    const HandlerGuard guard;
     if (outcome.is_complete()) outcome = session_->run(routine, task);
     std::atexit(stop_at_exit);
   } else {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "calibration/stopwatch.h"
 #include "core/fork_gate.h"
 #include "device/serial_thread.h"
 #include "dispatcher/device_session.h"
@@ -17,8 +18,10 @@ class Offloader {
   Offloader(const Settings& settings, Warn warn);
 
   Outcome run(const Routine& routine, const Task& task);
-  // Returns at once. Gets the device ready for the routine, unless it has been started already.
-  void start_in_background(const Routine& routine);
+  // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
+  bool start_in_background();
+  // For after that call. It waits for the drivers, and leaves the device opening.
+  void continue_in_background();
   // Runs the visitor on our thread, and rethrows what it throws. Returns why it could not, or null.
   const char* visit(const std::function<void(DeviceSession&)>& visitor);
 
@@ -31,6 +34,7 @@ class Offloader {
   const char* unavailable() const { return unavailable_; }
   // Why the device did not open, once `visit` has returned. Empty if it did.
   const std::string& opening_fault() const { return opening_fault_; }
+  double opening_seconds() const { return opening_seconds_; }
   bool has_started() const { return started_; }
 
   // Waits for the work in progress, and declines all that comes later.
@@ -42,10 +46,13 @@ class Offloader {
   std::future<void> post(std::function<void()> task);
   bool is_in_child() const;
   // These run on our thread. Start-up is whatever may load libraries or run a compiler.
+  enum class Stage { loading_drivers, background, foreground };
+  void choose_device();
+  void try_to_open(Stage stage, const std::function<void()>& step);
   bool open(bool in_background);
   bool can_compile();
   void retire(const char* reason, const std::string& cause);
-  void start_up(bool in_background, const std::function<void()>& step);
+  void start_up(Stage stage, const std::function<void()>& step);
   Outcome run_on_own_thread(const Routine& routine, const Task& task, double asked_at);
 
   const Settings& settings_;
@@ -58,9 +65,10 @@ class Offloader {
   std::atomic<const char*> unavailable_{nullptr};
   std::once_flag thread_made_;
   std::optional<SerialThread> thread_;
+  std::optional<DeviceInfo> chosen_;
   std::optional<DeviceSession> session_;
   std::string opening_fault_;
-  std::size_t first_driver_object_ = 0;
+  double opening_seconds_ = 0;
   double ready_at_ = 0;
 };
 

@@ -39,7 +39,7 @@ std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& ti
   const char* obstacle = offloader.visit([&](DeviceSession& session) {
     profile = {session.device().info.name,
                session.identity(),
-               session.opening_seconds(),
+               offloader.opening_seconds(),
                static_cast<double>(session.device().limits.total_bytes),
                gemm_speed(session, Precision::s, effort),
                gemm_speed(session, Precision::d, effort)};

@@ -1,5 +1,7 @@
 #include "dispatcher/router.h"
 
+#include <pthread.h>
+
 #include "device/cache.h"
 #include "dispatcher/host_guards.h"
 
@@ -16,7 +18,13 @@ Forecast forecast_of(const Job& job, const Models::Pair& models, const Predictio
 }  // namespace
 
 Router::Router(const Settings& settings, Models& models, Offloader& offloader, Warn warn)
-    : settings_(settings), models_(models), offloader_(offloader), warn_(std::move(warn)) {}
+    : settings_(settings), models_(models), offloader_(offloader), warn_(std::move(warn)) {
+  // A child pays for its own start-up.
+  pthread_atfork(nullptr, nullptr, [] {
+    start_up_ledger = {};
+    calibration_ledger = {};
+  });
+}
 
 Decision Router::decide(const Request& request, const Job& job, bool wants_forecast) {
   Ruling ruling = rule_on(settings_.rules, request.call, job);
@@ -57,8 +65,10 @@ Decision Router::by_cost(const Request& request, const Job& job) {
     if (!settings_.dry_run && models_.check_device(offloader_)) forecast.start_up_seconds = stopwatch.seconds();
     return {true, kDeviceIsFaster, forecast};
   }
-  if (!settings_.dry_run) offloader_.start_in_background(request.call.routine());
-  return {false, kStartUpOverlapped, forecast};
+  return {false,
+          kStartUpOverlapped,
+          forecast,
+          {.continue_start_up = !settings_.dry_run && offloader_.start_in_background()}};
 }
 
 Decision Router::before_calibration(const Request& request, const Job& job, const Models::Pair& models) {
@@ -71,9 +81,9 @@ Decision Router::before_calibration(const Request& request, const Job& job, cons
     step = calibration_ledger.account(assumed, [this] { return make_cache_folder(settings_.cache_dir); });
   }
   if (step == StartUpStep::overlap) {
-    if (models.device == nullptr) offloader_.start_in_background(request.call.routine());
+    decision.follow_up = {models.device == nullptr && offloader_.start_in_background(),
+                          calibration_ledger.is_due()};
     decision.reason = "a calibration is about to begin";
-    decision.calibrate_after = calibration_ledger.is_due();
   } else if (step == StartUpStep::proceed) {
     const double seconds = calibrate(request);
     const char* obstacle = offloader_.unavailable();
@@ -82,6 +92,17 @@ Decision Router::before_calibration(const Request& request, const Job& job, cons
     decision.forecast.start_up_seconds += seconds;
   }
   return decision;
+}
+
+double Router::follow_up(const Request& request, const FollowUp& wanted) {
+  const Stopwatch stopwatch;
+  try {
+    if (wanted.continue_start_up) offloader_.continue_in_background();
+  } catch (const std::exception& error) {
+    warn_(describe(error));
+  }
+  if (wanted.calibrate) calibrate(request);
+  return stopwatch.seconds();
 }
 
 double Router::calibrate(const Request& request) {

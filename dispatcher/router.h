@@ -9,7 +9,7 @@ struct Decision {
   bool offload = false;
   const char* reason = nullptr;
   Forecast forecast{};
-  bool calibrate_after = false;  // Once the call has run on the CPU.
+  FollowUp follow_up{};
 };
 
 // Gives each call its route: by the user's rules, then the cost model, then what start-up would cost. On the way it
@@ -21,9 +21,10 @@ class Router {
   // The forecast is filled in at least if `wants_forecast`.
   Decision decide(const Request& request, const Job& job, bool wants_forecast);
   // Returns the seconds that it took.
-  double calibrate(const Request& request);
+  double follow_up(const Request& request, const FollowUp& wanted);
 
  private:
+  double calibrate(const Request& request);
   Decision by_cost(const Request& request, const Job& job);
   Decision before_calibration(const Request& request, const Job& job, const Models::Pair& models);
   Decision as_dry_run(Decision decision, double start_up_seconds);

@@ -13,13 +13,11 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t kMostReasons = 48;
 constexpr std::size_t kReasonsShown = 2;
 
-const std::vector<std::string> kNoCalls{
-    "no BLAS call was seen. The likely causes:",
-    "- the program made none: element-wise, integer and sparse work does not use BLAS",
-    "- its BLAS is linked statically, or opened by handle as Julia's is, so that a preload cannot see it",
-    "- it called only LAPACK or Fortran level 1, which are not intercepted",
-    "- the work ran in a child, which has its own summary unless it lost LD_PRELOAD (sudo, env -i, a container)",
-};
+constexpr const char* kNoCalls =
+    "no BLAS call was seen. Likely causes: the program made none, or only to LAPACK or Fortran level 1; its BLAS "
+    "is "
+    "linked statically, or opened by handle as Julia's is; a child did the work, and has its own summary unless it "
+    "lost LD_PRELOAD (sudo, env -i, a container)";
 
 template <class Map>
 auto& entry_for(Map& map, std::string_view key) {
@@ -92,7 +90,7 @@ Json Summary::to_json() const {
                               {"saved_seconds", totals.saved_seconds},
                               {"cpu_reasons", totals.cpu_reasons}};
   }
-  if (routines.empty()) json["message"] = fmt::format("{}", fmt::join(kNoCalls, "\n"));
+  if (routines.empty()) json["message"] = kNoCalls;
   return json;
 }
 
@@ -111,7 +109,7 @@ Summary Summary::from_json(const Json& record) {
 }
 
 std::vector<std::string> Summary::table() const {
-  if (routines.empty()) return kNoCalls;
+  if (routines.empty()) return {kNoCalls};
   std::vector<std::string> lines{fmt::format("{:<20}{:>10}{:>13}{:>11}{:>13}{:>14}  {}", "routine", "gpu calls",
                                              "gpu seconds", "cpu calls", "cpu seconds",
                                              dry_run ? "would save, s" : "est. saved, s", "why on the CPU")};

@@ -95,7 +95,7 @@ Binding resolve(Symbol symbol, const void* caller) {
   binding.engine_gate = engine_gate(symbol.routine);
   const CpuFunction& function = binding.target.routine;
   const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
-  binding.gate = can_jump ? binding.engine_gate : 0;
+  binding.gate = can_jump ? binding.engine_gate.offered : 0;
   dlerror();  // Our failed look-ups are not the host's errors.
   return binding;
 }

@@ -24,7 +24,7 @@ struct Binding {
   double gate = 0;  // Calls with less work go straight to the target.
   Target target;
 
-  double engine_gate = 0;
+  Gate engine_gate{};
   bool is_configured = false;  // Whether the user had set anything.
   bool wide_caller = false;
   Target callers_own;  // For calls whose integers do not fit `target`.

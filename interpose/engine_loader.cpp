@@ -86,10 +86,11 @@ const char* chosen_cpu_blas() {
   return variable != nullptr ? variable : "";
 }
 
-double engine_gate(RoutineId routine) {
-  if (!user_set_something()) return default_least_work(routine);
+Gate engine_gate(RoutineId routine) {
+  constexpr double kNever = std::numeric_limits<double>::infinity();
+  if (!user_set_something()) return {default_least_work(routine), default_least_work(routine)};
   const EngineApi* api = engine();
-  return api != nullptr ? api->gate(routine) : std::numeric_limits<double>::infinity();
+  return api != nullptr ? api->gate(routine) : Gate{kNever, kNever};
 }
 
 void warn(const char* format, ...) {

@@ -13,7 +13,7 @@ const EngineApi* engine_if_loaded();
 const char* chosen_cpu_blas();
 
 // The least work of a call that the engine wants to see. Loads it only if the user has set something.
-double engine_gate(RoutineId routine);
+Gate engine_gate(RoutineId routine);
 
 // Goes to the log, or to stderr if there is no engine.
 [[gnu::format(printf, 1, 2)]] void warn(const char* format, ...);

@@ -41,9 +41,9 @@ Interception::Interception(Symbol symbol, BindingList& bindings, const void* cal
 
   const bool is_reentry = binding.cblas_wrappers[0].contains(caller) || binding.cblas_wrappers[1].contains(caller);
   const double work =
-      is_reentry || binding.engine_gate == kNever || engine_is_done ? -1 : request_.call.work_bound();
-  if (work >= binding.engine_gate) {
-    if (work >= default_least_work(symbol.routine)) work_of_thread += work;
+      is_reentry || binding.engine_gate.offered == kNever || engine_is_done ? -1 : request_.call.work_bound();
+  if (work >= binding.engine_gate.offered) {
+    if (work >= binding.engine_gate.counted) work_of_thread += work;
     request_.is_early = work_of_thread < kEarlyWork;
     if (binding.is_configured || !request_.is_early) engine_ = engine();
   }

@@ -30,6 +30,7 @@ class DeviceModel {
 
   // Infinite if the device cannot do the precision.
   double seconds(const Task& task) const;
+  void cap_memory(double bytes) { profile_.memory_bytes = std::clamp(bytes, 1.0, profile_.memory_bytes); }
   // Without its timings.
   const DeviceProfile& profile() const { return profile_; }
 

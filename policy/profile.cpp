@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/job.h"
 #include "core/policy_path.h"
@@ -119,12 +120,19 @@ Profile parse_profile(std::string_view text) try {
 }
 
 Profile read_profile(const std::string& file_or_name, const std::string& own_folder) {
-  const std::string installed =
-      fmt::format("{}/{}/profiles/{}.json", own_folder, kDataFolder, lower_case(file_or_name));
+  namespace fs = std::filesystem;
+  const fs::path folder = fs::path(own_folder) / kDataFolder / "profiles";
+  const fs::path installed = folder / (lower_case(file_or_name) + ".json");
   std::error_code ignored;
   const bool is_name =
-      !std::filesystem::exists(file_or_name, ignored) && std::filesystem::exists(installed, ignored);
-  const std::string& path = is_name ? installed : file_or_name;
+      file_or_name.find_first_of("/.") == std::string::npos && !fs::is_regular_file(file_or_name, ignored);
+  if (is_name && !fs::exists(installed, ignored)) {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) names.insert(entry.path().stem());
+    throw std::runtime_error(fmt::format("{} is neither a profile's file nor an installed one: {}",
+                                         in_quotes(file_or_name), fmt::join(names, ", ")));
+  }
+  const std::string path = is_name ? installed.string() : file_or_name;
   const std::string text = read_text_file(path);
   try {
     Profile profile = parse_profile(text);

@@ -1,5 +1,7 @@
 """Forks and exits, before, during and after start-up."""
 
+import shutil
+
 import pytest
 from conftest import HOST, PROGRAMS, REFERENCE_BLAS
 
@@ -49,6 +51,12 @@ def test_exit_during_another_threads_start_up(play, tmp_path, microseconds):
 @pytest.mark.parametrize("scenario", ["exits_during_a_call", "a_worker_exits_during_a_call"])
 def test_exit_during_another_threads_call(play, scenario):
     assert play(scenario).routes.count("gpu") >= 20
+
+
+@pytest.mark.parametrize("name", ["cuda_sim", "blastoff-sim"])
+def test_a_programs_threads_are_never_taken_for_a_drivers(run, tmp_path, name):
+    program = shutil.copy(PROGRAMS / "lifetimes", tmp_path / name)
+    assert len(run(program, "main_thread_leaves", 0, library_path=REFERENCE_BLAS.parent).calls) == 2
 
 
 def test_exit_handlers_and_static_destructors_may_call(play):

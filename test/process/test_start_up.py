@@ -78,6 +78,29 @@ def test_a_process_may_exit_or_fork_while_the_device_starts(python, slow_cpu, tm
     assert result.warnings == []
 
 
+MAIN_THREAD = """
+import numpy as np, os, signal, time
+large, small = np.ones((1024, 1024), np.float32), np.ones((256, 256), np.float32)
+def multiply(count):
+    large @ large.copy()
+    for _ in range(count):
+        small @ small.copy()
+"""
+
+
+def test_a_handler_set_just_after_start_up_began_is_kept(python, slow_cpu):
+    script = (
+        "multiply(22); signal.signal(15, lambda *_: print('handled')); time.sleep(0.5); os.kill(os.getpid(), 15)"
+    )
+    result = python(MAIN_THREAD + script + "; time.sleep(0.1)", **slow_cpu)
+    assert (result.reasons[-1], result.stdout) == (OVERLAPPED, "handled\n")
+
+
+def test_a_child_starts_its_own_account(python, slow_cpu):
+    result = python(MAIN_THREAD + "multiply(21); os.wait() if os.fork() else multiply(3)", **slow_cpu)
+    assert result.reasons[-3:] == [POSTPONED] * 3
+
+
 def test_the_first_use_calibrates_and_later_ones_do_not(run, blastoff, tmp_path):
     settings = AUTO | {"BLASTOFF_CACHE_DIR": tmp_path / "cache", "OPENBLAS_NUM_THREADS": 1}
 
@@ -85,13 +108,12 @@ def test_the_first_use_calibrates_and_later_ones_do_not(run, blastoff, tmp_path)
         return {path.name: path.read_text() for path in (tmp_path / "cache").glob("profile-*")}
 
     first = run(HOST, "products", 1024, 1024, 1024, 30, **settings)
-    steps = [(call["profile"], call["reason"], "start_up_seconds" in call) for call in first.calls]
-    assert list(dict.fromkeys(steps)) == [
-        ("assumed", "too little work so far to repay a calibration", False),
-        ("assumed", "a calibration is about to begin", False),
-        ("assumed", "a calibration is about to begin", True),
-        ("measured", "the CPU is predicted to be faster", False),
+    assert list(dict.fromkeys((call["profile"], call["reason"]) for call in first.calls)) == [
+        ("assumed", "too little work so far to repay a calibration"),
+        ("assumed", "a calibration is about to begin"),
+        ("measured", "the CPU is predicted to be faster"),
     ]
+    assert sum("start_up_seconds" in call for call in first.calls) == 2  # For the drivers, and to calibrate.
     saved = profiles()
     assert sorted(re.sub(r"\d", "", name) for name in saved) == ["profile-cpu-.json", "profile-device-.json"]
 

@@ -106,6 +106,17 @@ def test_the_log_never_lands_in_the_hosts_files(run, tmp_path):
     assert len(run("sh", "-c", f"exec {EXAMPLE} 4 >&-", BLASTOFF_MODE="cpu").calls) == 1
 
 
+def test_nor_does_a_warning(python, tmp_path):
+    script = f"import os; os.close(2); data = open('{tmp_path}/data', 'w'); assert data.fileno() == 2; import numpy"
+    python(script, BLASTOFF_MODE="fast", **TEXT_ON_STDERR)
+    assert (tmp_path / "data").read_text() == ""
+
+
+def test_a_pipe_that_nobody_reads_is_not_waited_for(run, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert "logging to stderr" in run(EXAMPLE, 4, BLASTOFF_MODE="cpu", BLASTOFF_LOG_FILE=tmp_path / "pipe").stderr
+
+
 def test_a_hosts_own_spdlog_and_ours_ignore_each_other(run):
     result = run(PROGRAMS / "own_spdlog")
     assert (result.stdout, result.routes) == ("host: right: true\n", ["gpu"])
