@@ -36,7 +36,7 @@ void* symbol_in_scope_of(const LoadedObject& object, const char* name);
 void keep_loaded(const LoadedObject& object);
 
 // Has `callback(argument)` called when the object is unloaded, and at exit. If it cannot, it keeps the object
-// loaded.
+// loaded. It reads all of the object's initialised data.
 void when_unloaded(const LoadedObject& object, void (*callback)(void*), void* argument);
 
 // Whether the object came with the executable. All those share one symbol scope, and are never unloaded.

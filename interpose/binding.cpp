@@ -100,6 +100,29 @@ Binding resolve(Symbol symbol, const void* caller) {
   return binding;
 }
 
+// The bindings of libraries that dlclose may unload. Another library, with another BLAS, may then take their
+// addresses.
+constinit std::atomic<Binding*> unloadable_bindings{nullptr};
+
+Binding* unloadable_binding_of(const void* caller) {
+  Binding* binding = unloadable_bindings;
+  while (binding != nullptr && !binding->callers.contains(caller)) binding = binding->next_unloadable;
+  return binding;
+}
+
+void forget_library_of(void* caller) {
+  while (Binding* stale = unloadable_binding_of(caller)) stale->callers.size = 0;
+}
+
+void forget_when_unloaded(Binding& binding, const void* caller) {
+  const auto library = loaded_object_containing(caller);
+  if (!library || was_loaded_at_start(*library)) return;
+  if (unloadable_binding_of(caller) == nullptr)
+    when_unloaded(*library, forget_library_of, const_cast<void*>(caller));
+  while (!unloadable_bindings.compare_exchange_weak(binding.next_unloadable, &binding)) {
+  }
+}
+
 }  // namespace
 
 const Binding& BindingList::find_or_add(Symbol symbol, const void* caller) {
@@ -109,11 +132,7 @@ const Binding& BindingList::find_or_add(Symbol symbol, const void* caller) {
   if (memory == nullptr) fail_unresolved(spell(symbol).data(), "out of memory");
   // Threads that race here add equal bindings, which is harmless.
   auto* binding = new (memory) Binding(resolve(symbol, caller));
-  // Another library, with another BLAS, may later be loaded at the same addresses.
-  if (const auto object = loaded_object_containing(caller); object && !was_loaded_at_start(*object)) {
-    when_unloaded(
-        *object, [](void* stale) { static_cast<Binding*>(stale)->callers.size = 0; }, binding);
-  }
+  forget_when_unloaded(*binding, caller);
   while (!head_.compare_exchange_weak(binding->next, binding)) {
   }
   return *binding;

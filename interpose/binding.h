@@ -31,6 +31,7 @@ struct Binding {
   // Reference CBLAS and BLIS come back in through the Fortran name, from this code. That is not a new call.
   std::array<AddressRange, 2> cblas_wrappers{};
   SymbolName name{};
+  Binding* next_unloadable = nullptr;  // Of any symbol.
 };
 
 // The bindings of one symbol. Lock-free, so that neither fork nor the dynamic linker's lock can deadlock it.
