@@ -6,7 +6,7 @@
 namespace blastoff {
 namespace {
 
-enum Buffer : std::size_t { kA, kB, kC, kPackedA, kPackedB, kBuffers };
+enum : std::size_t { kA, kB, kC, kPackedBatchA, kPackedBatchB, kBuffers };
 using Sizes = std::array<Index, kBuffers>;
 
 constexpr std::size_t kSets = 4;
@@ -100,8 +100,8 @@ void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set
   };
   const DeviceMatrix a = pattern.a.copy_at(set[kA]);
   const DeviceMatrix b = pattern.b.copy_at(set[kB]);
-  const GemmKernels::Product product{set[kPackedA],  set[kPackedB], pattern.depth(), pattern.c.copy_at(set[kC]),
-                                     Accumulate::no, count};
+  const GemmKernels::Product product{set[kPackedBatchA],         set[kPackedBatchB], pattern.depth(),
+                                     pattern.c.copy_at(set[kC]), Accumulate::no,     count};
   const DeviceMatrix results = side_by_side(pattern.c, count, set[kC]);
   device_.uploader.then([=, this, &turn](const cl::Event& uploaded) {
     const Stream stream = compute_stream(number, uploaded);

@@ -13,7 +13,7 @@ constexpr Index kMostBlocks = 8;
 // Also the depth of the products, which reach full speed there.
 constexpr Index kLeastPanelHeight = 512;
 
-enum Buffer : std::size_t { kTriangle, kScratchA, kScratchB, kBlocks };
+enum : std::size_t { kTriangle, kScratchA, kScratchB, kBlocks };
 
 // In the order in which they are solved.
 std::vector<Range> panels_of(const Solve& solve) {

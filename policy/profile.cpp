@@ -17,7 +17,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kFormatVersion = 1;
+constexpr int kProfileFormat = 1;
 constexpr Index kLargestSize = Index{1} << 24;
 
 // One line for each timing, which a general formatter would spread over ten.
@@ -73,7 +73,7 @@ std::vector<Timing> parse_timings(const Json& part) {
 }  // namespace
 
 std::string format_profile(const Profile& profile) {
-  std::string text = fmt::format("{{\n  \"format\": {}", kFormatVersion);
+  std::string text = fmt::format("{{\n  \"format\": {}", kProfileFormat);
   if (const auto& cpu = profile.cpu) {
     text += format_part(
         "cpu", {{"processor", cpu->processor}, {"library", cpu->library}, {"threads", cpu->threads}}, cpu->timings);
@@ -95,7 +95,7 @@ std::string format_profile(const Profile& profile) {
 
 Profile parse_profile(std::string_view text) try {
   const Json json = Json::parse(text);
-  if (json.at("format").get<double>() != kFormatVersion) {
+  if (json.at("format").get<double>() != kProfileFormat) {
     throw std::runtime_error("its format is not 1, the only one that this release reads");
   }
   Profile profile;

@@ -14,7 +14,6 @@
 namespace blastoff {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::size_t kMostFileNotes = 20;
 

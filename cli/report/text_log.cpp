@@ -11,7 +11,6 @@ namespace {
 constexpr std::string_view kPrefix = "blastoff[";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kMostRows = 1000;
-constexpr auto npos = std::string_view::npos;
 
 // These consume the front of `text`.
 

@@ -8,6 +8,8 @@
 
 namespace blastoff {
 
+inline constexpr auto npos = std::string_view::npos;
+
 // Where the last `blastoff[PID]: ` in a line starts, or npos.
 std::size_t find_text_record(std::string_view line);
 

@@ -32,7 +32,7 @@ const char* variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::mutex mutex;
+std::mutex plan_mutex;
 
 // Never destroyed, because calls may come during exit.
 Plan& plan() {
@@ -47,7 +47,7 @@ Plan& plan() {
 }  // namespace
 
 std::optional<long> strikes(Fault fault, std::string_view call) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(plan_mutex);
   Plan& now = plan();
   if (fault != now.fault || (!now.only_function.empty() && call != now.only_function)) return {};
   const long number = ++now.calls;
@@ -58,13 +58,13 @@ std::optional<long> strikes(Fault fault, std::string_view call) {
 }
 
 void plan_faults(std::string_view fault, std::string_view at) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(plan_mutex);
   plan() = parse(fault, at);
 }
 
 const char* calls_struck() {
   static thread_local std::string copy;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(plan_mutex);
   copy = plan().struck;
   return copy.c_str();
 }
