@@ -7,6 +7,7 @@
 
 #include "cpu_fallback/finder.h"
 #include "cpu_fallback/loaded_objects.h"
+#include "policy/text.h"
 
 namespace blastoff {
 namespace {
@@ -21,13 +22,43 @@ void* openblas_function(void* library, const char* name) {
   return nullptr;
 }
 
-void* thread_count_function(void* library) {
-  void* function = openblas_function(library, "get_num_threads");
-  for (const char* name :
-       {"MKL_Get_Max_Threads", "bli_thread_get_num_threads", "flexiblas_get_num_threads", "omp_get_max_threads"}) {
-    if (function == nullptr) function = dlsym(library, name);
+using ThreadCount = std::function<int()>;
+
+ThreadCount as_count(void* function) { return reinterpret_cast<int (*)()>(function); }
+
+// BLIS has a total, and a number for each of its loops that overrides it. `setting` finds one by its name.
+ThreadCount blis_thread_count(const std::function<ThreadCount(const std::string&)>& setting) {
+  return [total = setting("NUM_THREADS"), loops = std::array{setting("JC_NT"), setting("PC_NT"), setting("IC_NT"),
+                                                             setting("JR_NT"), setting("IR_NT")}] {
+    int ways = 1;
+    for (const ThreadCount& loop : loops) ways *= loop ? std::max(1, loop()) : 1;
+    return ways > 1 ? ways : total();
+  };
+}
+
+ThreadCount blis_variable(const std::string& name) {
+  const char* text = secure_getenv(("BLIS_" + name).c_str());
+  if (text == nullptr && name == "NUM_THREADS") text = secure_getenv("OMP_NUM_THREADS");
+  return [count = text != nullptr ? parse_number<int>(text).value_or(1) : 1] { return count; };
+}
+
+// Empty if the library does not say.
+ThreadCount thread_count_of(void* library, const std::filesystem::path& file) {
+  if (void* function = openblas_function(library, "get_num_threads")) return as_count(function);
+  if (void* function = dlsym(library, "MKL_Domain_Get_Max_Threads")) {
+    constexpr int kBlasDomain = 1;
+    return [function] { return reinterpret_cast<int (*)(int)>(function)(kBlasDomain); };
   }
-  return function;
+  if (dlsym(library, "bli_thread_get_num_threads") != nullptr) {
+    return blis_thread_count([library](const std::string& name) {
+      return as_count(dlsym(library, ("bli_thread_get_" + lower_case(name)).c_str()));
+    });
+  }
+  // Debian's libblas.so.3 of BLIS hides those functions, so only variables can set its threads.
+  const std::string folder = file.parent_path().filename();
+  if (folder.starts_with("blis")) return folder.ends_with("serial") ? nullptr : blis_thread_count(blis_variable);
+  void* function = dlsym(library, "flexiblas_get_num_threads");
+  return as_count(function != nullptr ? function : dlsym(library, "omp_get_max_threads"));
 }
 
 const char* path_of(const void* address) {
@@ -41,16 +72,16 @@ CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
   const char* path = path_of(gemm.address);
   handle_ = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   void* core_name = handle_ != nullptr ? openblas_function(handle_, "get_corename") : nullptr;
-  if (handle_ != nullptr) thread_count_ = reinterpret_cast<int (*)()>(thread_count_function(handle_));
   // Debian's libblas.so.3 only wraps the real OpenBLAS.
   if (core_name != nullptr) path = path_of(core_name);
-  dlerror();  // Our failed look-ups are not the host's errors.
 
   std::error_code ignored;
   path_ = std::filesystem::canonical(path != nullptr ? path : "/proc/self/exe", ignored);
   name_ = fmt::format("{}, {} bytes", std::filesystem::path(path_).filename().string(),
                       std::filesystem::file_size(path_, ignored));
   if (core_name != nullptr) name_ += fmt::format(", {} kernels", reinterpret_cast<const char* (*)()>(core_name)());
+  if (handle_ != nullptr) thread_count_ = thread_count_of(handle_, path_);
+  dlerror();  // Our failed look-ups are not the host's errors.
 }
 
 CpuLibrary CpuLibrary::open(const std::string& file) {

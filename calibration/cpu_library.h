@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "core/engine_api.h"
@@ -18,14 +19,14 @@ class CpuLibrary {
   // The same for two copies of one build, and different for two builds.
   const std::string& name() const { return name_; }
   // That a call from this thread would use now. One if the library does not say.
-  int threads() const { return thread_count_ != nullptr ? std::max(1, thread_count_()) : 1; }
+  int threads() const { return thread_count_ ? std::max(1, thread_count_()) : 1; }
   // Null if the library lacks it.
   CpuFunction find(RoutineId routine) const;
 
  private:
   void* handle_ = nullptr;
   Convention convention_;
-  int (*thread_count_)() = nullptr;
+  std::function<int()> thread_count_;
   std::string path_;
   std::string name_;
 };
