@@ -12,7 +12,7 @@ CALL_PLUGINS = f"""
 import ctypes
 def load(name, mode=ctypes.RTLD_LOCAL):
     plugin = ctypes.CDLL("{PROGRAMS}/libplugin_%s.so" % name, mode)
-    plugin.dot.restype = ctypes.c_double
+    plugin.dot.restype = plugin.twice_reversed_dot.restype = ctypes.c_double
     return plugin
 """
 
@@ -164,13 +164,13 @@ for name in ["libopenblas.so.0", "libopenblas64.so.0", "{PROGRAMS}/libmarked_bla
 addresses = set()
 for name in ["marked", "openblas64", "openblas", "marked"]:
     plugin = load(name)
-    print(plugin.dot(4))
+    print(plugin.dot(4), plugin.twice_reversed_dot())
     addresses.add(ctypes.cast(plugin.dot, ctypes.c_void_p).value >> 12)
     _ctypes.dlclose(plugin._handle)
 assert len(addresses) == 1 and "libplugin" not in open("/proc/self/maps").read()
 """
     )
-    assert numbers(python(script, **NO_SETTINGS)) == [MARKED, 24, 24, MARKED]
+    assert numbers(python(script, **NO_SETTINGS)) == [MARKED, 2 * MARKED, 24, 40, 24, 40, MARKED, 2 * MARKED]
 
 
 def test_tail_calls_of_either_width_are_right(python):

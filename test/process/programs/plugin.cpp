@@ -25,10 +25,12 @@ extern "C" double dot(int k) {
 
 extern "C" double cblas_ddot(BLAS_INT, const double*, BLAS_INT, const double*, BLAS_INT);
 
+constexpr std::array<double, 4> kValues{1, 2, 3, 4};
+
 // A tail call, whose return address is in the host. Its increment of -1 is right only at the plug-in's own width.
-extern "C" double reversed_dot() {
-  static const std::array<double, 4> values{1, 2, 3, 4};
-  return cblas_ddot(4, values.data(), 1, values.data(), -1);
-}
+extern "C" double reversed_dot() { return cblas_ddot(4, kValues.data(), 1, kValues.data(), -1); }
+
+// A second symbol that is called from within this module.
+extern "C" double twice_reversed_dot() { return 2 * cblas_ddot(4, kValues.data(), 1, kValues.data(), -1); }
 
 extern "C" const double dot_at_load = std::getenv("CALL_WHILE_LOADING") != nullptr ? dot(5) : 0;
