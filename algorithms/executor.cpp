@@ -110,6 +110,7 @@ class Executor {
   void stream(Pipeline&& pipeline, const Task& task, const KernelsUsed& used) {
     const Index chunks_before = device_.downloader.chunks_written();
     try {
+      device_.uploader.begin();
       pipeline.start();
       device_.uploader.send_all();
       device_.downloader.finish();

@@ -60,9 +60,14 @@ void StagingRing::wait_for_host_copies() {
 
 void StagingRing::reset() noexcept {
   wait_for_host_copies();
-  // Should this fail too, what still runs is ahead in the queue and uses buffers that no later call gets.
-  clFinish(queue_());
+  // Should this fail too, what still runs is ahead in the queue and uses device buffers that no later call gets.
+  may_be_running_ = clFinish(queue_()) != CL_SUCCESS;
   for (Slot& slot : slots_) slot.transfer.reset();
+}
+
+void StagingRing::finish_reset() {
+  if (may_be_running_) queue_.finish();
+  may_be_running_ = false;
 }
 
 }  // namespace blastoff

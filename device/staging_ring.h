@@ -39,6 +39,8 @@ class StagingRing {
   void wait_for_host_copies();
   // After a failure: leaves every slot free.
   void reset() noexcept;
+  // Waits for the transfers that `reset` could not wait for, so that the host may fill their slots.
+  void finish_reset();
 
   Index bytes_moved() const { return bytes_moved_; }
 
@@ -52,6 +54,7 @@ class StagingRing {
   std::array<Slot, kSlots> slots_;
   std::size_t turn_ = 0;
   Index bytes_moved_ = 0;
+  bool may_be_running_ = false;
 };
 
 }  // namespace blastoff

@@ -30,6 +30,8 @@ class Uploader {
   void send_all();
   // After a failure: drops what is unsent. The user's memory is not touched again.
   void cancel() noexcept;
+  // Comes before a task's first push.
+  void begin() { ring_.finish_reset(); }
 
   Index bytes_moved() const { return ring_.bytes_moved(); }
 
