@@ -4,6 +4,7 @@ project(blastoff VERSION 0.1.0 LANGUAGES C CXX)
 option(BLASTOFF_BUILD_TESTS "Build test/" OFF)
 option(BLASTOFF_BUILD_BENCH "Build bench/" OFF)
 option(BLASTOFF_WERROR "Treat compiler warnings as errors" OFF)
+set(BLASTOFF_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -15,10 +16,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # Otherwise Make compiles one layer at a time.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${BLASTOFF_WERROR}>:-Werror>)
 
 include(cmake/layers.cmake)
+include(cmake/sanitizers.cmake)
 find_package(Threads REQUIRED)
 find_package(OpenCL REQUIRED)
 

@@ -91,8 +91,8 @@ void keep_loaded(const LoadedObject& object) { open_loaded(object); }
 // Unloading runs the exit handlers that were registered with the object's __dso_handle. That symbol is hidden, but
 // it is an initialised word that points to itself. Any other such word only adds a handler that runs at exit.
 // The search crosses variables that are not ours, so sanitizers must not judge it.
-[[gnu::no_sanitize("address", "thread")]] void when_unloaded(const LoadedObject& object, void (*callback)(void*),
-                                                             void* argument) {
+__attribute__((no_sanitize("address", "thread"))) void when_unloaded(const LoadedObject& object,
+                                                                     void (*callback)(void*), void* argument) {
   bool registered = false;
   for (const auto& segment : object.segments) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;

@@ -1,10 +1,13 @@
 # shellcheck shell=bash
-# Set-up shared by scripts/demo, scripts/test and bench/run. Leaves the shell in the source root.
+# Set-up shared by the scripts here and bench/run. Leaves the shell in the source root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(g++ cmake make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog-dev nlohmann-json3-dev
   libtomlplusplus-dev libcli11-dev libopenblas-dev)
+# shellcheck disable=SC2034
+TEST_PACKAGES=(pocl-opencl-icd libopenblas64-0-pthread libblas-test libgtest-dev libgmock-dev librapidcheck-dev
+  python3-venv binutils)
 
 # Installs the build packages, and those named, that are missing.
 install_packages() {
@@ -34,10 +37,11 @@ use_python_environment() {
   PATH=$PWD/build/venv/bin:$PATH
 }
 
-# The arguments are CMake options.
+# The arguments are CMake options. BUILD_DIR and BUILD_TARGET choose where and what.
 # shellcheck disable=SC2120
 build() {
-  echo "Building in build/"
-  cmake -S . -B build --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
-  cmake --build build --parallel "$(nproc)"
+  local folder=${BUILD_DIR:-build}
+  echo "Building in $folder/"
+  cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+  cmake --build "$folder" --parallel "$(nproc)" --target "${BUILD_TARGET:-all}"
 }

@@ -12,3 +12,6 @@ target_include_directories(numerics_tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DI
 target_link_libraries(numerics_tests PRIVATE GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_subdirectory(process/programs)
+
+add_custom_target(quick_sanitizer_job)
+add_dependencies(quick_sanitizer_job blastoff endurance faulty_opencl host plugin_marked plugin_openblas plugin_openblas64)

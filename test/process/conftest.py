@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import sanitizers
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+BUILD = ROOT / os.environ.get("BUILD_DIR", "build")
 SHIM = BUILD / "lib/libblastoff.so"
 PROGRAMS = BUILD / "test/process/programs"
 COMMAND = BUILD / "bin/blastoff"
@@ -25,6 +26,9 @@ FAULTY_PRELOAD = f"{SHIM} {FAULTY_OPENCL}"
 REFERENCE_BLAS = (
     Path(os.environ.get("NETLIB_DIR", f"/usr/lib/{platform.machine()}-linux-gnu/blas")) / "libblas.so.3"
 )
+SANITIZERS = sanitizers.runtimes_of(SHIM)
+if SANITIZERS:
+    os.environ |= sanitizers.VARIABLES
 
 
 @dataclass
@@ -77,6 +81,8 @@ def run(tmp_path):
         environment = {
             name: str(value) for name, value in (inherited | defaults | variables).items() if value is not None
         }
+        if SANITIZERS:
+            environment |= sanitizers.variables_for(SANITIZERS, environment, Path(command[0]).is_relative_to(BUILD))
         process = subprocess.run(
             [str(word) for word in command],
             env=environment,
@@ -86,6 +92,8 @@ def run(tmp_path):
             text=True,
             timeout=600,
         )
+        if report := sanitizers.REPORT.search(process.stderr):
+            pytest.fail(report[0], pytrace=False)
         assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
         lines = log.read_text().splitlines() if log.exists() else []
         return Result(process.stdout, process.stderr, [json.loads(line) for line in lines])

@@ -8,6 +8,9 @@ add_executable(host host.cpp)
 target_link_libraries(host PRIVATE ${OPENBLAS_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(host PROPERTIES ENABLE_EXPORTS ON)
 
+add_executable(endurance endurance.cpp)
+target_link_libraries(endurance PRIVATE ${OPENBLAS_LIBRARY})
+
 add_executable(linked_alone ${PROJECT_SOURCE_DIR}/examples/matrix_products.cpp)
 target_link_libraries(linked_alone PRIVATE blastoff)
 
@@ -17,6 +20,10 @@ target_link_libraries(extensions PRIVATE blastoff)
 add_library(faulty_opencl MODULE device_memory.cpp fault_plan.cpp faulty_commands.cpp faulty_opencl.cpp)
 target_link_libraries(faulty_opencl PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(faulty_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+if(BLASTOFF_SANITIZE STREQUAL thread)
+  # Its resolvers run before the sanitizer has started.
+  target_compile_options(faulty_opencl PRIVATE --param=tsan-instrument-func-entry-exit=0)
+endif()
 
 add_library(marked_blas SHARED marked_blas.cpp)
 
