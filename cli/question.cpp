@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
+#include <sstream>
 
 #include "policy/routine_names.h"
 #include "policy/text.h"
@@ -29,9 +29,9 @@ Call call_of(const Trial& trial) {
 
 std::vector<Index> parse_sizes(const std::string& text) {
   std::vector<Index> sizes;
-  const std::string lower = lower_case(text);
-  for (const auto part : std::views::split(lower, 'x')) {
-    const auto size = parse_number<Index>({part.begin(), part.end()});
+  std::istringstream parts(lower_case(text) + 'x');
+  for (std::string part; std::getline(parts, part, 'x');) {
+    const auto size = parse_number<Index>(part);
     if (!size) throw std::runtime_error(in_quotes(text) + " is not a size such as 2048 or 4096x4096x64");
     sizes.push_back(*size);
   }

@@ -9,7 +9,7 @@ namespace blastoff {
 std::vector<Index> parse_sizes(const std::string& text);
 
 // One size stands for them all. Throws, with a message for the user, unless the call is valid.
-Trial trial_named(const std::string& routine, std::vector<Index> sizes, const std::string& flags);
+Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::string& flags);
 std::string describe(const Trial& trial);
 
 // Its arrays are not real.

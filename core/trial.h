@@ -16,7 +16,7 @@ struct Trial {
   bool accumulates = false;  // Whether beta is 1 or 0.
 
   // A routine that works in place uses `output` for that operand.
-  Call call(const std::byte* a = nullptr, const std::byte* b = nullptr, std::byte* output = nullptr) const;
+  Call call(const std::byte* first = nullptr, const std::byte* other = nullptr, std::byte* output = nullptr) const;
 };
 
 std::vector<Parameter> size_parameters(const Routine& routine);

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <ranges>
+#include <sstream>
 #include <thread>
 
 namespace blastoff {
@@ -43,7 +43,7 @@ void require_address_space() {
 
 void require_descriptors() {
   std::error_code failure;
-  const auto open = std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd", failure));
+  const auto open = std::distance(std::filesystem::directory_iterator("/proc/self/fd", failure), {});
   if (failure == std::errc::too_many_files_open || limit_of(RLIMIT_NOFILE) - open < kDescriptors) {
     throw std::runtime_error(
         fmt::format("`ulimit -n` leaves fewer than the {} descriptors that a driver may take", kDescriptors));
@@ -62,10 +62,11 @@ void require_thread_stacks() {
 
 bool linker_is_on_path() {
   const char* path = secure_getenv("PATH");
-  return path != nullptr &&
-         std::ranges::any_of(std::views::split(std::string_view(path), ':'), [](const auto folder) {
-           return !folder.empty() && access((std::string(folder.begin(), folder.end()) + "/ld").c_str(), X_OK) == 0;
-         });
+  std::istringstream folders(path != nullptr ? path : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (!folder.empty() && access((folder + "/ld").c_str(), X_OK) == 0) return true;
+  }
+  return false;
 }
 
 bool pocl_has_room_for_files() {
