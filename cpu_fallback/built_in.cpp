@@ -1,5 +1,7 @@
 #include "cpu_fallback/built_in.h"
 
+#include <numeric>
+
 #include "core/image.h"
 #include "core/level3.h"
 #include "cpu_fallback/cpu_level3.h"
@@ -26,13 +28,29 @@ void image_to_columns(const Image& image, const T* pixels, T* columns) {
   }
 }
 
-double sum_of_parts(const Call& call) {
-  const Index stride = call[Parameter::incx] * element_bytes(call.precision());
-  Scalar sum;
-  for (Index i = 0; stride > 0 && i < call[Parameter::n]; ++i) {
-    sum += load_scalar(call.precision(), call.address(Parameter::x) + i * stride);
+// Several partial sums let the compiler use vectors.
+template <class Real>
+double sum_of_reals(const Real* values, Index count, Index stride) {
+  constexpr Index kLanes = 8;
+  std::array<double, kLanes> sums{};
+  Index i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    for (Index lane = 0; lane < kLanes; ++lane) sums.data()[lane] += values[(i + lane) * stride];
   }
-  return sum.real() + sum.imag();
+  for (; i < count; ++i) sums[0] += values[i * stride];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+template <class Real>
+double sum_of_parts(const Call& call) {
+  const auto* values = reinterpret_cast<const Real*>(call.address(Parameter::x));
+  const Index parts = reals_per_element(call.precision());
+  const Index stride = call[Parameter::incx] * parts;
+  double sum = 0;
+  for (Index part = 0; part < parts && stride > 0 && call[Parameter::n] > 0; ++part) {
+    sum += sum_of_reals(values + part, call[Parameter::n], stride);
+  }
+  return sum;
 }
 
 }  // namespace
@@ -43,11 +61,11 @@ bool is_built_in(RoutineId id) {
          routine(id).signature().parameters.contains(Parameter::count);
 }
 
-// OpenBLAS 0.3.21 returns garbage from its complex sums on x86-64, and only CLBlast has an im2col, on its own
-// device.
+// On x86-64, OpenBLAS 0.3.21 gets its complex sums wrong and 0.3.26 its ssum. Only CLBlast has an im2col, on its
+// own device.
 bool is_always_built_in(RoutineId id) {
   const Routine& row = routine(id);
-  return row.operation == Operation::im2col || (row.operation == Operation::sum && is_complex(row.precision));
+  return row.operation == Operation::im2col || row.operation == Operation::sum;
 }
 
 std::optional<Parameter> run_built_in(const Call& call, const CpuFunction& gemm, Returned& returned) {
@@ -59,7 +77,9 @@ std::optional<Parameter> run_built_in(const Call& call, const CpuFunction& gemm,
       returned.real = std::abs(value.real()) + std::abs(value.imag());
       return {};
     }
-    case Operation::sum: returned.real = sum_of_parts(call); return {};
+    case Operation::sum:
+      returned.real = is_double(call.precision()) ? sum_of_parts<double>(call) : sum_of_parts<float>(call);
+      return {};
     case Operation::im2col: {
       const Image image = to_image(operands);
       if (operands.bad_argument()) return operands.bad_argument();

@@ -194,3 +194,13 @@ ddot.restype = ctypes.c_double
 print(ddot(ctypes.c_long(4), values, ctypes.c_long(1), values, ctypes.c_long(-1)))
 """
     assert numbers(python(script, BLASTOFF_MODE="cpu", BLASTOFF_CPU_BLAS=REFERENCE_BLAS)) == [20]
+
+
+def test_sums_never_trust_the_cpu_blas(python):
+    script = """
+import ctypes
+ssum = ctypes.CDLL(None).cblas_ssum
+ssum.restype = ctypes.c_float
+print(ssum(33, (ctypes.c_float * 33)(*range(-10, 23)), 1))
+"""
+    assert numbers(python(script, BLASTOFF_MODE="cpu", BLASTOFF_CPU_BLAS=PROGRAMS / "libmarked_blas.so")) == [198]
