@@ -130,7 +130,7 @@ class Executor {
       std::rethrow_exception(failure);
     } catch (const WrongResult&) {
       kernels_.retire(used);
-      stop("the result failed verification", left);
+      stop(kFailedVerification, left);
     } catch (const UncheckableResult&) {
       stop("NaN, infinity or overflow prevents verification", left);
     } catch (const std::exception& error) {

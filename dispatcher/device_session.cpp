@@ -55,10 +55,11 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
                  device.downloader.bytes_moved() - down_before, execution.memory_bytes};
 
   if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
-  // A kernel may have failed to build or been retired, so the next call may compile.
-  if (!outcome.is_complete()) has_run_.reset();
-  if (!outcome.is_complete() && execution.stopped_because == std::string_view(kNoRoom))
-    warn_(fmt::format("{}: it is {} bytes", kNoRoom, device.limits.total_bytes));
+  const std::string_view reason = outcome.is_complete() ? "" : execution.stopped_because;
+  // A kernel may have been retired, so the next call may compile. Not after every decline: a first call registers
+  // exit handlers, which are never freed.
+  if (reason == kFailedVerification || reason == kDeviceFailed) has_run_.reset();
+  if (reason == kNoRoom) warn_(fmt::format("{}: it is {} bytes", kNoRoom, device.limits.total_bytes));
   if (!execution.error.empty()) count_failure(execution.error);
   return outcome;
 }
