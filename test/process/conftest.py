@@ -26,6 +26,10 @@ FAULTY_PRELOAD = f"{SHIM} {FAULTY_OPENCL}"
 REFERENCE_BLAS = (
     Path(os.environ.get("NETLIB_DIR", f"/usr/lib/{platform.machine()}-linux-gnu/blas")) / "libblas.so.3"
 )
+# And likewise reference LAPACK and its testers.
+REFERENCE_LAPACK = (
+    Path(os.environ.get("LAPACK_DIR", f"/usr/lib/{platform.machine()}-linux-gnu/lapack")) / "liblapack.so.3"
+)
 SANITIZERS = sanitizers.runtimes_of(SHIM)
 if SANITIZERS:
     os.environ |= sanitizers.VARIABLES
@@ -62,7 +66,7 @@ def run(tmp_path):
     """run(command..., VARIABLE=value): in mode gpu with a full JSON log, unless overridden. None unsets."""
     numbers = itertools.count()
 
-    def run_command(*command, cwd=None, stdin="", library_path=None, status=0, **variables):
+    def run_command(*command, cwd=None, stdin="", library_path=None, status=0, timeout=600, **variables):
         log = tmp_path / f"log{next(numbers)}.jsonl"
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("BLASTOFF", "CLBLAST"))
@@ -90,7 +94,7 @@ def run(tmp_path):
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=timeout,
         )
         if report := sanitizers.REPORT.search(process.stderr):
             pytest.fail(report[0], pytrace=False)

@@ -5,15 +5,27 @@ import os
 import sys
 from collections import Counter
 
-from conftest import FAULTY_OPENCL, REFERENCE_BLAS, ROOT, SHIM
+from conftest import FAULTY_OPENCL, REFERENCE_BLAS, REFERENCE_LAPACK, ROOT, SHIM
 
 EXHAUSTIVE = os.environ.get("EXHAUSTIVE") == "1"
 # Small calls then cross tiles, on any device.
 SMALL_TILES = {"LD_PRELOAD": FAULTY_OPENCL, "ONE_WORK_ITEM": 1, "BLASTOFF_KERNEL": "portable"}
 CAPS = {"tiled": "32KiB", "deep": "8KiB"}
+# Reference LAPACK as the CPU library and the oracle, on reference BLAS.
+WITH_LAPACK = {"BLASTOFF_CPU_BLAS": REFERENCE_LAPACK, "library_path": REFERENCE_BLAS.parent}
+LAPACK_ROUTINES = [
+    *["getrf", "getrs", "gesv", "getri"],
+    *["potrf", "potrs", "posv", "potri"],
+    *["trtri", "trtrs"],
+    *["geqrf", "orgqr", "ormqr", "gels"],
+]
 
 ON_DEVICE = "mode is gpu"
 FINISHED_BY_CPU = "the device stopped midway and the CPU finished"
+
+
+def lapack_names(precisions="sdcz", routines=LAPACK_ROUTINES):
+    return {p + (name.replace("or", "un") if p in "cz" else name) for p in precisions for name in routines}
 
 
 def run_reference(run, program, *options, **variables):

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, REFERENCE_BLAS, SHIM
+from reference_runs import lapack_names
 
 MARKED = -42.0
 CALL_PLUGINS = f"""
@@ -42,7 +43,7 @@ def test_the_shim_needs_only_libc_and_exports_only_blas():
     fortran = {
         name for name in standard if re.fullmatch(".(ge|gb|he|hb|hp|sy|sb|sp|tr|tb|tp).+", name)
     } | triangle_products
-    plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran}
+    plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran | lapack_names()}
     assert exports(SHIM) == {
         prefix + name + suffix for name in plain for prefix in ["", "scipy_"] for suffix in ["", "64_"]
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import FAULTY_OPENCL
-from reference_runs import EXHAUSTIVE, run_reference
+from reference_runs import EXHAUSTIVE, WITH_LAPACK, run_reference
 
 # Slower, but vectors.cl needs it: Oclgrind 21.10 misreads the two-bit integers that LLVM makes of a mask.
 AS_WRITTEN = "-cl-opt-disable"
@@ -25,6 +25,7 @@ def simulate(run, tmp_path):
             run,
             *arguments,
             LD_PRELOAD=FAULTY_OPENCL,
+            **WITH_LAPACK,
             NO_PINNING=1,
             OCL_ICD_VENDORS=tmp_path,
             OCL_ICD_FILENAMES=None,
@@ -51,6 +52,9 @@ def simulate(run, tmp_path):
         (4, "sz", ["level_3", "vectors"], AS_WRITTEN),
         (64, "c", ["multiply", "triangles"], ""),
         (256, "d", ["multiply"], ""),
+        (4, "z", ["all_of_lapack"], ""),
+        (64, "s", ["factorizations"], ""),
+        (256, "d", ["tall_strips"], ""),
     ],
 )
 def test_each_kernel(simulate, work_group, precisions, groups, options):
@@ -70,6 +74,12 @@ if EXHAUSTIVE:
     def test_each_kernel_in_each_precision(simulate, work_group):
         assert simulate(work_group, "each_kernel.py", "sdcz", "level_3", "blocks", options="") == ""
         assert simulate(work_group, "each_kernel.py", "sdcz", "vectors") == ""
+
+    @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+    @pytest.mark.parametrize("precision", "sdcz")
+    def test_lapack_in_each_precision(simulate, work_group, precision):
+        groups = ["factorizations", "all_of_lapack", "tall_strips"]
+        assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
     def test_random_calls(simulate):
         assert simulate(4, "main.py", "--sizes", 1, 2, 7, 17, "--rounds", 4, "--fresh-buffers") == ""

@@ -2,11 +2,12 @@
 
 import sys
 
+import lapack
 import level1
 import level2
 import level3
 from harness import free_device_buffers
-from scenarios import Scenario
+from scenarios import Scenario, variants
 
 
 def multiply(p):
@@ -47,7 +48,34 @@ def vectors(p):
     return [*(Scenario(p, family, (9, 6)) for family in families), *solves]
 
 
-GROUPS = {group.__name__: group for group in [multiply, level_3, triangles, blocks, vectors]}
+def factorizations(p):
+    """More than one strip, and more rows than a small work-group has items."""
+    return [
+        *variants(p + "getrf", (21, 9, 1)),
+        *variants(p + "potrf", (9, 9, 1)),
+        *variants(p + "geqrf", (21, 9, 1)),
+    ]
+
+
+def all_of_lapack(p):
+    flags = {"getrs": ["--N", "--C"], "trtri": ["-LNN", "-UNU"], "trtrs": ["-UCN"], "ormqr": ["L-N", "R-N"]}
+    return [
+        *(scenario for name in lapack.FAMILIES for scenario in variants(p + name, (11, 9, 2), flags.get(name))),
+        *(variants(p + name, (11, 9, 2), hazard="singular")[0] for name in ["gesv", "posv", "gels"]),
+        *variants(p + "geqrf", (3, 5, 1), hazard="subnormal"),
+        *variants(p + "getrf", (3, 5, 1), hazard="subnormal"),
+    ]
+
+
+def tall_strips(p):
+    """More rows than the largest work-group has items."""
+    return [*variants(p + "getrf", (600, 3, 1)), *variants(p + "geqrf", (600, 3, 1))]
+
+
+GROUPS = {
+    group.__name__: group
+    for group in [multiply, level_3, triangles, blocks, vectors, factorizations, all_of_lapack, tall_strips]
+}
 
 
 def main(precisions, *groups):

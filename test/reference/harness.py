@@ -36,9 +36,11 @@ class Spelling:
     fortran: bool = False
     prefix: str = ""
     wide: bool = False
+    suffixed: bool = True  # Debian's wide libraries have plain names.
 
     def name(self, routine):
-        return self.prefix + (f"{routine}_" if self.fortran else f"cblas_{routine}") + "64_" * self.wide
+        suffix = "64_" * (self.wide and self.suffixed)
+        return self.prefix + (f"{routine}_" if self.fortran else f"cblas_{routine}") + suffix
 
     @property
     def integer(self):
@@ -46,12 +48,12 @@ class Spelling:
 
 
 def guarded(values):
-    """A copy whose last element is the last mapped byte, with NaN before its first."""
+    """A copy whose last element is the last mapped byte, with NaN, or an unlikely integer, before its first."""
     usable = (values.nbytes // mmap.PAGESIZE + 2) * mmap.PAGESIZE
     everything = np.frombuffer(mmap.mmap(-1, usable + mmap.PAGESIZE), values.dtype)
     LIBC.mprotect(ctypes.c_void_p(everything.ctypes.data + usable), ctypes.c_size_t(mmap.PAGESIZE), 0)
     accessible = everything[: usable // values.itemsize]
-    accessible.view(values.real.dtype)[:] = np.nan
+    accessible.view(values.real.dtype)[:] = -77 if values.dtype.kind == "i" else np.nan
     accessible[len(accessible) - len(values) :] = values
     return accessible
 

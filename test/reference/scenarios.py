@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import lapack
 import level1
 import level2
 import level3
 import numpy as np
-from harness import Case, Flag
+from harness import Case, Flag, Spelling
+from lapack_calls import name_in
 
 DATA = np.random.default_rng(0)
 
@@ -18,7 +20,8 @@ class FixedCase(Case):
 
     def __init__(self, scenario):
         self.preferred = []
-        super().__init__(0, scenario.routine[0], scenario.sizes, False, "none")
+        super().__init__(scenario.seed, scenario.routine[0], scenario.sizes, False, scenario.hazard)
+        self.spelling = scenario.spelling or self.spelling
         self.preferred = [(type(choice), choice) for choice in scenario.choices]
         self.row_major = False
         self.next_sizes = itertools.cycle(scenario.sizes)
@@ -51,6 +54,9 @@ class Scenario:
     sizes: tuple
     flags: str = ""  # side, uplo, trans and diag, as far as they matter.
     choices: tuple = ()  # What the family is to pick wherever it can, best first.
+    hazard: str = "none"
+    spelling: Spelling | None = None
+    seed: int = 0
 
     def run(self):
         """Checks the result, and returns the call's record."""
@@ -69,6 +75,16 @@ def in_place(routine, order, other):
     return [
         Scenario(routine, family, (order, other) if side == "L" else (other, order), side + uplo + "NN")
         for side, uplo in itertools.product("LR", "LU")
+    ]
+
+
+def variants(routine, sizes, flags=None, spelling=None, **fields):
+    """A LAPACK routine with each of `flags`, or with all that it has. `sizes` are as in lapack.py."""
+    precision, family = routine[0], lapack.FAMILIES[routine[1:].replace("un", "or")]
+    spelling = spelling or Spelling(fortran=True)
+    return [
+        Scenario(precision + name_in(precision, family.__name__), family, sizes, each, spelling=spelling, **fields)
+        for each in flags or lapack.flags_of(precision, family)
     ]
 
 
@@ -123,5 +139,52 @@ SETS = {
         *in_place("ztrmm", 260, 520),
         *in_place("ztrsm", 33, 4000),
         *in_place("dtrsm", 650, 2),
+    ],
+    # One chunk to each output.
+    "lapack": [scenario for name in lapack.FAMILIES for scenario in variants("z" + name, (11, 9, 2), ["LLNN"])],
+    # These write one array or panel after another.
+    "lapack in stages": [
+        *variants("zgesv", (9, 9, 2)),
+        *variants("zposv", (9, 9, 2)),
+        *variants("zgels", (11, 9, 2)),
+        *variants("zpotrf", (260, 260, 1)),
+        *variants("zposv", (130, 130, 2)),
+        *variants("zgeqrf", (140, 130, 1)),
+        *variants("zgeqrf", (130, 140, 1)),
+        *variants("zgels", (140, 130, 2)),
+    ],
+    # Just over 2 MiB of output.
+    "lapack in chunks": [
+        *variants("zgetrf", (15_000, 9, 1)),
+        *variants("zgetrf", (9, 15_000, 1)),
+        *variants("zgetrs", (9, 9, 15_000), ["--N", "--C"]),
+        *variants("zgesv", (9, 9, 15_000)),
+        *variants("zpotrs", (9, 9, 15_000)),
+        *variants("zposv", (9, 9, 15_000)),
+        *variants("ztrtrs", (9, 9, 15_000), ["-LNN", "-UCU"]),
+        *variants("zgeqrf", (15_000, 9, 1)),
+        *variants("zungqr", (15_000, 9, 1)),
+        *variants("zunmqr", (9, 9, 15_000)),
+        *variants("zgels", (11, 9, 15_000)),
+    ],
+    "lapack inverses": [
+        *variants("zgetri", (400, 400, 1)),
+        *variants("zpotri", (400, 400, 1)),
+        *variants("ztrtri", (400, 400, 1), ["-LNN", "-UNU"]),
+    ],
+    # Columns, or rows, longer than a chunk.
+    "lapack long columns": [
+        *variants("zgetrf", (132_000, 2, 1)),
+        *variants("zgeqrf", (132_000, 2, 1)),
+        *variants("zungqr", (132_000, 2, 1)),
+        *variants("zunmqr", (132_000, 1, 2), ["L-C", "R-N"]),
+        *variants("zgels", (132_000, 1, 2)),
+    ],
+    # What the CPU finishes must still end in the right info.
+    "lapack breakdowns": [
+        *variants("zgetrf", (15_000, 9, 1), hazard="singular"),
+        *variants("zgesv", (9, 9, 2), hazard="singular"),
+        *variants("zposv", (300, 300, 2), hazard="singular"),
+        *variants("zgels", (140, 130, 2), hazard="singular"),
     ],
 }

@@ -1,0 +1,56 @@
+"""As test_faults.py, for LAPACK, whose results overwrite the inputs that the CPU would need."""
+
+import pytest
+from reference_runs import EXHAUSTIVE, FINISHED_BY_CPU, ON_DEVICE, WITH_LAPACK, first_reasons, sweep
+
+FAILED = "the device failed"
+OUT_OF_MEMORY = "the device is out of memory"
+# Each chunk is waited for before it is written, so these few points stop a call after every number of chunks.
+EACH_WAIT = ["clWaitForEvents"]
+WRITTEN_IN_PARTS = [
+    "lapack in stages",
+    "lapack in chunks",
+    "lapack inverses",
+    "lapack long columns",
+    "lapack breakdowns",
+]
+
+
+def scenarios_with(reason, points):
+    return {point["scenario"] for point in points if point["reasons"] == [reason]}
+
+
+def test_any_call_may_fail_once_or_from_then_on(run):
+    points = sweep(run, "lapack", ["call", "call+"], stride=5, **WITH_LAPACK)
+    assert first_reasons(points) <= {ON_DEVICE, FAILED, FINISHED_BY_CPU, OUT_OF_MEMORY}
+    assert scenarios_with(FAILED, points) == {point["scenario"] for point in points}
+    unharmed = {name for point in points if point["reasons"] == [ON_DEVICE] for name in point["struck"]}
+    assert unharmed <= {"clReleaseEvent", "clReleaseMemObject", "clCreateBuffer"}
+    assert sum(len(point["warnings"]) for point in points) == 1
+
+
+def test_a_command_that_fails_after_it_was_accepted_is_always_noticed(run):
+    points = sweep(run, "lapack", ["command", "cascade"], **WITH_LAPACK)
+    assert first_reasons(points) == {FAILED, FINISHED_BY_CPU}
+
+
+def test_out_of_memory_means_the_cpu_without_a_warning(run):
+    points = sweep(run, "lapack", ["memory+", "late-memory+"], stride=3, **WITH_LAPACK)
+    assert {OUT_OF_MEMORY} <= first_reasons(points) <= {OUT_OF_MEMORY, FINISHED_BY_CPU}
+    assert not any(point["warnings"] for point in points)
+
+
+@pytest.mark.parametrize("scenarios", WRITTEN_IN_PARTS)
+def test_the_cpu_finishes_from_what_was_written(run, scenarios):
+    points = sweep(run, scenarios, EACH_WAIT, **WITH_LAPACK)
+    assert first_reasons(points) <= {FAILED, FINISHED_BY_CPU}
+    assert scenarios_with(FINISHED_BY_CPU, points) == {point["scenario"] for point in points}
+
+
+if EXHAUSTIVE:
+
+    @pytest.mark.parametrize("scenarios", WRITTEN_IN_PARTS)
+    def test_and_after_a_command_has_left_garbage(run, scenarios):
+        stride = 7 if scenarios == "lapack inverses" else 1
+        points = sweep(run, scenarios, ["command"], exhaustive_stride=stride, timeout=3600, **WITH_LAPACK)
+        assert first_reasons(points) - {FINISHED_BY_CPU} == {FAILED}

@@ -1,0 +1,37 @@
+"""NumPy's and SciPy's own tests of linear algebra, with every call offloaded. Needs EXHAUSTIVE=1."""
+
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from reference_runs import EXHAUSTIVE, lapack_names
+
+# pytest's status says only that some test failed, and some may without the preload.
+RUN_SUITE = "import pytest, sys; sys.exit(pytest.main(sys.argv[1:]) > pytest.ExitCode.TESTS_FAILED)"
+OFFLOADED = {
+    "numpy.linalg": lapack_names("dz", ["gesv", "getrf", "potrf", "geqrf", "orgqr"]),
+    "scipy.linalg": lapack_names(),
+}
+
+
+@pytest.mark.skipif(not EXHAUSTIVE, reason="takes minutes; set EXHAUSTIVE=1")
+@pytest.mark.parametrize("package", OFFLOADED)
+def test_what_passes_without_the_preload_passes_with_it(run, tmp_path, package):
+    def run_suite(report, **variables):
+        options = ["--pyargs", package, "-q", "-m", "not slow", "-p", "no:cacheprovider", f"--junitxml={report}"]
+        result = run(sys.executable, "-c", RUN_SUITE, *options, cwd=tmp_path, timeout=7200, **variables)
+        passed = {
+            f"{case.get('classname')}::{case.get('name')}"
+            for case in ElementTree.parse(tmp_path / report).iter("testcase")
+            if not any(child.tag in ("failure", "error", "skipped") for child in case)
+        }
+        return passed, result
+
+    expected, _ = run_suite("without.xml", LD_PRELOAD=None)
+    passed, result = run_suite("with.xml", BLASTOFF_LOG="summary", POCL_MAX_WORK_GROUP_SIZE=1)
+    print(f"{len(expected)} passed without the preload, and {len(passed)} with it; the reports are in {tmp_path}")
+    assert expected
+    assert sorted(expected - passed) == [], result.stdout[-20_000:]
+    assert result.warnings == []
+    routines = [item for summary in result.of_type("summary") for item in summary["routines"].items()]
+    assert {name for name, totals in routines if totals["gpu_calls"]} >= OFFLOADED[package]
