@@ -4,13 +4,13 @@ Constructing a peer that is not installed raises OSError.
 """
 
 import ctypes
-import json
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from call_log import CallLog
 from problems import Array, Case, Flag, Problem, Scalar
 
 OPENBLAS = "libopenblas.so.0"
@@ -65,18 +65,32 @@ class Blas:
         return lambda: function(*arguments)
 
 
+def variables(settings: dict[str, str]) -> dict[str, str]:
+    return {f"BLASTOFF_{name.upper()}": value for name, value in settings.items()}
+
+
+def own_blastoff(build: Path, folder: Path, **settings: str) -> Blas:
+    """Settings are read once, so each set of them gets a copy of the libraries."""
+    shutil.copytree(build / "lib", folder)
+    os.environ.update(variables(settings))
+    blas = Blas("blastoff", str(folder / "libblastoff.so"))
+    first = Problem(Case("dgemm", 8, 8, 8))
+    blas.bind(first)()
+    return blas
+
+
 class Blastoff(Blas):
     """With the caller's settings, and a log from which to read the route."""
 
     def __init__(self, library: Path, interface: str, scratch: Path) -> None:
-        self.log = scratch / "blastoff.jsonl"
-        os.environ.update(BLASTOFF_LOG="all", BLASTOFF_LOG_FORMAT="json", BLASTOFF_LOG_FILE=str(self.log))
+        self.log = CallLog(scratch / "blastoff.jsonl")
+        os.environ.update(variables(self.log.settings()))
         os.environ.setdefault("BLASTOFF_CPU_BLAS", OPENBLAS)
         os.environ.setdefault("BLASTOFF_START_UP", "ignore")  # The figures are for a warm process.
         super().__init__("blastoff", str(library), interface)
 
     def last_route(self) -> str:
-        return str(json.loads(self.log.read_text().splitlines()[-1])["route"])
+        return str(self.log.new_calls()[-1]["route"])
 
 
 class Nvblas(Blas):

@@ -4,9 +4,7 @@ import argparse
 import dataclasses
 import itertools
 import json
-import os
 import random
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -16,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from contenders import OPENBLAS, Blas
+from contenders import OPENBLAS, Blas, own_blastoff
 from problems import DTYPES, OPERATIONS, Array, Case, Problem, allocate, randomize
 
 # Some releases of OpenBLAS reject valid arguments to gemmt, or crash.
@@ -81,16 +79,6 @@ def seconds_of(blas: Blas, problem: Problem) -> float:
         call()
         times.append(time.perf_counter() - start)
     return statistics.median_low(times[1:] or times)
-
-
-def own_blastoff(build: Path, folder: Path, **settings: str) -> Blas:
-    """Settings are read once, so each set of them gets a copy of the libraries."""
-    shutil.copytree(build / "lib", folder)
-    os.environ.update({f"BLASTOFF_{name.upper()}": value for name, value in settings.items()})
-    blas = Blas("blastoff", str(folder / "libblastoff.so"))
-    first = Problem(Case("dgemm", 8, 8, 8))
-    blas.bind(first)()
-    return blas
 
 
 def calibrate(auto: Blas, cache: Path) -> Path:

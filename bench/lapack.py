@@ -1,0 +1,128 @@
+"""Checks and times blastoff's LAPACK: at the entry point, in whole NumPy and SciPy calls, and its routing."""
+
+import argparse
+import ctypes
+import itertools
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from lapack_contenders import Lapack, LapackContender, LoggedBlastoff, wheel_openblas
+from lapack_cupy import Cupy
+from lapack_entry import compare_entry_points
+from lapack_problems import OPERATION_OF, describe, has_valid_shape
+from lapack_python import CLIENTS, compare_clients
+from lapack_routes import compare_routes, ladder
+from problems import Case
+
+PARTS = ["entry", "python", "routes"]
+PEERS = ["OpenBLAS", "CuPy"]
+Shape = tuple[int, int]
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def shape(text: str) -> Shape:
+    rows, _, cols = text.partition("x")
+    return positive(rows), positive(cols or rows)
+
+
+def right_hand_sides(text: str) -> int | None:
+    return None if text == "n" else positive(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="OpenBLAS is plain Python too")
+
+    calls = parser.add_argument_group("entry and routes")
+    calls.add_argument(
+        "--routines",
+        nargs="+",
+        choices=[*OPERATION_OF, *"sdcz"],
+        metavar="NAME",
+        default=["dgetrf", "dpotrf", "dgesv", "dgeqrf", "dorgqr"],
+        help="a precision's letter stands for all its routines",
+    )
+    calls.add_argument("--nrhs", nargs="+", type=right_hand_sides, metavar="COUNT|n", default=[None])
+    calls.add_argument("--uplo", nargs="+", choices=["L", "U"], default=["L"])
+    calls.add_argument("--side", nargs="+", choices=["L", "R"], default=["L"])
+    calls.add_argument("--trans", nargs="+", choices=["N", "T"], default=["N"], help="T conjugates too")
+    calls.add_argument("--huge-pages", action="store_true", help="ask for them, as NumPy does")
+
+    entry = parser.add_argument_group("entry")
+    entry.add_argument("--sizes", nargs="+", type=shape, metavar="N|MxN", default=[(8192, 8192)], help="of A")
+    entry.add_argument("--repeats", type=positive, default=5, help="the most timed calls; slow ones get fewer")
+
+    python = parser.add_argument_group("python")
+    python.add_argument("--calls", nargs="+", choices=list(CLIENTS), default=list(CLIENTS))
+    python.add_argument("--python-size", type=positive, help="by default 8192, and 4096 for qr")
+
+    routes = parser.add_argument_group("routes")
+    routes.add_argument("--largest", type=positive, default=8192)
+    routes.add_argument("--with-gpu", action="store_true", help="time mode gpu too, to show missed gains")
+    return parser.parse_args()
+
+
+def make_series(arguments: argparse.Namespace, shapes: list[Shape]) -> list[list[Case]]:
+    """For each routine and choice of the options that it takes, its cases over the shapes that it takes."""
+    routines = [routine for name in arguments.routines for routine in OPERATION_OF if name in (routine, routine[0])]
+    series: dict[tuple[str, ...], list[Case]] = {}
+    for routine, nrhs, trans, side, uplo in itertools.product(
+        routines, arguments.nrhs, arguments.trans, arguments.side, arguments.uplo
+    ):
+        cases = [
+            Case(routine, m, n, nrhs or n, trans, side, uplo, huge_pages=arguments.huge_pages) for m, n in shapes
+        ]
+        cases = list(filter(has_valid_shape, cases))
+        series.setdefault(tuple(map(describe, cases)), cases)
+    return list(series.values())
+
+
+def load_peers(wanted: list[str], openblas: Lapack) -> list[LapackContender]:
+    peers: list[LapackContender] = [openblas] if "OpenBLAS" in wanted else []
+    if "CuPy" in wanted:
+        try:
+            peers.append(Cupy())
+        except Exception as error:  # CuPy has errors of its own for a missing driver or library.
+            print(f"Skipping CuPy: {error}")
+    return peers
+
+
+def run_parts(arguments: argparse.Namespace, scratch: Path) -> bool:
+    build = arguments.build.resolve()
+    plain = dict(os.environ)  # Loading blastoff here changes it.
+    openblas = ctypes.CDLL(wheel_openblas())
+    print(f"{os.cpu_count()} CPUs, OpenBLAS's core type {os.environ.get('OPENBLAS_CORETYPE', 'detected')}")
+    all_well = True
+    needs_gpu_mode = "entry" in arguments.parts or ("routes" in arguments.parts and arguments.with_gpu)
+    gpu = [LoggedBlastoff(build, scratch / "gpu", "gpu", "all")] if needs_gpu_mode else []
+
+    if "entry" in arguments.parts:
+        print("\nAt the entry point, from pageable host memory to host memory, in ms; residuals in epsilons")
+        cases = itertools.chain(*make_series(arguments, arguments.sizes))
+        peers = load_peers(arguments.peers, Lapack("OpenBLAS", openblas))
+        all_well &= compare_entry_points(cases, gpu[0], peers, arguments.repeats)
+    if "python" in arguments.parts:
+        print("\nWhole calls, float64, warm, in ms", flush=True)
+        library, with_plain = build / "lib/libblastoff.so", "OpenBLAS" in arguments.peers
+        all_well &= compare_clients(arguments.calls, arguments.python_size, library, plain, with_plain, scratch)
+    if "routes" in arguments.parts:
+        print("\nMode auto against the CPU alone, in ms; a ratio over 1 is a loss")
+        # Logging the calls that stay on the CPU would slow the small ones.
+        auto = LoggedBlastoff(build, scratch / "auto", "auto", "offload")
+        ladders = make_series(arguments, [(n, n) for n in ladder(arguments.largest)])
+        compare_routes(ladders, Lapack("cpu", openblas), [auto, *(gpu if arguments.with_gpu else [])])
+    return all_well
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(0 if run_parts(parse_arguments(), Path(folder)) else 1)

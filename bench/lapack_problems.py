@@ -1,0 +1,101 @@
+"""The LAPACK calls that are timed, and their data. In a Case, A is m x n and k counts the right-hand sides."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from problems import Array, Case, allocate, randomize
+
+# In Fortran's order, less INFO. A matrix stands for its leading dimension too, and WORK for LWORK.
+SIGNATURES = {
+    "getrf": "m n a ipiv",
+    "getrs": "trans n nrhs a ipiv b",
+    "gesv": "n nrhs a ipiv b",
+    "getri": "n a ipiv work",
+    "potrf": "uplo n a",
+    "potrs": "uplo n nrhs a b",
+    "posv": "uplo n nrhs a b",
+    "potri": "uplo n a",
+    "trtri": "uplo diag n a",
+    "trtrs": "uplo trans diag n nrhs a b",
+    "geqrf": "m n a tau work",
+    "orgqr": "m n k a tau work",
+    "ormqr": "side trans b_rows b_cols k a tau b work",
+    "gels": "trans m n nrhs a b work",
+}
+COMPLEX_NAMES = {"orgqr": "ungqr", "ormqr": "unmqr"}
+ONLY_READ_A = ("getrs", "potrs", "trtrs", "ormqr")
+THREADED_COPY_BYTES = 32 << 20
+
+
+def routine_name(precision: str, operation: str) -> str:
+    return precision + (COMPLEX_NAMES.get(operation, operation) if precision in "cz" else operation)
+
+
+OPERATION_OF = {routine_name(precision, name): name for precision in "sdcz" for name in SIGNATURES}
+
+
+def parameters_of(routine: str) -> list[str]:
+    return SIGNATURES[OPERATION_OF[routine]].split()
+
+
+def has_valid_shape(case: Case) -> bool:
+    if OPERATION_OF[case.routine] == "orgqr":
+        return case.m >= case.n
+    return case.m == case.n or OPERATION_OF[case.routine] in ("getrf", "geqrf", "ormqr", "gels")
+
+
+def flags_of(case: Case) -> dict[str, str]:
+    """Those that the routine takes. A complex transpose is the conjugate one, which all of them accept."""
+    trans = "N" if case.transposes[0] == "N" else "C" if case.dtype.kind == "c" else "T"
+    flags = {"side": case.side, "uplo": case.uplo, "trans": trans, "diag": "N"}
+    return {name: flags[name] for name in parameters_of(case.routine) if name in flags}
+
+
+def describe(case: Case) -> str:
+    shape = str(case.n) if case.m == case.n else f"{case.m}x{case.n}"
+    nrhs = f"nrhs={case.k}" if "b" in parameters_of(case.routine) else ""
+    return " ".join(filter(None, [case.routine, "".join(flags_of(case).values()), shape, nrhs]))
+
+
+def copy_matrix(target: Array, source: Array) -> None:
+    if source.nbytes < THREADED_COPY_BYTES:
+        np.copyto(target, source)
+        return
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(np.copyto, np.array_split(target, 64, axis=1), np.array_split(source, 64, axis=1)))
+
+
+class LapackProblem:
+    """The arrays of a case, which every contender gets. Factors are made up, so set-up is O(n^2)."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.operation = OPERATION_OF[case.routine]
+        self.parameters = parameters_of(case.routine)
+        self.flags = flags_of(case)
+        m, n, k = case.m, case.n, min(case.m, case.n)
+
+        # At this scale a triangle, or the Hermitian matrix that it stands for, has a norm of about 0.8 at most.
+        self.given_a = randomize(allocate(case, m, n), max(m, n) ** -0.5)
+        if self.operation not in ("getrf", "gesv", "geqrf", "gels"):
+            # Positive definite and well conditioned, yet the rest still counts in a residual.
+            np.fill_diagonal(self.given_a, 2)
+        self.a = self.given_a if self.operation in ONLY_READ_A else allocate(case, m, n)
+
+        rows = max(m, n) if self.operation == "gels" else m
+        b_shape = (case.k, rows) if self.flags.get("side") == "R" else (rows, case.k)
+        self.given_b = self.b = np.empty((0, 0), case.dtype)
+        if "b" in self.parameters:
+            self.given_b, self.b = randomize(allocate(case, *b_shape)), allocate(case, *b_shape)
+
+        self.ipiv = np.random.default_rng(0).integers(np.arange(k) + 1, m + 1, dtype=np.int32)
+        self.tau = np.zeros(k, case.dtype)
+        if self.operation in ("orgqr", "ormqr"):
+            self.tau[:] = [2 / (1 + np.linalg.norm(self.given_a[j + 1 :, j]) ** 2) for j in range(k)]
+        self.sizes = {"m": m, "n": n, "k": k, "nrhs": case.k, "b_rows": b_shape[0], "b_cols": b_shape[1]}
+
+    def restore(self) -> None:
+        if self.a is not self.given_a:
+            copy_matrix(self.a, self.given_a)
+        copy_matrix(self.b, self.given_b)

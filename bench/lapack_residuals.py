@@ -1,0 +1,152 @@
+"""The backward error of a LAPACK result along one random vector, in O(n^2)."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from lapack_problems import LapackProblem
+from problems import Array, apply, triangle
+
+Operator = Callable[[Array], Array]
+BLOCK = 256
+
+
+def norm(x: Array) -> float:
+    return float(np.linalg.norm(x))
+
+
+def probe(like: Array, length: int) -> Array:
+    return np.random.default_rng(length).standard_normal(length).astype(like.dtype)
+
+
+def padded(x: Array, length: int) -> Array:
+    return np.pad(x, (0, length - len(x)))
+
+
+def triangle_times(matrix: Array, uplo: str, trans: str, x: Array, offset: int = 0) -> Array:
+    """By blocks, since copying out a large triangle takes longer than the call that is checked."""
+    if trans != "N":
+        return np.asarray(triangle_times(matrix.T, "U" if uplo == "L" else "L", "N", x.conj(), offset).conj())
+    y = np.zeros(len(matrix), matrix.dtype)
+    for start in range(0, len(x), BLOCK):
+        block = slice(start, start + BLOCK)
+        rest = slice(block.stop, None) if uplo == "L" else slice(start)
+        y[block] += triangle(matrix[block, block], uplo, offset) @ x[block]
+        y[rest] += matrix[rest, block] @ x[block]
+    return y
+
+
+def hermitian_times(matrix: Array, uplo: str, x: Array) -> Array:
+    return np.asarray(triangle_times(matrix, uplo, "N", x) + triangle_times(matrix, uplo, "C", x, 1))
+
+
+def cholesky_times(factor: Array, uplo: str, x: Array) -> Array:
+    left, right = ("N", "C") if uplo == "L" else ("C", "N")
+    return triangle_times(factor, uplo, left, triangle_times(factor, uplo, right, x))
+
+
+def lu_times(factors: Array, pivots: Array, trans: str, x: Array) -> Array:
+    rows, k = len(factors), len(pivots)
+    order = list(range(rows))
+    for row, pivot in enumerate(pivots.tolist()):
+        order[row], order[pivot - 1] = order[pivot - 1], order[row]
+    if trans != "N":
+        return triangle_times(factors, "U", trans, x[order] + triangle_times(factors, "L", trans, x[order], 1))
+    y = triangle_times(factors, "U", "N", x)
+    return np.asarray(y + triangle_times(factors[:, :k], "L", "N", y[:k], 1))[np.argsort(order)]
+
+
+def q_times(reflectors: Array, tau: Array, trans: str, x: Array) -> Array:
+    y = x.copy()
+    steps = list(enumerate(tau))[::-1] if trans == "N" else list(enumerate(tau.conj()))
+    for j, scale in steps:
+        tail = reflectors[j + 1 :, j]
+        weight = scale * (y[j] + np.vdot(tail, y[j + 1 :]))
+        y[j] -= weight
+        y[j + 1 :] -= weight * tail
+    return y
+
+
+def difference(got: Array, expected: Array) -> float:
+    return norm(got - expected) / norm(expected)
+
+
+def gain(times: Operator, like: Array) -> float:
+    """An estimate of the operator's typical singular value."""
+    x = probe(like, len(like))
+    return norm(times(x)) / norm(x)
+
+
+def solve_error(times: Operator, solution: Array, right_side: Array, all_solutions_norm: float = 0.0) -> float:
+    """A random sum of solutions can cancel where their errors do not, so the norm of them all counts too."""
+    scale = gain(times, solution) * max(norm(solution), all_solutions_norm) + norm(right_side)
+    return norm(times(solution) - right_side) / scale
+
+
+def given_operator(problem: LapackProblem) -> Operator:
+    """The matrix that the input A stands for, transposed if the call says so."""
+    a, uplo, trans = problem.given_a, problem.case.uplo, problem.flags.get("trans", "N")
+    match problem.operation:
+        case "getrs" | "getri":
+            return partial(lu_times, a, problem.ipiv, trans)
+        case "potrf" | "posv":
+            return partial(hermitian_times, a, uplo)
+        case "potrs" | "potri":
+            return partial(cholesky_times, a, uplo)
+        case "trtri" | "trtrs":
+            return partial(triangle_times, a, uplo, trans)
+        case "orgqr" | "ormqr":
+            return partial(q_times, a, problem.tau, trans)
+    return partial(apply, trans, a)
+
+
+def least_squares_error(problem: LapackProblem, times: Operator, x: Array) -> float:
+    """Of an underdetermined system, any solution passes."""
+    transposed = problem.flags["trans"] != "N"
+    rows, cols = problem.a.shape[:: -1 if transposed else 1]
+    solution, right_side = problem.b[:cols] @ x, problem.given_b[:rows] @ x
+    if rows <= cols:
+        return solve_error(times, solution, right_side, norm(problem.b[:cols]))
+    adjoint = partial(apply, "N" if transposed else "C", problem.given_a)
+    return solve_error(lambda y: adjoint(times(y)), solution, adjoint(right_side))
+
+
+def backward_error(problem: LapackProblem) -> float:
+    a, b, uplo, given = problem.a, problem.b, problem.case.uplo, given_operator(problem)
+    x = probe(a, (b if b.size else a).shape[1])
+
+    def inverse_error(inverse: Operator) -> float:
+        # An algorithm is stable from one side only, and either will do.
+        return min(solve_error(given, inverse(x), x), solve_error(inverse, given(x), x))
+
+    match problem.operation:
+        case "getrf":
+            return difference(lu_times(a, problem.ipiv, "N", x), given(x))
+        case "potrf":
+            return difference(cholesky_times(a, uplo, x), given(x))
+        case "geqrf":
+            return difference(q_times(a, problem.tau, "N", triangle_times(a, "U", "N", x)), given(x))
+        case "orgqr":
+            return difference(a @ x, given(padded(x, len(a))))
+        case "ormqr":
+            on_left = problem.case.side == "L"
+            return difference(b @ x, given(problem.given_b @ x) if on_left else problem.given_b @ given(x))
+        case "getri":
+            return inverse_error(partial(apply, "N", a))
+        case "potri":
+            return inverse_error(partial(hermitian_times, a, uplo))
+        case "trtri":
+            return inverse_error(partial(triangle_times, a, uplo, "N"))
+        case "gels":
+            return least_squares_error(problem, given, x)
+    return solve_error(given, b @ x, problem.given_b @ x, norm(b))
+
+
+def residual(problem: LapackProblem) -> float:
+    """In units of the precision's epsilon."""
+    return backward_error(problem) / float(np.finfo(problem.case.dtype).eps)
+
+
+def is_acceptable(problem: LapackProblem, epsilons: float) -> bool:
+    """LU's error on a random matrix grows almost as n does."""
+    return epsilons < 64 + max(problem.case.m, problem.case.n) / 2
