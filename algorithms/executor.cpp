@@ -1,5 +1,7 @@
 #include "algorithms/executor.h"
 
+#include "algorithms/lapack_input.h"
+#include "algorithms/lapack_run.h"
 #include "algorithms/streamed_batches.h"
 #include "algorithms/streamed_solve.h"
 #include "algorithms/streamed_update.h"
@@ -10,6 +12,7 @@ namespace blastoff {
 namespace {
 
 constexpr const char* kNoKernel = "no kernel works on the device";
+constexpr const char* kDoesNotFit = "it does not fit in the device's memory";
 
 bool has_part_of_a_structure(const Update& update) {
   const auto is_part = [](const HostMatrix& matrix) {
@@ -45,7 +48,7 @@ class Executor {
       return take_in_parts(update);
     const bool triangular = update.a.is_triangular() || update.b.is_triangular();
     GemmKernels* gemm = gemm_for(update.precision());
-    TriangleKernel* triangles = triangular ? kernels_.triangles(update.precision()) : nullptr;
+    TriangleKernel* triangles = triangular ? kernels_.get<TriangleKernel>(update.precision()) : nullptr;
     if (gemm == nullptr || (triangular && triangles == nullptr)) return stop(kNoKernel, {update});
 
     if (const auto plan = UpdatePlan::make(update, gemm->packing(), conditions_.limits)) {
@@ -59,7 +62,7 @@ class Executor {
 
   void take(const Solve& solve) {
     GemmKernels* gemm = gemm_for(solve.b.precision);
-    TriangleKernel* triangles = kernels_.triangles(solve.b.precision);
+    TriangleKernel* triangles = kernels_.get<TriangleKernel>(solve.b.precision);
     if (gemm == nullptr || triangles == nullptr) return stop(kNoKernel, {solve});
     if (const auto width = StreamedSolve::plan(solve, gemm->packing(), conditions_.limits)) {
       return stream(StreamedSolve(conditions_, *gemm, *triangles, solve, *width), solve,
@@ -92,12 +95,24 @@ class Executor {
 
   void take(const VectorJob& job) {
     if (job.needs_double_sums && !device_.info.ieee_double) return stop("the device has no FP64", {job});
-    VectorKernels* kernels = kernels_.vectors(job.precision);
+    VectorKernels* kernels = kernels_.get<VectorKernels>(job.precision);
     if (kernels == nullptr) return stop(kNoKernel, {job});
-    if (!conditions_.limits.allow(VectorRun::buffer_sizes(job, *kernels)))
-      return stop_for_room("it does not fit in the device's memory", job);
+    if (!conditions_.limits.allow(VectorRun::buffer_sizes(job, *kernels))) return stop_for_room(kDoesNotFit, job);
     result_.kernel = "vector";
     stream(VectorRun(conditions_, *kernels, job), job, {});
+  }
+
+  void take(const Factorization& task) {
+    if (task.done.any()) return stop_for_room(kDoesNotFit, task);  // Only lack of memory brings one back.
+    if (conditions_.verify) return stop("LAPACK results cannot be verified", {task});
+    const auto kernels = LapackKernels::find(kernels_, task, task.precision());
+    if (!kernels) return stop(kNoKernel, {task});
+    const auto plan =
+        LapackPlan::make(task, kernels->gemm->packing(), conditions_.limits, device_.info.compute_units);
+    if (!plan) return stop_for_room(kDoesNotFit, task);
+    if (const char* objection = objection_to_input(task, device_.pool)) return stop(objection, {task});
+    result_.kernel = kernels->gemm->variant().name;
+    stream(LapackRun(conditions_, *kernels, task, *plan), task, {});
   }
 
   template <class Whole>
@@ -131,6 +146,8 @@ class Executor {
     } catch (const WrongResult&) {
       kernels_.retire(used);
       stop(kFailedVerification, left);
+    } catch (const BetterOnCpu& better) {
+      stop(better.reason, left);
     } catch (const UncheckableResult&) {
       stop("NaN, infinity or overflow prevents verification", left);
     } catch (const std::exception& error) {

@@ -14,6 +14,12 @@ struct Conditions {
   bool verify;
 };
 
+// Thrown on meeting input for which the CPU's library should decide the result.
+struct BetterOnCpu : std::exception {
+  explicit BetterOnCpu(const char* why) : reason(why) {}
+  const char* reason;
+};
+
 // A task on its way through the device, from host memory to host memory.
 class Pipeline {
  public:

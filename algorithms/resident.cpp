@@ -1,28 +1,63 @@
 #include "algorithms/resident.h"
 
 namespace blastoff {
+namespace {
 
-std::array<Index, 2> Resident::scratch_sizes(const Packing& packing, const HostMatrix& c, Index depth) {
-  return {packing.bytes_of_a(c.precision, c.as_stored().rows, depth),
-          packing.bytes_of_b(c.precision, depth, c.as_stored().cols)};
+// A shorter slice saves less than adding it up costs.
+constexpr Index kLeastSliceDepth = 128;
+
+Index tile_bytes(const Packing& packing, Precision precision) {
+  return packing.tile * packing.tile * element_bytes(real_part(precision));
 }
 
-cl::Event Resident::subtract_product(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c) {
-  if (c.transposed) return subtract_product(b.transpose(), a.transpose(), c.transpose());
-  gemm_.pack_a(next(), a, scratch_a_);
-  gemm_.pack_b(next(), b, scratch_b_);
-  return gemm_.multiply(next(), {scratch_a_, scratch_b_, a.cols, c, Accumulate::subtract});
+}  // namespace
+
+Resident::ScratchSizes Resident::scratch_sizes(const Packing& packing, Precision precision, Index rows, Index cols,
+                                               Index depth, Index busy_tiles) {
+  return {packing.bytes_of_a(precision, rows, depth), packing.bytes_of_b(precision, depth, cols),
+          busy_tiles * tile_bytes(packing, precision)};
+}
+
+void Resident::multiply(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c,
+                        Accumulate accumulate) {
+  if (c.rows == 0 || c.cols == 0) return;
+  if (c.transposed) return multiply(b.transpose(), a.transpose(), c.transpose(), accumulate);
+  const Packing& packing = gemm_.packing();
+  const Index reals = reals_per_element(c.precision);
+  const Index steps_that_fit = std::min(sizes_[0] / packing.bytes_of_a(c.precision, c.rows, 1),
+                                        sizes_[1] / packing.bytes_of_b(c.precision, 1, c.cols));
+  const Index tiles = packing.slivers_of_a(c.precision, c.rows) * packing.slivers_of_b(c.cols);
+  const Index room_for_slices = sizes_[2] / tile_bytes(packing, c.precision) / tiles;
+
+  for (const Range depth : split(a.cols, even_part(a.cols, steps_that_fit * packing.step / reals))) {
+    gemm_.pack_a(next(), a.col_block(depth).with_form(Form::general), scratch_[0]);
+    gemm_.pack_b(next(), b.row_block(depth).with_form(Form::general), scratch_[1]);
+    const GemmKernels::Product product{.packed_a = scratch_[0],
+                                       .packed_b = scratch_[1],
+                                       .depth = depth.size,
+                                       .c = c,
+                                       .accumulate = accumulate,
+                                       .keeps_to_triangle = c.is_structured()};
+    const Index slices = std::min(room_for_slices, depth.size * reals / kLeastSliceDepth);
+    slices > 1 ? gemm_.multiply_in_slices(next(), product, slices, scratch_[2]) : gemm_.multiply(next(), product);
+    if (accumulate == Accumulate::no) accumulate = Accumulate::add;
+  }
 }
 
 // Blocked substitution. No block is inverted, because that loses accuracy on ill-conditioned triangles.
 cl::Event Resident::solve(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& x) {
-  if (a.rows <= kDiagonalBlock) return triangles_.solve(next(), a, b, x);
+  const auto columns_in = [&](Range rows) { return x.row_block(rows).stored_part().cols; };
+  if (a.rows <= kDiagonalBlock) {
+    const Range cols = columns_in({0, a.rows});
+    return triangles_.solve(next(), a, b.col_block(cols), x.col_block(cols));
+  }
   Range first{0, round_up(divide_up(a.rows, 2), kDiagonalBlock)};
   Range second = Range::between(first.end(), a.rows);
   if (!a.lower) std::swap(first, second);
-  solve(a.block({first, first}), b.row_block(first), x.row_block(first));
-  subtract_product(a.block({second, first}).as_general(), x.row_block(first), x.row_block(second));
-  return solve(a.block({second, second}), b.row_block(second), x.row_block(second));
+  solve(a.square(first), b.row_block(first), x.row_block(first));
+  const DeviceMatrix reached = x.col_block(columns_in(first)).with_form(Form::general);
+  multiply(a.block({second, first}), reached.row_block(first), reached.row_block(second), Accumulate::subtract);
+  return solve(a.square(second), b.row_block(second), x.row_block(second));
 }
 
 void Resident::clear(const DeviceMatrix& matrix) {

@@ -13,7 +13,7 @@ constexpr Index kMostBlocks = 8;
 // Also the depth of the products, which reach full speed there.
 constexpr Index kLeastPanelHeight = 512;
 
-enum : std::size_t { kTriangle, kScratchA, kScratchB, kBlocks };
+enum : std::size_t { kTriangle, kScratch, kBlocks = kScratch + std::tuple_size_v<Resident::ScratchSizes> };
 
 // In the order in which they are solved.
 std::vector<Range> panels_of(const Solve& solve) {
@@ -22,12 +22,17 @@ std::vector<Range> panels_of(const Solve& solve) {
   return panels;
 }
 
+Resident::ScratchSizes scratch_sizes(const Solve& solve, const Packing& packing, Index block_width) {
+  if (solve.order() <= kDiagonalBlock) return {};
+  const HostMatrix block = solve.b.col_block({0, block_width}).as_stored();
+  const Index tallest = std::ranges::max(panels_of(solve), {}, &Range::size).size;
+  return Resident::scratch_sizes(packing, block.precision, block.rows, block.cols, tallest);
+}
+
 std::vector<Index> buffer_sizes(const Solve& solve, const Packing& packing, Index block_width) {
   const HostMatrix block = solve.b.col_block({0, block_width});
-  const Index tallest = std::ranges::max(panels_of(solve), {}, &Range::size).size;
-  const auto scratch = Resident::scratch_sizes(packing, block, tallest);
-  const bool needs_products = solve.order() > kDiagonalBlock;
-  std::vector<Index> sizes{solve.a.bytes(), needs_products ? scratch[0] : 0, needs_products ? scratch[1] : 0};
+  const auto scratch = scratch_sizes(solve, packing, block_width);
+  std::vector<Index> sizes{solve.a.bytes(), scratch[0], scratch[1], scratch[2]};
   sizes.insert(sizes.end(), block_width < solve.b.cols ? 4 : 2, block.bytes());  // B and X, once or twice.
   return sizes;
 }
@@ -50,7 +55,8 @@ void StreamedSolve::start() {
   const std::size_t sets = (buffers.size() - kBlocks) / 2;
   const std::vector<Range> panels = panels_of(solve_);
   const DeviceMatrix a = solve_.a.copy_at(buffers[kTriangle]);
-  resident_.emplace(kernels_, triangles_, compute_stream(0), buffers[kScratchA], buffers[kScratchB]);
+  resident_.emplace(kernels_, triangles_, compute_stream(0), &buffers[kScratch],
+                    scratch_sizes(solve_, kernels_.packing(), block_width_));
   if (verify_) {
     // A row takes at most one product from each earlier diagonal block, and then the substitution in its own.
     const Index stores = solve_.order() / kDiagonalBlock + std::min(solve_.order(), kDiagonalBlock);
@@ -75,7 +81,7 @@ void StreamedSolve::start() {
         const cl::Event solved = resident_->solve(a.block({rows, rows}), b.row_block(rows), panel);
         launched(turn, solved, download_of({rows, cols}, panel));
         if (const Range rest = solve_.rows_after(rows); rest.size > 0) {
-          resident_->subtract_product(a.block({rest, rows}).as_general(), panel, x.row_block(rest));
+          resident_->multiply(a.block({rest, rows}), panel, x.row_block(rest), Accumulate::subtract);
         }
       });
     }

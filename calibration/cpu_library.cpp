@@ -97,7 +97,10 @@ CpuLibrary CpuLibrary::open(const std::string& file) {
 
 CpuFunction CpuLibrary::find(RoutineId routine) const {
   if (handle_ == nullptr) return {};
-  const CpuFunction function = find_in_library(handle_, {routine, {convention_, Affixes::none}}, true);
+  const Convention convention = blastoff::routine(routine).is_lapack() ? Convention::fortran : convention_;
+  const Symbol symbol{routine, {convention, Affixes::none}};
+  CpuFunction function = find_in_library(handle_, symbol, true);
+  if (function.address == nullptr) function = find_in_library(handle_, symbol, false);
   dlerror();
   return function;
 }

@@ -42,8 +42,8 @@ Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::
   const auto fail = [](const std::string& message) { throw std::runtime_error(message); };
   const Routine* routine = find_routine(name);
   if (routine == nullptr) {
-    fail(fmt::format("{} is not a BLAS routine, and LAPACK is not intercepted; the nearest is '{}'",
-                     in_quotes(name), nearest(lower_case(name), routine_names())));
+    fail(fmt::format("{} is not a routine that blastoff intercepts; the nearest is '{}'", in_quotes(name),
+                     nearest(lower_case(name), routine_names())));
   }
   const char* own_name = routine->name.data();
   if (routine->operation == Operation::gemm_batch)
@@ -58,7 +58,7 @@ Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::
   }
   Trial trial{routine->id, sizes, flags};
   const Call call = call_of(trial);
-  if (routine->signature().level != Level::three && call.work_bound() > kMostElements)
+  if (!routine->can_repay_copies() && call.work_bound() > kMostElements)
     fail("no memory holds an array that large");
   const std::vector<Parameter> known_flags = flag_parameters(*routine);
   if (flags.size() > known_flags.size() || Operands(call).bad_argument()) {

@@ -40,6 +40,7 @@ Call Call::group(Index number) const {
 }
 
 double Call::work_bound() const {
+  if (is_workspace_query()) return 0;
   if (operation() != Operation::gemm_batch) {
     return blastoff::work_bound(operation(),
                                 [this](Parameter size) { return std::abs(static_cast<double>((*this)[size])); });

@@ -19,6 +19,8 @@ class Call {
   const Routine& routine() const { return blastoff::routine(id_); }
   Operation operation() const { return routine().operation; }
   Precision precision() const { return routine().precision; }
+  bool has_wide_integers() const { return wide_integers_; }
+  bool is_workspace_query() const { return (*this)[Parameter::lwork] == -1; }
   bool has(Parameter parameter) const { return routine().signature().parameters.contains(parameter); }
 
   // A flag, as CBLAS numbers it, or an integer.
@@ -67,6 +69,11 @@ template <class Sizes>
   if (signature.level == Level::one) return size(n);
   if (has(groups) || has(channels)) return std::numeric_limits<double>::infinity();
   const double area = size(has(m) ? m : n) * size(n);
+  if (signature.level == Level::lapack) {
+    if (has(side)) return 2 * area * size(k);
+    const double columns = has(nrhs) ? size(n) + 2 * size(nrhs) : size(n);
+    return has(uplo) ? area * columns / 2 : area * columns;
+  }
   if (signature.level != Level::three) return has(uplo) && has(y) ? 2 * area : area;
   if (has(side)) return area * (size(m) + size(n));
   if (has(uplo)) return 2 * area * size(k);
@@ -76,8 +83,10 @@ template <class Sizes>
 // The cost model is not asked about smaller calls, which a CPU finishes sooner than a device can answer at all.
 // Below level 3 there is about one multiply-add for each element moved, and copying cannot pay.
 constexpr double default_least_work(RoutineId id) {
-  if (routine(id).signature().level != Level::three) return std::numeric_limits<double>::infinity();
-  return gemm_work(128, 128, 128) / (is_complex(routine(id).precision) ? 4 : 1);
+  if (!routine(id).can_repay_copies()) return std::numeric_limits<double>::infinity();
+  // A factorization is a long chain of small kernels.
+  const double order = routine(id).is_lapack() ? 192 : 128;
+  return gemm_work(order, order, order) / (is_complex(routine(id).precision) ? 4 : 1);
 }
 
 }  // namespace blastoff

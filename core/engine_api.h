@@ -19,7 +19,9 @@ inline constexpr double kEarlyWork = gemm_work(1024, 1024, 1024);
 struct Request {
   Call call;
   const char* symbol = nullptr;
-  CpuFunction gemm;  // For level 3. It finishes the call if the device fails after writing part of the output.
+  CpuFunction routine;  // Where the call is forwarded.
+  // For level 3 and LAPACK. It finishes the call if the device fails after writing part of the output.
+  CpuFunction gemm;
   // Whether the thread is still short of kEarlyWork. Such calls count for nothing towards start-up, so that routes
   // are the same whether or not the engine was there to see them.
   bool is_early = false;

@@ -8,6 +8,8 @@ namespace {
 // Both keep the host memory that a call needs within bounds.
 constexpr Index kMostGroups = 100'000;
 constexpr Index kMostVectorOutputBytes = Index{192} << 20;
+// The panel kernels count rows in 32 bits.
+constexpr Index kMostLapackExtent = Index{1} << 30;
 
 constexpr const char* kInvalid = "invalid arguments";
 
@@ -47,12 +49,23 @@ Job vector_job(const VectorJob& task) {
   return job;
 }
 
+Job lapack_job(Operands& operands) {
+  const Factorization task = to_factorization(operands);
+  if (operands.call().is_workspace_query()) return {.cpu_only = "a workspace query"};
+  Job job{task, work_of(task)};
+  if (task.operation == Operation::gels && (task.op != kNoTranspose || task.a.rows < task.a.cols))
+    job.cpu_only = "only overdetermined systems without a transpose are offloaded";
+  if (std::max({task.a.rows, task.a.cols, task.b.cols}) > kMostLapackExtent) job.cpu_only = "a size is over 2^30";
+  return job;
+}
+
 Job unchecked_job(Operands& operands) {
   switch (operands.call().routine().signature().level) {
     case Level::one: return vector_job(level1_job(operands.call()));
     case Level::two: return vector_job(level2_job(operands));
     case Level::three: return level3_job(operands);
     case Level::copy: return vector_job(copy_job(operands));
+    case Level::lapack: return lapack_job(operands);
     default: return {.cpu_only = "a scalar routine"};
   }
 }

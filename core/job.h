@@ -3,13 +3,14 @@
 #include <variant>
 #include <vector>
 
+#include "core/factorization.h"
 #include "core/update.h"
 #include "core/vector_job.h"
 
 namespace blastoff {
 
 using Batches = std::vector<Batch>;
-using Task = std::variant<Update, Solve, Batches, VectorJob>;
+using Task = std::variant<Update, Solve, Batches, VectorJob, Factorization>;
 
 // A call as a device would run it.
 struct Job {

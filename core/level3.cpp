@@ -35,9 +35,7 @@ Update rank_update(Operands& operands, Form form) {
   const bool hermitian = form == Form::hermitian;
   if (is_complex(call.precision()))
     operands.require(call[trans_a] != (hermitian ? kTranspose : kConjugateTranspose), trans_a);
-  const auto flip = [&](const HostMatrix& matrix) {
-    return hermitian ? matrix.transpose().conjugate() : matrix.transpose();
-  };
+  const auto flip = [&](const HostMatrix& matrix) { return hermitian ? matrix.adjoint() : matrix.transpose(); };
 
   const HostMatrix left = operands.matrix(a, lda, call[trans_a], call[n], call[k]);
   const HostMatrix right = call.has(b) ? operands.matrix(b, ldb, call[trans_a], call[n], call[k]) : left;

@@ -45,6 +45,14 @@ struct Matrix {
     result.conjugated = !conjugated && is_complex(precision);
     return result;
   }
+  Matrix adjoint() const { return transpose().conjugate(); }
+  // The same memory, read as another form.
+  Matrix with_form(Form other, bool other_is_lower = false) const {
+    Matrix result = *this;
+    result.form = other;
+    result.lower = other_is_lower;
+    return result;
+  }
   // The view whose columns are contiguous.
   Matrix as_stored() const { return transposed ? transpose() : *this; }
 
@@ -58,6 +66,7 @@ struct Matrix {
   }
   Matrix row_block(Range part) const { return block({part, {0, cols}}); }
   Matrix col_block(Range part) const { return block({{0, rows}, part}); }
+  Matrix square(Range part) const { return block({part, part}); }
 
   bool is_structured() const { return form != Form::general; }
   bool is_triangular() const { return form >= Form::triangular; }

@@ -6,10 +6,10 @@
 namespace blastoff {
 
 // `scalar` routines never go to a device. `copy` routines rearrange a matrix.
-enum class Level : std::uint8_t { scalar, one, two, three, copy };
+enum class Level : std::uint8_t { scalar, one, two, three, copy, lapack };
 enum class Returns : std::uint8_t { nothing, real, double_real, index };
 
-// X(operation, level, what it returns, its parameters in CBLAS order)
+// X(operation, level, what it returns, its parameters in CBLAS order, or in LAPACK's)
 // A real routine with a symmetric matrix is the Hermitian operation, unless complex numbers have both.
 // clang-format off
 #define BLASTOFF_OPERATIONS(X)                                                                                       \
@@ -68,7 +68,21 @@ enum class Returns : std::uint8_t { nothing, real, double_real, index };
                                     b, ldb, stride_b, beta, c, ldc, stride_c, count)                                 \
   X(omatcopy,  copy,   nothing,     layout, trans_a, m, n, alpha, a, lda, b, ldb)                                    \
   X(im2col,    copy,   nothing,     channels, height, width, kernel_h, kernel_w, pad_h, pad_w, stride_h, stride_w,   \
-                                    dilation_h, dilation_w, a, b)
+                                    dilation_h, dilation_w, a, b)                                                    \
+  X(getrf,     lapack, nothing,     m, n, a, lda, ipiv, info)                                                        \
+  X(getrs,     lapack, nothing,     trans_a, n, nrhs, a, lda, ipiv, b, ldb, info)                                    \
+  X(gesv,      lapack, nothing,     n, nrhs, a, lda, ipiv, b, ldb, info)                                             \
+  X(getri,     lapack, nothing,     n, a, lda, ipiv, work_array, lwork, info)                                        \
+  X(potrf,     lapack, nothing,     uplo, n, a, lda, info)                                                           \
+  X(potrs,     lapack, nothing,     uplo, n, nrhs, a, lda, b, ldb, info)                                             \
+  X(posv,      lapack, nothing,     uplo, n, nrhs, a, lda, b, ldb, info)                                             \
+  X(potri,     lapack, nothing,     uplo, n, a, lda, info)                                                           \
+  X(trtri,     lapack, nothing,     uplo, diag, n, a, lda, info)                                                     \
+  X(trtrs,     lapack, nothing,     uplo, trans_a, diag, n, nrhs, a, lda, b, ldb, info)                              \
+  X(geqrf,     lapack, nothing,     m, n, a, lda, tau, work_array, lwork, info)                                      \
+  X(ungqr,     lapack, nothing,     m, n, k, a, lda, tau, work_array, lwork, info)                                   \
+  X(unmqr,     lapack, nothing,     side, trans_a, m, n, k, a, lda, tau, c, ldc, work_array, lwork, info)            \
+  X(gels,      lapack, nothing,     trans_a, m, n, nrhs, a, lda, b, ldb, work_array, lwork, info)
 // clang-format on
 
 enum class Operation : std::uint8_t {

@@ -13,10 +13,11 @@ namespace blastoff {
 #define BLASTOFF_PARAMETERS(X)                                                                          \
   X(layout) X(side) X(uplo) X(trans_a) X(trans_b) X(diag)                                               \
   X(m) X(n) X(k) X(kl) X(ku) X(count) X(groups) X(channels) X(height) X(width) X(kernel_h) X(kernel_w)  \
+  X(nrhs)                                                                                               \
   X(lda) X(ldb) X(ldc) X(incx) X(incy) X(stride_a) X(stride_b) X(stride_c)                              \
-  X(pad_h) X(pad_w) X(stride_h) X(stride_w) X(dilation_h) X(dilation_w)                                 \
+  X(pad_h) X(pad_w) X(stride_h) X(stride_w) X(dilation_h) X(dilation_w) X(lwork)                        \
   X(alpha) X(beta) X(real_alpha) X(real_beta)                                                           \
-  X(a) X(b) X(c) X(x) X(y) X(result)                                                                    \
+  X(a) X(b) X(c) X(x) X(y) X(result) X(ipiv) X(tau) X(work_array) X(info)                               \
   X(hidden_length)
 // clang-format on
 

@@ -44,9 +44,18 @@ namespace blastoff {
   BLASTOFF_EACH(X, symm)  BLASTOFF_EACH(X, syrk)  BLASTOFF_EACH(X, syr2k)                                 \
   BLASTOFF_CZ(X, , hemm, hemm)  BLASTOFF_CZ(X, , herk, herk)  BLASTOFF_CZ(X, , her2k, her2k)              \
   BLASTOFF_EACH(X, trmm)  BLASTOFF_EACH(X, trsm)
+
+// These have Fortran names alone. LAPACKE calls them.
+#define BLASTOFF_LAPACK_ROUTINES(X)                                                                       \
+  BLASTOFF_EACH(X, getrf)  BLASTOFF_EACH(X, getrs)  BLASTOFF_EACH(X, gesv)  BLASTOFF_EACH(X, getri)       \
+  BLASTOFF_EACH(X, potrf)  BLASTOFF_EACH(X, potrs)  BLASTOFF_EACH(X, posv)  BLASTOFF_EACH(X, potri)       \
+  BLASTOFF_EACH(X, trtri)  BLASTOFF_EACH(X, trtrs)                                                        \
+  BLASTOFF_EACH(X, geqrf)  BLASTOFF_PAIR(X, orgqr, ungqr)  BLASTOFF_PAIR(X, ormqr, unmqr)                 \
+  BLASTOFF_EACH(X, gels)
 // clang-format on
 
-#define BLASTOFF_ROUTINES(X) BLASTOFF_CBLAS_ONLY_ROUTINES(X) BLASTOFF_CBLAS_AND_FORTRAN_ROUTINES(X)
+#define BLASTOFF_BLAS_ROUTINES(X) BLASTOFF_CBLAS_ONLY_ROUTINES(X) BLASTOFF_CBLAS_AND_FORTRAN_ROUTINES(X)
+#define BLASTOFF_ROUTINES(X) BLASTOFF_BLAS_ROUTINES(X) BLASTOFF_LAPACK_ROUTINES(X)
 
 enum class RoutineId : std::uint16_t {
 #define BLASTOFF_ENUMERATOR(name, ...) name,
@@ -61,6 +70,9 @@ struct Routine {
   Precision precision;
 
   constexpr const Signature& signature() const { return signature_of(operation); }
+  constexpr bool is_lapack() const { return signature().level == Level::lapack; }
+  // Whether its arithmetic can outweigh the copying of its operands.
+  constexpr bool can_repay_copies() const { return is_lapack() || signature().level == Level::three; }
 };
 
 inline constexpr auto kRoutines = std::to_array<Routine>({

@@ -26,7 +26,12 @@ void set_leading_dimensions(Call& call) {
   const auto set = [&](Parameter ld, Index rows) { call.set(ld, std::max<Index>(1, rows)); };
   const Index rows = call[call.has(m) ? m : n];
   set(ldc, rows);
-  if (call.routine().signature().level != Level::three) {
+  if (call.routine().is_lapack()) {
+    set(lda, call[side] == kRight ? call[n] : rows);
+    set(ldb, std::max(rows, call[n]));
+    // Room for the blocks that LAPACK likes to use.
+    if (call.has(lwork)) call.set(lwork, 64 * (call[n] + call[nrhs] + (call[side] == kRight ? rows : 0) + 128));
+  } else if (call.routine().signature().level != Level::three) {
     for (const Parameter ld : {lda, ldb}) set(ld, std::max({rows, call[n], call[k] + call[kl] + call[ku] + 1}));
   } else if (call.has(side)) {
     set(lda, call[call[side] == kLeft ? m : n]);

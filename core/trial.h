@@ -15,7 +15,7 @@ struct Trial {
   std::string flags{};  // Fortran's letters, in the order of the arguments. Missing ones take their first value.
   bool accumulates = false;  // Whether beta is 1 or 0.
 
-  // A routine that works in place uses `output` for that operand.
+  // A routine that works in place uses `output` for that operand, but LAPACK's A is always `first`.
   Call call(const std::byte* first = nullptr, const std::byte* other = nullptr, std::byte* output = nullptr) const;
 };
 

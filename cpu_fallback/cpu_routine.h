@@ -4,7 +4,7 @@
 
 namespace blastoff {
 
-// Makes a valid, column-major call of a standard level-3 routine on the CPU BLAS's own version of it.
+// Makes a valid, column-major call of a standard level-3 or LAPACK routine on the CPU library's own version of it.
 void call_on_cpu(const CpuFunction& function, const Call& call);
 
 }  // namespace blastoff

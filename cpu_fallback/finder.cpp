@@ -100,9 +100,24 @@ CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
     const CpuFunction function = adopt(unless_ours(dlsym(library, spell(symbol).data())), symbol.spelling);
     if (function.address == nullptr) continue;
     if (function.wide_integers == wide_caller) return function;
-    if (wide_caller) narrower = function;
+    // LAPACK writes integers too.
+    if (wide_caller && !routine(symbol.routine).is_lapack()) narrower = function;
   }
   return narrower;
+}
+
+CpuFunction find_beside(const CpuFunction& known, RoutineId id) {
+  const auto library = loaded_object_containing(known.address);
+  for (const Affixes affixes : kAllAffixes) {
+    const Spelling spelling{known.convention, affixes};
+    void* address = library ? symbol_in_scope_of(*library, spell({id, spelling}).data()) : nullptr;
+    const CpuFunction function = adopt(unless_ours(address), spelling);
+    if (function.address == nullptr || function.wide_integers != known.wide_integers) continue;
+    dlerror();  // Our failed look-ups are not the host's errors.
+    return function;
+  }
+  dlerror();
+  return {};
 }
 
 CpuFunction find_in_openblas(Symbol symbol, bool wide_caller) {

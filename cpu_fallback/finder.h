@@ -13,10 +13,13 @@ CpuFunction find_for_caller(Symbol symbol, const void* caller);
 void* open_blas(const char* file, Symbol symbol, bool wide_caller);
 
 // The routine in a dlopen handle, under any affixes. Its integers are never wider than the caller's, and narrower
-// only if the library has nothing else.
+// only for a BLAS routine in a library that has nothing else.
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller);
 
 // The same in the system's OpenBLAS, which is loaded for the purpose.
 CpuFunction find_in_openblas(Symbol symbol, bool wide_caller);
+
+// Another routine of the library that holds `known`, with the same convention and integers.
+CpuFunction find_beside(const CpuFunction& known, RoutineId id);
 
 }  // namespace blastoff

@@ -41,6 +41,11 @@ class CopyPool {
   static std::vector<Block> pieces_of(const HostMatrix& matrix);
   // The waiting thread helps.
   void wait(const Job& job);
+  void run(std::vector<Block> pieces, std::function<void(const Block&)> copy) {
+    Job job;
+    post(job, std::move(pieces), std::move(copy));
+    wait(job);
+  }
   // From any thread: idle workers go to sleep at once, because the CPU BLAS is about to need the cores.
   void stand_aside() {
     if (expects_work_) expects_work_ = false;

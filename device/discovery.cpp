@@ -35,8 +35,8 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
   if (has("cl_nv_device_attribute_query")) {
     info.nvidia_generation = static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>());
   }
-  info.compute_rating =
-      Index{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
+  info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  info.compute_rating = info.compute_units * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
   info.memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   info.max_buffer_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   info.local_memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());

@@ -24,6 +24,7 @@ struct DeviceInfo {
   bool exact_single_division = false;  // On request. Otherwise OpenCL allows 2.5 ulp.
   int nvidia_generation = 0;           // The major compute capability; 0 for other vendors.
   Index compute_rating = 0;            // Compute units times clock: only good for ranking.
+  Index compute_units = 1;
   Index memory_bytes = 0;
   Index max_buffer_bytes = 0;
   Index max_work_group = 0;

@@ -108,7 +108,7 @@ void Downloader::write_oldest() {
   wait_for(*std::exchange(chunk.slot->transfer, {}));
   const HostMatrix staged = chunk.slot->holding(chunk.entry->download.from.block(chunk.block));
   if (const auto& check = chunk.entry->download.check) {
-    ring_.wait_for_host_copies();
+    if (chunk.entry->download.check_awaits_writes) ring_.wait_for_host_copies();
     check(chunk.block, staged);
   }
   pool_.post(chunk.slot->host_copy, CopyPool::pieces_of(staged), [=](const Block& piece) {

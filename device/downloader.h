@@ -11,8 +11,9 @@ struct Download {
   // Takes one block of `from` out of `staged`. Runs on the pool.
   std::function<void(const Block& block, const HostMatrix& staged)> write;
   HostMatrix touch_first{};  // The destination, if it is large enough for its page faults to matter.
-  // If set, sees each chunk when those before it are written and it is not. Stops the downloads by throwing.
+  // If set, sees each chunk in order, before it is written. Stops the downloads by throwing.
   std::function<void(const Block& chunk, const HostMatrix& staged)> check{};
+  bool check_awaits_writes = true;  // Of the chunks before it.
 
   // Blocks of a column-major matrix that each fit a slot.
   template <class Address>

@@ -5,7 +5,7 @@ add_layer(dispatcher
   SOURCES device_session.cpp dispatcher.cpp driver_needs.cpp host_guards.cpp last_thread.cpp
           log.cpp log_format.cpp log_sink.cpp models.cpp
           offloader.cpp profiling.cpp router.cpp summary.cpp totals_file.cpp
-  USES calibration)
+  USES calibration cpu_lapack)
 target_include_directories(dispatcher SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIR})
 target_compile_definitions(dispatcher PRIVATE SPDLOG_NO_TLS SPDLOG_NO_THREAD_ID SPDLOG_PREVENT_CHILD_FD)
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "algorithms/lapack_plan.h"
+
 namespace blastoff {
 namespace {
 
@@ -25,11 +27,13 @@ void DeviceSession::forget_kernels() {
 
 const char* DeviceSession::build_kernels(const Routine& routine) try {
   if (!device_.info.supports(routine.precision)) return nullptr;
-  if (routine.signature().level != Level::three) {
-    kernels_->vectors(routine.precision);
+  if (routine.is_lapack()) {
+    if (!settings_.verify) LapackKernels::find(*kernels_, method_of(routine.operation), routine.precision);
+  } else if (routine.signature().level != Level::three) {
+    kernels_->get<VectorKernels>(routine.precision);
   } else if (kernels_->gemm(routine.precision) != nullptr &&
              routine.signature().parameters.contains(Parameter::diag)) {
-    kernels_->triangles(routine.precision);
+    kernels_->get<TriangleKernel>(routine.precision);
   }
   return nullptr;
 } catch (const cl::Error& error) {

@@ -1,13 +1,16 @@
 #include "dispatcher/dispatcher.h"
 
 #include "cpu_fallback/cpu_level3.h"
+#include "cpu_fallback/lapack_finisher.h"
 #include "dispatcher/inside_engine.h"
 #include "dispatcher/last_thread.h"
 
 namespace blastoff {
 namespace {
 
-void finish_on_cpu(const CpuFunction& gemm, const Task& task) {
+void finish_on_cpu(const Request& request, const Task& task) {
+  const CpuFunction& gemm = request.gemm;
+  if (const auto* rest = std::get_if<Factorization>(&task)) LapackFinisher(request.routine, gemm, *rest).finish();
   if (const auto* update = std::get_if<Update>(&task)) run_on_cpu(gemm, *update);
   if (const auto* solve = std::get_if<Solve>(&task)) run_on_cpu(gemm, *solve);
   if (const auto* batches = std::get_if<Batches>(&task)) {
@@ -60,7 +63,8 @@ Verdict Dispatcher::offer(const Request& request) {
             .forecast = forecast};
   }
   const InsideEngine inside;
-  for (const Task& task : execution.remaining) finish_on_cpu(request.gemm, task);
+  for (const Task& task : execution.remaining) finish_on_cpu(request, task);
+  if (request.call.has(Parameter::lwork)) report_optimal_workspace(request.routine, request.call);
 
   const bool completed = outcome.is_complete();
   log_.record({request.call, request.symbol,
@@ -75,6 +79,9 @@ std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
     const Job job = to_job(request.call);
     const Decision decision = router_.decide(request, job, log_.wants_every_call());
     if (!decision.offload) return {decision, Outcome::declined(decision.reason)};
+    const auto* factorization = std::get_if<Factorization>(&job.task);
+    if (factorization != nullptr && !LapackFinisher(request.routine, request.gemm, *factorization).is_possible())
+      return {decision, Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need")};
     return {decision, offloader_.run(request.call.routine(), job.task)};
   } catch (const std::exception&) {
     constexpr const char* kReason = "the process is out of memory or threads";

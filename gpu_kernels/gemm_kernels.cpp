@@ -10,7 +10,10 @@ cl_int stored_side(const DeviceMatrix& matrix) { return matrix.lower ? -1 : 1; }
 }  // namespace
 
 GemmKernels::GemmKernels(const Variant& variant, const cl::Program& program)
-    : variant_(variant), pack_(program, "pack"), multiply_(program, "multiply") {}
+    : variant_(variant),
+      pack_(program, "pack"),
+      multiply_(program, "multiply"),
+      add_slices_(program, "add_slices") {}
 
 cl::Event GemmKernels::pack_a(const Stream& stream, const DeviceMatrix& a, DeviceAddress packed, Index count) {
   return pack(stream, a, false, packed, count);
@@ -35,7 +38,7 @@ cl::Event GemmKernels::pack(const Stream& stream, const DeviceMatrix& source, bo
                 packed_offset(packed), static_cast<cl_uint>(steps));
 }
 
-cl::Event GemmKernels::multiply(const Stream& stream, const Product& product) {
+cl::Event GemmKernels::multiply(const Stream& stream, const Product& product, Index slice_steps) {
   const DeviceMatrix& c = product.c;
   const Index reals = reals_per_element(c.precision);
   cl_int side = 0;
@@ -53,7 +56,24 @@ cl::Event GemmKernels::multiply(const Stream& stream, const Product& product) {
                 static_cast<cl_uint>(packing().steps(c.precision, product.depth)), c.origin.buffer,
                 real_offset(c.origin), c.ld * reals, c.rows * reals, c.cols,
                 static_cast<cl_int>(product.accumulate), side, tiles_per_block,
-                static_cast<cl_uint>(packing().steps(c.precision, kDiagonalBlock)));
+                static_cast<cl_uint>(packing().steps(c.precision, kDiagonalBlock)),
+                static_cast<cl_int>(product.keeps_to_triangle ? -stored_side(c) * reals : 0),
+                static_cast<cl_uint>(slice_steps));
+}
+
+cl::Event GemmKernels::multiply_in_slices(const Stream& stream, const Product& product, Index most,
+                                          DeviceAddress sums) {
+  const DeviceMatrix& c = product.c;
+  const Index reals = reals_per_element(c.precision);
+  const Index steps = packing().steps(c.precision, product.depth);
+  const Index slice_steps = divide_up(steps, most);
+  const Index count = divide_up(steps, slice_steps);
+  multiply(stream, {product.packed_a, product.packed_b, product.depth, c.copy_at(sums), Accumulate::no, count},
+           slice_steps);
+  return launch(add_slices_, stream.in_order(),
+                {variant_.threads, divide_up(c.rows * reals * c.cols, variant_.threads)}, sums.buffer,
+                static_cast<cl_int>(count), c.origin.buffer, real_offset(c.origin), c.ld * reals, c.rows * reals,
+                c.cols, static_cast<cl_int>(product.accumulate));
 }
 
 }  // namespace blastoff

@@ -28,10 +28,15 @@ class GemmKernels {
     // The whole of a triangular A or B, whose diagonal blocks are then left out.
     const DeviceMatrix* triangular_a = nullptr;
     const DeviceMatrix* triangular_b = nullptr;
+    // Whether tiles outside the triangle of a C that starts on its diagonal are left alone.
+    bool keeps_to_triangle = false;
   };
-  cl::Event multiply(const Stream& stream, const Product& product);
+  cl::Event multiply(const Stream& stream, const Product& product) { return multiply(stream, product, 0); }
+  // Cuts the depth into at most `most` slices that run side by side. `sums` has room for that many copies of C.
+  cl::Event multiply_in_slices(const Stream& stream, const Product& product, Index most, DeviceAddress sums);
 
  private:
+  cl::Event multiply(const Stream& stream, const Product& product, Index slice_steps);
   cl::Event pack(const Stream& stream, const DeviceMatrix& source, bool is_b, DeviceAddress packed, Index count);
   cl_long packed_offset(DeviceAddress address) const {
     return address.offset / element_bytes(packing().packed_type);
@@ -41,6 +46,7 @@ class GemmKernels {
   Variant variant_;
   cl::Kernel pack_;
   cl::Kernel multiply_;
+  cl::Kernel add_slices_;
 };
 
 }  // namespace blastoff

@@ -53,18 +53,18 @@ GemmKernels* KernelLibrary::gemm(Precision precision) {
 }
 
 template <class Kernels>
-Kernels* KernelLibrary::element_kernels(Choice<Kernels>& choice, Precision precision, const char* name) {
+Kernels* KernelLibrary::get(Precision precision) {
+  Choice<Kernels>& choice = std::get<ByPrecision<Kernels>>(others_)[precision];
   if (choice.kernels) return &*choice.kernels;
-  return choose(choice, {name}, [&](std::size_t) { return Kernels(device_, precision, settings_.cache_dir); });
+  return choose(choice, {Kernels::kName},
+                [&](std::size_t) { return Kernels(device_, precision, settings_.cache_dir); });
 }
 
-TriangleKernel* KernelLibrary::triangles(Precision precision) {
-  return element_kernels(triangles_[precision], precision, "triangle");
-}
-
-VectorKernels* KernelLibrary::vectors(Precision precision) {
-  return element_kernels(vectors_[precision], precision, "vector");
-}
+template TriangleKernel* KernelLibrary::get(Precision);
+template VectorKernels* KernelLibrary::get(Precision);
+template LuKernels* KernelLibrary::get(Precision);
+template CholeskyKernel* KernelLibrary::get(Precision);
+template QrKernels* KernelLibrary::get(Precision);
 
 void KernelLibrary::retire(const KernelsUsed& used) {
   std::string names;
@@ -74,7 +74,7 @@ void KernelLibrary::retire(const KernelsUsed& used) {
   }
   if (used.triangles) {
     names += used.gemm ? " kernel or the triangle" : "triangle";
-    triangles_[used.precision].kernels.reset();
+    std::get<ByPrecision<TriangleKernel>>(others_)[used.precision].kernels.reset();
   }
   report_(refusal(names, "a result failed verification, so the CPU computes it"));
 }

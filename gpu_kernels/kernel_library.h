@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "gpu_kernels/gemm_kernels.h"
+#include "gpu_kernels/panel_kernels.h"
 #include "gpu_kernels/triangle_kernel.h"
 #include "gpu_kernels/vector_kernels.h"
 
@@ -27,8 +28,9 @@ class KernelLibrary {
 
   // The fastest variant that passes the known-answer check and has not been retired.
   GemmKernels* gemm(Precision precision);
-  TriangleKernel* triangles(Precision precision);
-  VectorKernels* vectors(Precision precision);
+  // Any of the other kinds, which have no variants.
+  template <class Kernels>
+  Kernels* get(Precision precision);
 
   // After a wrong result. Pointers to those kernels become invalid.
   void retire(const KernelsUsed& used);
@@ -48,16 +50,15 @@ class KernelLibrary {
 
   template <class Kernels, class Build>
   Kernels* choose(Choice<Kernels>& choice, const std::vector<std::string>& candidates, Build build);
-  template <class Kernels>
-  Kernels* element_kernels(Choice<Kernels>& choice, Precision precision, const char* name);
   std::string refusal(const std::string& name, const std::string& problem) const;
 
   const Device& device_;
   const Settings& settings_;
   std::function<void(const std::string&)> report_;
   ByPrecision<GemmKernels> gemm_;
-  ByPrecision<TriangleKernel> triangles_;
-  ByPrecision<VectorKernels> vectors_;
+  std::tuple<ByPrecision<TriangleKernel>, ByPrecision<VectorKernels>, ByPrecision<LuKernels>,
+             ByPrecision<CholeskyKernel>, ByPrecision<QrKernels>>
+      others_;
 };
 
 }  // namespace blastoff

@@ -30,15 +30,22 @@ INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_
 }
 
 // C = A * B if `sign` is 0, and otherwise C += sign * A * B.
+//
+// Tiles wholly outside a lower C are skipped, if `rows_per_col` says how many reals an element has; likewise for an
+// upper C and minus that. With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
 KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, long b_offset, uint all_steps,
                 global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
-                uint2 tiles_per_block, uint steps_per_block) {
+                uint2 tiles_per_block, uint steps_per_block, int rows_per_col, uint slice_steps) {
   local Stages stages;
   const uint tiles_down = (rows + TILE - 1) / TILE;
   const uint2 tile = tile_of_group(tiles_down);
-  const uint2 range = steps_of_tile(tile, all_steps, stored_side, tiles_per_block, steps_per_block);
-  const uint steps = range.y;
-  const long product = get_group_id(1);
+  const uint layer = get_group_id(1);
+  const uint2 range = slice_steps != 0 ? (uint2)(layer * slice_steps, min(slice_steps, all_steps - layer * slice_steps))
+                                       : steps_of_tile(tile, all_steps, stored_side, tiles_per_block, steps_per_block);
+  const uint diagonal_tile = tile.x / max(1u, abs(rows_per_col));
+  const bool is_skipped = rows_per_col > 0 ? diagonal_tile < tile.y : rows_per_col < 0 && diagonal_tile > tile.y;
+  const uint steps = is_skipped ? 0 : range.y;
+  const long product = slice_steps != 0 ? 0 : layer;
   a += a_offset + ((product * tiles_down + tile.x) * all_steps + range.x) * STEP_SIZE;
   b += b_offset + ((product * ((cols + TILE - 1) / TILE) + tile.y) * all_steps + range.x) * STEP_SIZE;
 
@@ -54,8 +61,8 @@ KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, l
     release_step(&stages, step);
   }
 
-  c += c_offset + (long)tile.x * TILE + (product * cols + (long)tile.y * TILE) * ldc;
-  const int rows_here = min(rows - (long)tile.x * TILE, (long)TILE);
+  c += c_offset + (long)tile.x * TILE + (layer * cols + (long)tile.y * TILE) * ldc;
+  const int rows_here = is_skipped ? 0 : min(rows - (long)tile.x * TILE, (long)TILE);
   const int cols_here = min(cols - (long)tile.y * TILE, (long)TILE);
   // All loads come before all stores, so that they overlap.
   if (sign != 0) {
@@ -70,4 +77,16 @@ KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, l
     const int2 position = sum_position(i);
     if (position.x < rows_here && position.y < cols_here) c[position.x + position.y * ldc] = (REAL)sums[i];
   }
+}
+
+// Adds up the gapless results of a product's slices, in order, with `sign` as above.
+KERNEL add_slices(global const REAL* slices, int count, global REAL* c, long c_offset, long ldc, long rows, long cols,
+                  int sign) {
+  const long i = get_global_id(0);
+  if (i >= rows * cols) return;
+  PACKED sum = 0;
+#pragma unroll 8
+  for (int slice = 0; slice < count; ++slice) sum += slices[i + slice * rows * cols];
+  c += c_offset + i % rows + i / rows * ldc;
+  *c = (REAL)(sign != 0 ? *c + (PACKED)sign * sum : sum);
 }

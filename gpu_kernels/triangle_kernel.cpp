@@ -10,19 +10,20 @@ constexpr std::string_view kTriangles =
 // As many as leave room for several work-groups in local memory.
 Index columns_per_group(Precision precision) { return precision == Precision::z ? 8 : 16; }
 
-// The kernel's Strides.
-std::array<cl_long, 3> strides_of(const DeviceMatrix& matrix) {
-  return {matrix.origin.offset / element_bytes(matrix.precision), matrix.row_stride(), matrix.col_stride()};
-}
-
 }  // namespace
 
 TriangleKernel::TriangleKernel(const Device& device, Precision precision, const std::string& cache_dir) {
-  ProgramText text = element_program(device.info, precision, {kTriangles});
-  text.options +=
-      " -DBLOCK=" + std::to_string(kDiagonalBlock) + " -DCOLS=" + std::to_string(columns_per_group(precision));
+  ProgramText text = strip_program(device.info, precision, {kTriangles});
+  text.options += " -DCOLS=" + std::to_string(columns_per_group(precision));
   threads_ = text.threads;
-  kernel_ = cl::Kernel(build_program(device, text, cache_dir), "diagonal_blocks");
+  const cl::Program program = build_program(device, text, cache_dir);
+  kernel_ = cl::Kernel(program, "diagonal_blocks");
+  set_identity_ = cl::Kernel(program, "set_identity");
+}
+
+void TriangleKernel::set_identity(const Stream& stream, const DeviceMatrix& part) {
+  launch(set_identity_, stream, {threads_, part.cols}, part.origin.buffer, offset_of(part), part.ld, part.rows,
+         -part.diagonal);
 }
 
 cl::Event TriangleKernel::run(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b,

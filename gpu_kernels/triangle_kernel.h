@@ -1,25 +1,24 @@
 #pragma once
 
-#include "gpu_kernels/program.h"
+#include "gpu_kernels/strips.h"
 
 namespace blastoff {
 
-// The order of the blocks along a triangular matrix's diagonal that triangles.cl handles. A multiple of every
-// variant's tile and step.
-inline constexpr Index kDiagonalBlock = 128;
-
 class TriangleKernel {
  public:
+  static constexpr const char* kName = "triangle";
   TriangleKernel(const Device& device, Precision precision, const std::string& cache_dir);
 
   // C = (the diagonal blocks of A) * B
   cl::Event multiply(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c) {
     return run(stream, a, b, c, false);
   }
-  // X = inverse(A) * (B + X), where A is at most one block.
+  // X = inverse(A) * (B + X), where A is at most one block. If B is X, it counts once.
   cl::Event solve(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& x) {
     return run(stream, a, b, x, true);
   }
+  // Makes a column-major block what it would be in the identity matrix.
+  void set_identity(const Stream& stream, const DeviceMatrix& part);
 
  private:
   cl::Event run(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c,
@@ -27,6 +26,7 @@ class TriangleKernel {
 
   Index threads_;
   cl::Kernel kernel_;
+  cl::Kernel set_identity_;
 };
 
 }  // namespace blastoff

@@ -7,16 +7,9 @@
 //   | -  .     |     -  then one for each row below takes the strip out of that row
 //   | -  .  .  |
 //
-// An upper triangle is a lower one read backwards.
+// An upper triangle is a lower one read backwards. If B is C itself, a solve is C = inverse(A) * C.
 
-#define STRIP 8
 #define PITCH (COLS + 1)  // Keeps neighbouring rows in different banks.
-
-typedef struct {
-  long offset;
-  long row_stride;
-  long col_stride;
-} Strides;
 
 typedef struct {
   global const T* origin;
@@ -25,32 +18,12 @@ typedef struct {
   int conjugate;
 } Triangle;
 
-#define FOR_EACH(i, first, end) for (int i = (first) + get_local_id(0); i < (end); i += THREADS)
-
 INLINE T entry(Triangle a, int row, int col) {
   return conjugated_if(a.conjugate, a.origin[row * a.row_stride + col * a.col_stride]);
 }
 
 INLINE void add_row_times(T* sums, T factor, local const T* row) {
   UNROLL for (int col = 0; col < COLS; ++col) sums[col] += times(factor, row[col]);
-}
-
-// Division is too slow for the serial part of a solve. Zero if the reciprocal is out of range: then the solve divides.
-INLINE T reciprocal_if_safe(T diagonal) {
-  const REAL size = fabs(to_pair(diagonal).x) + fabs(to_pair(diagonal).y);
-  return size > 0x1p-100f && size < 0x1p100f ? divided(from_pair((Pair)(1, 0)), diagonal) : (T)0;
-}
-
-INLINE T quotient(T x, T divisor, T reciprocal) {
-  if (all(to_pair(reciprocal) == (Pair)0)) return divided(x, divisor);
-  const T estimate = times(x, reciprocal);
-#if COMPLEX
-  return estimate;
-#else
-  // One correction makes it as good as a division, and exact where that is.
-  const T corrected = fma(fma(-estimate, divisor, x), reciprocal, estimate);
-  return isfinite(corrected) ? corrected : estimate;
-#endif
 }
 
 // Rows past the end repeat the last one. What they give is never stored.
@@ -90,6 +63,7 @@ KERNEL diagonal_blocks(global const T* restrict matrix, Strides in_a, global con
   const int direction = lower ? 1 : -1;
   const Triangle a = {matrix + in_a.offset + first * (in_a.row_stride + in_a.col_stride), direction * in_a.row_stride,
                       direction * in_a.col_stride, conjugate};
+  const bool adds = solve && b + in_b.offset != c + in_c.offset;
   b += in_b.offset + first * in_b.row_stride + first_col * in_b.col_stride;
   c += in_c.offset + first * in_c.row_stride + first_col * in_c.col_stride;
 
@@ -98,12 +72,12 @@ KERNEL diagonal_blocks(global const T* restrict matrix, Strides in_a, global con
     T value = 0;
     if (at.x < size && at.y < cols) {
       value = b[direction * at.x * in_b.row_stride + at.y * in_b.col_stride];
-      if (solve) value += c[direction * at.x * in_c.row_stride + at.y * in_c.col_stride];
+      if (adds) value += c[direction * at.x * in_c.row_stride + at.y * in_c.col_stride];
     }
     tile[at.x * PITCH + at.y] = value;
   }
   FOR_EACH(row, 0, solve ? BLOCK : 0) {
-    reciprocals[row] = reciprocal_if_safe(row < size ? entry(a, row, row) : from_pair((Pair)(1, 0)));
+    reciprocals[row] = reciprocal_if_safe(row < size ? entry(a, row, row) : ONE);
   }
   load_strip(strip, a, 0, size);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -132,5 +106,13 @@ KERNEL diagonal_blocks(global const T* restrict matrix, Strides in_a, global con
     UNROLL for (int col = 0; col < COLS; ++col) {
       if (col < cols) c[direction * row * in_c.row_stride + col * in_c.col_stride] = sums[col];
     }
+  }
+}
+
+// The start of an inverse or of Q. Each work-group does a column, whose one is `diagonal` rows down from its own number.
+KERNEL set_identity(global T* a, long offset, long ld, long rows, long diagonal) {
+  const long col = get_group_id(0);
+  for (long row = get_local_id(0); row < rows; row += THREADS) {
+    a[offset + row + col * ld] = row == col + diagonal ? ONE : (T)0;
   }
 }

@@ -10,6 +10,7 @@ namespace blastoff {
 // Launches the kernels of vectors.cl in one precision.
 class VectorKernels {
  public:
+  static constexpr const char* kName = "vector";
   using Partial = std::array<cl_ulong, 4>;
 
   VectorKernels(const Device& device, Precision precision, const std::string& cache_dir);

@@ -51,7 +51,7 @@ void find_targets(Binding& binding, Symbol symbol, const void* caller) {
   const Routine& row = routine(symbol.routine);
   const Symbol gemm{routine_for(Operation::gemm, row.precision), symbol.spelling};
   const bool forwards = !is_always_built_in(symbol.routine);
-  const bool needs_gemm = row.signature().level == Level::three;
+  const bool needs_gemm = row.can_repay_copies();
 
   Target& own = binding.callers_own;
   if (forwards) own.routine = find_for_caller(symbol, caller);

@@ -9,7 +9,7 @@ namespace blastoff {
 
 struct Target {
   CpuFunction routine;  // Null if ours is used.
-  CpuFunction gemm;     // For level 3, where work on the CPU may have to be done by us.
+  CpuFunction gemm;     // For level 3 and LAPACK, where work on the CPU may have to be done by us.
 
   bool has_wide_integers() const { return (routine.address != nullptr ? routine : gemm).wide_integers; }
 };

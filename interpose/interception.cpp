@@ -37,6 +37,7 @@ Interception::Interception(Symbol symbol, BindingList& bindings, const void* cal
   request_.call = decode(symbol, binding.wide_caller, arguments);
   request_.symbol = binding.name.data();
   const Target& target = target_for(binding, request_.call);
+  request_.routine = target.routine;
   request_.gemm = target.gemm;
 
   const bool is_reentry = binding.cblas_wrappers[0].contains(caller) || binding.cblas_wrappers[1].contains(caller);

@@ -12,6 +12,11 @@ constexpr double kLeastSpeedUp = 1.18;
 // They err most where the output is most of the data, since caches then decide the time on both routes.
 constexpr double kLeastSpeedUpIfFlat = 1.3;
 
+constexpr double kShareOfPeakInLapack = 0.6;
+// For a LAPACK operation that has not been timed: panels at about half an H100's speed.
+constexpr double kColumnSeconds = 8e-6;
+constexpr double kPanelBytesPerSecond = 4e9;
+
 Workload workload_of(const Trial& trial) {
   Workload found;
   const std::byte other{};  // B must not seem to be A.
@@ -94,6 +99,7 @@ Terms device_terms(const DeviceProfile& device, const Workload& load) {
 TimeFit fit_cpu(const CpuProfile& profile) {
   std::vector<TimeFit::Sample> samples;
   for (const auto& [trial, seconds] : profile.timings) {
+    if (routine(trial.routine).is_lapack()) continue;
     const Workload load = workload_of(trial);
     samples.push_back({load, cpu_terms(load), seconds});
   }
@@ -104,6 +110,7 @@ TimeFit fit_cpu(const CpuProfile& profile) {
 TimeFit fit_device(const DeviceProfile& profile) {
   std::vector<TimeFit::Sample> samples;
   for (const auto& [trial, seconds] : profile.timings) {
+    if (routine(trial.routine).is_lapack()) continue;
     const Workload load = workload_of(trial);
     const double kernel = std::min(kernel_seconds(profile, load), 0.95 * seconds);
     samples.push_back({load, device_terms(profile, load), std::sqrt(seconds * seconds - kernel * kernel)});
@@ -113,7 +120,10 @@ TimeFit fit_device(const DeviceProfile& profile) {
 
 }  // namespace
 
-CpuModel::CpuModel(const CpuProfile& profile) : library_(profile.library), fit_(fit_cpu(profile)) {}
+CpuModel::CpuModel(const CpuProfile& profile)
+    : library_(profile.library),
+      fit_(fit_cpu(profile)),
+      lapack_(profile.timings, [this](const Workload& load) { return fit_.sum(cpu_terms(load)); }) {}
 
 CpuModel CpuModel::assumed(int threads) {
   const double per_work = 1 / (48e9 * std::min(threads, 48));
@@ -123,12 +133,19 @@ CpuModel CpuModel::assumed(int threads) {
 }
 
 double CpuModel::seconds(const Task& task) const {
+  if (const auto* factorization = std::get_if<Factorization>(&task)) {
+    const double product = fit_.sum(cpu_terms(workload_of(*factorization)));
+    return lapack_.seconds(*factorization, product).value_or(product);
+  }
   return sum_over_workloads(task, [&](const Workload& load) {
     return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
   });
 }
 
-DeviceModel::DeviceModel(const DeviceProfile& profile) : profile_(profile), fit_(fit_device(profile)) {
+DeviceModel::DeviceModel(const DeviceProfile& profile)
+    : profile_(profile),
+      fit_(fit_device(profile)),
+      lapack_(profile.timings, [this](const Workload& load) { return seconds_in_turn(load); }) {
   profile_.timings = {};
 }
 
@@ -137,7 +154,23 @@ DeviceModel DeviceModel::assumed() {
           Terms{150e-6, 1 / 45e9, 1 / 45e9, 0, 0, 0, 250e-9}};
 }
 
+// With no overlap of copies and kernels.
+double DeviceModel::seconds_in_turn(const Workload& load) const {
+  const double flops = profile_.speed(load.precision).flops;
+  if (flops == 0) return std::numeric_limits<double>::infinity();
+  return 2 * load.real_work / (flops * kShareOfPeakInLapack) +
+         fit_.sum({1, load.a_bytes + load.b_bytes, load.c_bytes});
+}
+
 double DeviceModel::seconds(const Task& task) const {
+  if (const auto* factorization = std::get_if<Factorization>(&task)) {
+    const Workload load = workload_of(*factorization);
+    const double product = seconds_in_turn(load);
+    const double panels = factorization->factorizes
+                              ? load.depth * kColumnSeconds + load.a_bytes / kPanelBytesPerSecond
+                              : load.depth * kColumnSeconds / 4;
+    return lapack_.seconds(*factorization, product).value_or(product + panels);
+  }
   return sum_over_workloads(task, [&](const Workload& load) {
     if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
     return std::hypot(kernel_seconds(profile_, load),

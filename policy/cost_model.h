@@ -1,8 +1,7 @@
 // How long a call will take on each route, from host memory to host memory.
 #pragma once
 
-#include "policy/profile.h"
-#include "policy/time_fit.h"
+#include "policy/lapack_model.h"
 
 namespace blastoff {
 
@@ -13,6 +12,7 @@ class CpuModel {
   static CpuModel assumed(int threads);
 
   double seconds(const Task& task) const;
+  const LapackModel& lapack() const { return lapack_; }
   const std::string& library() const { return library_; }
 
  private:
@@ -20,6 +20,7 @@ class CpuModel {
 
   std::string library_;
   TimeFit fit_;
+  LapackModel lapack_;
 };
 
 class DeviceModel {
@@ -30,15 +31,18 @@ class DeviceModel {
 
   // Infinite if the device cannot do the precision.
   double seconds(const Task& task) const;
+  const LapackModel& lapack() const { return lapack_; }
   void cap_memory(double bytes) { profile_.memory_bytes = std::clamp(bytes, 1.0, profile_.memory_bytes); }
   // Without its timings.
   const DeviceProfile& profile() const { return profile_; }
 
  private:
   DeviceModel(DeviceProfile profile, const TimeFit::Terms& weights) : profile_(std::move(profile)), fit_(weights) {}
+  double seconds_in_turn(const Workload& load) const;
 
   DeviceProfile profile_;
   TimeFit fit_;
+  LapackModel lapack_;
 };
 
 struct Prediction {

@@ -58,15 +58,16 @@ std::vector<Timing> parse_timings(const Json& part) {
              std::ranges::all_of(trial.sizes, [](Index size) { return size > 0 && size <= kLargestSize; }) &&
              to_job(trial.call()).cpu_only == nullptr;
     };
-    if (routine == nullptr || routine->signature().level != Level::three ||
+    if (routine == nullptr || !routine->can_repay_copies() ||
         routine->signature().parameters.contains(Parameter::count) || !is_valid(timing.trial) ||
         !(timing.seconds > 1e-12 && timing.seconds < 1e9)) {
       throw std::runtime_error(
-          fmt::format("timing {} is not a valid level-3 call with a time", timings.size() + 1));
+          fmt::format("timing {} is not a valid level-3 or LAPACK call with a time", timings.size() + 1));
     }
     timings.push_back(std::move(timing));
   }
-  if (timings.empty()) throw std::runtime_error("it has no timings");
+  if (std::ranges::all_of(timings, [](const Timing& timing) { return routine(timing.trial.routine).is_lapack(); }))
+    throw std::runtime_error("it has no timings of level 3");
   return timings;
 }
 

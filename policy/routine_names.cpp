@@ -44,15 +44,15 @@ RoutineSet routines_named(std::string_view pattern) {
         routines_where([&](const Routine& row) { return fnmatch(glob.c_str(), row.name.data(), 0) == 0; });
     if (set.any()) return set;
   }
-  throw BadValue("a BLAS routine or a pattern that matches one; the nearest is '" + nearest(bare, routine_names()) +
-                 "'");
+  throw BadValue("a BLAS or LAPACK routine, or a pattern that matches one; the nearest is '" +
+                 nearest(bare, routine_names()) + "'");
 }
 
 RoutineSet routines_of_level(std::string_view level) {
-  const std::size_t wanted = read_word(level, {"1", "2", "3"});
+  const std::size_t wanted = read_word(level, {"1", "2", "3", "lapack"});
   return routines_where([&](const Routine& row) {
     const Level own = row.signature().level;
-    return wanted == (own <= Level::one ? 0 : own == Level::three ? 2 : 1);
+    return wanted == (own <= Level::one ? 0 : own == Level::three ? 2 : own == Level::lapack ? 3 : 1);
   });
 }
 

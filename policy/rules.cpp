@@ -14,7 +14,7 @@ Ruling rule_on(const std::vector<Rule>& rules, const Call& call, const Job& job)
   if (work == 0) return {Route::cpu, "no work for a device"};
   if (route == Route::gpu) return {route, rule->reason.c_str()};
 
-  if (routine.signature().level != Level::three) return {Route::cpu, "copying cannot pay at this level"};
+  if (!routine.can_repay_copies()) return {Route::cpu, "copying cannot pay at this level"};
   if (work < default_least_work(routine.id)) return {Route::cpu, "too small to repay the copies"};
   return {Route::automatic, nullptr};
 }

@@ -59,4 +59,20 @@ Workload workload_of(const VectorJob& job) {
   return workload;
 }
 
+Workload workload_of(const Factorization& task) {
+  const auto extent = [](Index size) { return static_cast<double>(std::max<Index>(1, size)); };
+  const double a_bytes = stored_bytes(task.a.rows == task.a.cols ? task.a : task.a.with_form(Form::general));
+  const double b_bytes = stored_bytes(task.b);
+  return {.family = Family::general,
+          .precision = task.precision(),
+          .rows = extent(task.a.rows),
+          .cols = extent(task.b.cols + (task.writes_a() ? task.a.cols : 0)),
+          .depth = extent(task.order),
+          .square_on_right = task.b.transposed,
+          .real_work = in_reals(work_of(task), task.precision()),
+          .a_bytes = a_bytes,
+          .b_bytes = b_bytes,
+          .c_bytes = b_bytes + (task.writes_a() ? a_bytes : 0)};
+}
+
 }  // namespace blastoff

@@ -28,6 +28,8 @@ Workload workload_of(const Update& update);
 Workload workload_of(const Solve& solve);
 Workload workload_of(const Batch& batch);
 Workload workload_of(const VectorJob& job);
+// As the general product that has the same work, inputs and outputs.
+Workload workload_of(const Factorization& task);
 
 // The sum of `value(workload)` over the parts of a task.
 template <class Function>

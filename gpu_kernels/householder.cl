@@ -1,0 +1,59 @@
+// Householder reflectors H = I - tau v v^H, made as LAPACK's larfg makes them.
+
+// A sum of squares, also scaled up and down by a power of two. One of the three is always in range.
+typedef VECTOR_OF(REAL, 4) Squares;
+#define IS_DOUBLE (sizeof(REAL) == 8)
+#define SQUARES_SCALE ldexp((REAL)1, IS_DOUBLE ? 600 : 87)
+#define LEAST_PLAIN_SQUARES ldexp((REAL)1, IS_DOUBLE ? -900 : -80)
+
+INLINE Squares squares_of(T x) {
+  const Squares scales = (Squares)(1, SQUARES_SCALE, 1 / SQUARES_SCALE, 0);
+  const Squares real = to_pair(x).x * scales;
+  const Squares imaginary = to_pair(x).y * scales;
+  return COMPLEX ? real * real + imaginary * imaginary : real * real;
+}
+
+#define RADIX 8
+
+// `all` has room for every work-item's. Also orders their earlier stores to global memory.
+INLINE Squares sum_squares(local Squares* all, Squares own) {
+  const int id = get_local_id(0);
+  all[id] = own;
+  barrier(ALL_MEMORY);
+  int count = THREADS;
+  UNROLL for (; count > RADIX; count /= RADIX) {
+    if (id < count / RADIX) {
+      UNROLL for (int i = 1; i < RADIX; ++i) own += all[id + i * (count / RADIX)];
+      all[id] = own;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  Squares sum = 0;
+  UNROLL for (int i = 0; i < count; ++i) sum += all[i];
+  return sum;
+}
+
+// H^H takes (alpha, x) to (beta, 0). The element of v for one of x is that times `scale`, and then times `factor`.
+typedef struct {
+  T tau;
+  T beta;
+  T factor;
+  REAL scale;
+} Reflector;
+
+INLINE Reflector reflector_for(T alpha, Squares of_x) {
+  const Squares all = of_x + squares_of(alpha);
+  const bool is_tiny = all.x < LEAST_PLAIN_SQUARES;
+  const bool is_plain = isfinite(all.x) && !is_tiny;
+  const REAL scale = is_plain ? 1 : is_tiny ? SQUARES_SCALE : 1 / SQUARES_SCALE;
+  const REAL beta = -copysign(sqrt(is_plain ? all.x : is_tiny ? all.y : all.z), to_pair(alpha).x);
+  const T difference = alpha * scale - from_pair((Pair)(beta, 0));
+  const Reflector reflector = {-difference / beta, from_pair((Pair)(beta / scale, 0)), divided(ONE, difference), scale};
+  const Reflector identity = {(T)0, alpha, (T)0, 1};
+  return of_x.y == 0 && to_pair(alpha).y == 0 ? identity : reflector;
+}
+
+INLINE T element_of_v(Reflector reflector, T x) { return times(x * reflector.scale, reflector.factor); }
+
+// With tau = 0 nothing changes, even if the product is not finite.
+INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, product); }

@@ -1,0 +1,196 @@
+// LU with partial pivoting of a panel, strip by strip. Rows, columns and pivots count from 0 in the whole matrix.
+//
+//   | s  s  u  u  u |     factor_strip: one work-group, since every column ends in a search of all its rows
+//   | s  s  .  .  . |     update_panel: one work-group for each other column of the panel
+//   | s  s  .  .  . |
+//
+// No work-group waits for another, so nothing depends on how many the device runs at once.
+
+#define RADIX 8
+
+typedef struct {
+  REAL size[THREADS];
+  int row[THREADS];
+} Candidates;
+
+INLINE void take_best(local const Candidates* all, int first, int step, int count, REAL* size, int* row) {
+  UNROLL for (int i = 0; i < RADIX; ++i) {
+    const REAL other_size = all->size[first + i % count * step];
+    const int other_row = all->row[first + i % count * step];
+    const bool is_better = other_size > *size || (other_size == *size && other_row < *row);
+    *size = is_better ? other_size : *size;
+    *row = is_better ? other_row : *row;
+  }
+}
+
+// The first row with the largest size among the work-items' own.
+INLINE int best_row(local Candidates* all, REAL size, int row) {
+  const int id = get_local_id(0);
+  all->size[id] = size;
+  all->row[id] = row;
+  barrier(ALL_MEMORY);
+  int count = THREADS;
+  UNROLL for (; count > RADIX; count /= RADIX) {
+    if (id < count / RADIX) {
+      take_best(all, id, count / RADIX, RADIX, &size, &row);
+      all->size[id] = size;
+      all->row[id] = row;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  take_best(all, 0, 1, count, &size, &row);
+  return row;
+}
+
+// Crout's order, which stores each element twice only. Pass j divides column j - 1 by its pivot, and takes all the
+// earlier columns out of column j. `top` has the finished rows.
+KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, global int* pivots) {
+  local T top[STRIP][STRIP];
+  local Candidates candidates;
+  const int rows = all_rows - first;
+  a += first * (ld + 1);
+
+  for (int j = 0; j <= width; ++j) {
+    const bool has_column = j < width;
+    // Below a zero pivot all is zero.
+    const T pivot = j > 0 && !is_zero(top[j - 1][j - 1]) ? top[j - 1][j - 1] : ONE;
+    const T reciprocal = reciprocal_if_safe(pivot);
+    const T last_u = j > 0 && has_column ? top[j - 1][j] : (T)0;
+    const int earlier = has_column ? j - 1 : 0;
+    T u[STRIP - 2];
+    UNROLL for (int l = 0; l < STRIP - 2; ++l) u[l] = l < earlier ? top[l][j] : (T)0;
+
+    REAL largest = -1;
+    int largest_row = j;
+    FOR_EACH_BATCH(batch, j, rows) {
+      T x[BATCH];
+      T last[BATCH];
+      UNROLL for (int i = 0; i < BATCH; ++i) {
+        const int row = batch + i * THREADS;
+        x[i] = row < rows && has_column ? a[row + j * ld] : (T)0;
+        last[i] = row < rows && j > 0 ? a[row + (j - 1) * ld] : (T)0;
+        UNROLL for (int l = 0; l < STRIP - 2; ++l) {
+          x[i] -= times(row < rows && l < earlier ? a[row + l * ld] : (T)0, u[l]);
+        }
+      }
+      UNROLL for (int i = 0; i < BATCH; ++i) {
+        const int row = batch + i * THREADS;
+        last[i] = quotient(last[i], pivot, reciprocal);
+        x[i] -= times(last[i], last_u);
+        if (row < rows && j > 0) a[row + (j - 1) * ld] = last[i];
+        if (row < rows && j > 0 && has_column) a[row + j * ld] = x[i];
+        // If NaN lost to zeros, the matrix would seem singular.
+        const REAL size = isnan(size_of(x[i])) ? INFINITY : size_of(x[i]);
+        if (row < rows && size > largest) {
+          largest = size;
+          largest_row = row;
+        }
+      }
+    }
+
+    const int best = best_row(&candidates, largest, largest_row);
+    FOR_EACH(col, 0, has_column ? width : 0) {
+      const T displaced = a[j + col * ld];
+      top[j][col] = a[best + col * ld];
+      a[best + col * ld] = displaced;
+      if (col == 0) pivots[first + j] = first + best;
+    }
+    barrier(ALL_MEMORY);
+    FOR_EACH(col, j + 1, width) {
+      T sum = top[j][col];
+      UNROLL for (int l = 0; l < STRIP - 2; ++l) {
+        if (l < j) sum -= times(top[j][l], top[l][col]);
+      }
+      top[j][col] = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  FOR_EACH(i, 0, width * width) a[i % width + i / width * ld] = top[i % width][i / width];
+}
+
+// Makes `count` swaps at once, by following each row that they touch back to where its contents come from.
+// `moves` and each column of `values` have room for twice that many.
+INLINE void make_swaps(global T* a, long ld, int cols, global const int* pivots, int first, int count, int backwards,
+                       local int* others, local int2* moves, local T* values) {
+  FOR_EACH(i, 0, count) others[i] = pivots[first + i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_EACH(move, 0, 2 * count) {
+    const int to = move < count ? first + move : others[move - count];
+    bool is_repeated = move >= count && to >= first && to < first + count;
+    int from = to;
+    for (int i = count - 1; i >= 0; --i) {
+      const int other = others[i];
+      is_repeated |= i < move - count && other == to;
+      from = from == first + i ? other : from == other ? first + i : from;
+    }
+    moves[move] = is_repeated || from == to ? (int2)-1 : backwards ? (int2)(to, from) : (int2)(from, to);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_EACH(i, 0, 2 * count * cols) {
+    const int from = moves[i % (2 * count)].x;
+    if (from >= 0) values[i] = a[from + i / (2 * count) * ld];
+  }
+  barrier(ALL_MEMORY);
+  FOR_EACH(i, 0, 2 * count * cols) {
+    const int to = moves[i % (2 * count)].y;
+    if (to >= 0) a[to + i / (2 * count) * ld] = values[i];
+  }
+  barrier(ALL_MEMORY);
+}
+
+// Columns before the strip get only its swaps.
+KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, int width, global const int* pivots) {
+  local int others[STRIP];
+  local int2 moves[2 * STRIP];
+  local T values[2 * STRIP];
+  local T triangle[STRIP][STRIP];
+  const int number = first_col + get_group_id(0);
+  const bool is_after = number >= first;
+  global T* column = a + (is_after ? number + width : number) * ld;
+  global const T* strip = a + first * ld;
+
+  FOR_EACH(i, 0, STRIP * STRIP) {
+    const int2 at = (int2)(i % STRIP, i / STRIP);
+    triangle[at.x][at.y] = at.x < width && at.y < width ? strip[first + at.x + at.y * ld] : (T)0;
+  }
+  make_swaps(column, ld, 1, pivots, first, width, false, others, moves, values);
+  FOR_EACH(i, 0, STRIP) values[i] = i < width ? column[first + i] : (T)0;
+  barrier(ALL_MEMORY);
+
+  T u[STRIP];
+  UNROLL for (int i = 0; i < STRIP; ++i) {
+    u[i] = values[i];
+    UNROLL for (int l = 0; l < STRIP; ++l) {
+      if (l < i) u[i] -= times(triangle[i][l], u[l]);
+    }
+    if (is_after && i < width && get_local_id(0) == 0) column[first + i] = u[i];
+  }
+  // Only a panel's last strip can be narrow, and no column comes after that.
+  FOR_EACH_BATCH(batch, first + STRIP, is_after ? rows : 0) {
+    T x[BATCH];
+    UNROLL for (int i = 0; i < BATCH; ++i) {
+      const int row = batch + i * THREADS;
+      x[i] = row < rows ? column[row] : (T)0;
+      UNROLL for (int l = 0; l < STRIP; ++l) x[i] -= times(row < rows ? strip[row + l * ld] : (T)0, u[l]);
+    }
+    UNROLL for (int i = 0; i < BATCH; ++i) {
+      if (batch + i * THREADS < rows) column[batch + i * THREADS] = x[i];
+    }
+  }
+}
+
+#define SWAPS 128
+
+// Like laswp. One work-group does SWAP_COLS columns.
+KERNEL swap_rows(global T* a, long offset, long ld, int all_cols, global const int* pivots, int first, int count,
+                 int backwards) {
+  local int others[SWAPS];
+  local int2 moves[2 * SWAPS];
+  local T values[2 * SWAPS * SWAP_COLS];
+  const int first_col = get_group_id(0) * SWAP_COLS;
+  for (int done = 0; done < count; done += SWAPS) {
+    const int size = min(SWAPS, count - done);
+    make_swaps(a + offset + first_col * ld, ld, min(SWAP_COLS, all_cols - first_col), pivots,
+               backwards ? first + count - done - size : first + done, size, backwards, others, moves, values);
+  }
+}

@@ -1,0 +1,135 @@
+// QR of a panel, strip by strip as in lu.cl, and what turns blocks of reflectors into matrix products. Rows and
+// columns count from 0 in the whole matrix.
+
+// The work-items share out STRIP dot products, so that each has one running sum.
+#define LANES (THREADS > STRIP ? THREADS / STRIP : 1)
+
+// Leaves the sum of each product's lanes in its first.
+INLINE void sum_lanes(local T* sums) {
+  barrier(ALL_MEMORY);
+  UNROLL for (int count = LANES; count > 1; count /= RADIX) {
+    const int fewer = max(1, count / RADIX);
+    FOR_EACH(i, 0, STRIP * fewer) {
+      local T* own = sums + i / fewer * LANES + i % fewer;
+      T sum = 0;
+      UNROLL for (int part = 0; part < count / fewer; ++part) sum += own[part * fewer];
+      *own = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+// Pass j stores reflector j - 1, applies it to the later columns, and measures column j. `overlaps` gets
+// v_j^H v_l, at j * STRIP + l, for l < j.
+KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, global T* tau, global T* overlaps) {
+  local Squares squares[THREADS];
+  local T products[STRIP * LANES];
+  const int rows = all_rows - first;
+  a += first * (ld + 1);
+
+  Reflector last = {(T)0, (T)0, (T)0, 1};
+  for (int j = 0; j <= width; ++j) {
+    const int applied = j > 0 ? width - j : 0;
+    T w[STRIP - 1];
+    UNROLL for (int l = 0; l < STRIP - 1; ++l) {
+      w[l] = l < applied ? weighted(conjugated(last.tau), products[(j + l) * LANES]) : (T)0;
+    }
+
+    Squares own = 0;
+    FOR_EACH_BATCH(batch, max(0, j - 1), rows) {
+      T v[BATCH];
+      T x[BATCH][STRIP - 1];
+      UNROLL for (int i = 0; i < BATCH; ++i) {
+        const int row = batch + i * THREADS;
+        v[i] = row < rows && j > 0 ? a[row + (j - 1) * ld] : (T)0;
+        UNROLL for (int l = 0; l < STRIP - 1; ++l) {
+          x[i][l] = row < rows && l < (j > 0 ? applied : 1) ? a[row + (j + l) * ld] : (T)0;
+        }
+      }
+      UNROLL for (int i = 0; i < BATCH; ++i) {
+        const int row = batch + i * THREADS;
+        v[i] = row == j - 1 ? ONE : element_of_v(last, v[i]);
+        if (row < rows && j > 0) a[row + (j - 1) * ld] = row == j - 1 ? last.beta : v[i];
+        UNROLL for (int l = 0; l < STRIP - 1; ++l) {
+          x[i][l] -= times(v[i], w[l]);
+          if (row < rows && l < applied) a[row + (j + l) * ld] = x[i][l];
+        }
+        if (row < rows && row > j) own += squares_of(x[i][0]);
+      }
+    }
+
+    const Squares below = sum_squares(squares, own);
+    last = reflector_for(j < width ? a[j + j * ld] : (T)0, below);
+    FOR_EACH(i, 0, STRIP * LANES) {
+      const int col = i / LANES;
+      const bool is_wanted = j < width && col < width && col != j;
+      T sum = is_wanted && i % LANES == 0 ? a[j + col * ld] : (T)0;
+#pragma unroll 8
+      for (int row = j + 1 + i % LANES; row < (is_wanted ? rows : 0); row += LANES) {
+        sum += times(conjugated(element_of_v(last, a[row + j * ld])), a[row + col * ld]);
+      }
+      products[i] = sum;
+    }
+    sum_lanes(products);
+    FOR_EACH(l, 0, j < width ? j + 1 : 0) {
+      if (l < j) overlaps[j * STRIP + l] = products[l * LANES];
+      if (l == j) tau[first + j] = last.tau;
+    }
+  }
+}
+
+INLINE T in_reflector(global const T* column, int row, int own_row) {
+  return row > own_row ? column[row] : row == own_row ? ONE : (T)0;
+}
+
+// One work-group applies a whole strip to each later column of the panel.
+KERNEL update_panel(global T* a, long ld, int all_rows, int first, global const T* tau, global const T* overlaps) {
+  local T products[STRIP * LANES];
+  const int rows = all_rows - first;
+  global const T* strip = a + first * (ld + 1);
+  global T* column = a + first * (ld + 1) + (STRIP + get_group_id(0)) * ld;
+
+  FOR_EACH(i, 0, STRIP * LANES) {
+    const int l = i / LANES;
+    T sum = i % LANES == 0 ? column[l] : (T)0;
+#pragma unroll 8
+    for (int row = l + 1 + i % LANES; row < rows; row += LANES) {
+      sum += times(conjugated(strip[row + l * ld]), column[row]);
+    }
+    products[i] = sum;
+  }
+  sum_lanes(products);
+
+  T w[STRIP];
+  UNROLL for (int j = 0; j < STRIP; ++j) {
+    w[j] = products[j * LANES];
+    UNROLL for (int l = 0; l < STRIP; ++l) {
+      if (l < j) w[j] -= times(overlaps[j * STRIP + l], w[l]);
+    }
+    w[j] = weighted(conjugated(tau[first + j]), w[j]);
+  }
+  FOR_EACH_BATCH(batch, 0, rows) {
+    T x[BATCH];
+    UNROLL for (int i = 0; i < BATCH; ++i) {
+      const int row = batch + i * THREADS;
+      x[i] = row < rows ? column[row] : (T)0;
+      UNROLL for (int l = 0; l < STRIP; ++l) x[i] -= times(row < rows ? in_reflector(strip + l * ld, row, l) : (T)0, w[l]);
+    }
+    UNROLL for (int i = 0; i < BATCH; ++i) {
+      if (batch + i * THREADS < rows) column[batch + i * THREADS] = x[i];
+    }
+  }
+}
+
+// Writes reflectors out as a gapless V, one for each work-group. LAPACK ignores one whose tau is zero.
+KERNEL unpack_reflectors(global const T* a, long offset, long ld, int rows, global const T* tau, long tau_offset,
+                         global T* v) {
+  const int col = get_group_id(0);
+  const bool is_ignored = is_zero(tau[tau_offset + col]);
+  FOR_EACH(row, 0, rows) v[row + (long)col * rows] = is_ignored ? (T)0 : in_reflector(a + offset + col * ld, row, col);
+}
+
+// Makes the upper triangle of V^H V into the inverse of LAPACK's T (the UT transform of Joffrain and others).
+KERNEL set_diagonal(global T* overlaps, int order, global const T* tau, long tau_offset) {
+  FOR_EACH(i, 0, order) overlaps[i * (order + 1)] = is_zero(tau[tau_offset + i]) ? ONE : divided(ONE, tau[tau_offset + i]);
+}

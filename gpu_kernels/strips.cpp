@@ -1,0 +1,34 @@
+#include "gpu_kernels/strips.h"
+
+#include <bit>
+
+namespace blastoff {
+namespace {
+
+constexpr std::string_view kStrips =
+#include "strips.cl.inc"
+    ;
+
+// As many as keep a compute unit's loads in flight. On a CPU, more only add to the cost of barriers.
+Index panel_threads(const DeviceInfo& device) {
+  if (device.is_cpu) return 16;
+  return device.nvidia_generation > 0 ? 512 : 256;
+}
+
+}  // namespace
+
+ProgramText strip_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
+  parts.insert(parts.begin(), kStrips);
+  ProgramText text = element_program(device, precision, std::move(parts));
+  text.options += " -DBLOCK=" + std::to_string(kDiagonalBlock) + " -DSTRIP=" + std::to_string(kStrip);
+  return text;
+}
+
+ProgramText panel_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
+  ProgramText text = strip_program(device, precision, std::move(parts));
+  const auto allowed = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(device.max_work_group)));
+  text.threads = std::min(panel_threads(device), allowed);
+  return text;
+}
+
+}  // namespace blastoff
