@@ -61,13 +61,17 @@ class Result:
         return [record["message"] for record in self.of_type("warning")]
 
 
+def numbers(result):
+    return [float(word) for word in result.stdout.split()]
+
+
 @pytest.fixture
 def run(tmp_path):
     """run(command..., VARIABLE=value): in mode gpu with a full JSON log, unless overridden. None unsets."""
-    numbers = itertools.count()
+    logs = itertools.count()
 
     def run_command(*command, cwd=None, stdin="", library_path=None, status=0, timeout=600, **variables):
-        log = tmp_path / f"log{next(numbers)}.jsonl"
+        log = tmp_path / f"log{next(logs)}.jsonl"
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("BLASTOFF", "CLBLAST"))
         }

@@ -11,8 +11,12 @@ EXHAUSTIVE = os.environ.get("EXHAUSTIVE") == "1"
 # Small calls then cross tiles, on any device.
 SMALL_TILES = {"LD_PRELOAD": FAULTY_OPENCL, "ONE_WORK_ITEM": 1, "BLASTOFF_KERNEL": "portable"}
 CAPS = {"tiled": "32KiB", "deep": "8KiB"}
-# Reference LAPACK as the CPU library and the oracle, on reference BLAS.
-WITH_LAPACK = {"BLASTOFF_CPU_BLAS": REFERENCE_LAPACK, "library_path": REFERENCE_BLAS.parent}
+# Reference LAPACK as the CPU library and the oracle, on reference BLAS. NumPy's idle threads would spin.
+WITH_LAPACK = {
+    "BLASTOFF_CPU_BLAS": REFERENCE_LAPACK,
+    "library_path": REFERENCE_BLAS.parent,
+    "OPENBLAS_NUM_THREADS": 1,
+}
 LAPACK_ROUTINES = [
     *["getrf", "getrs", "gesv", "getri"],
     *["potrf", "potrs", "posv", "potri"],

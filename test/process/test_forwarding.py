@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, REFERENCE_BLAS, SHIM
+from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, REFERENCE_BLAS, SHIM, numbers
 from reference_runs import lapack_names
 
 MARKED = -42.0
@@ -16,10 +16,6 @@ def load(name, mode=ctypes.RTLD_LOCAL):
     plugin.dot.restype = plugin.twice_reversed_dot.restype = ctypes.c_double
     return plugin
 """
-
-
-def numbers(result):
-    return [float(word) for word in result.stdout.split()]
 
 
 def test_the_shim_needs_only_libc_and_exports_only_blas():

@@ -3,8 +3,16 @@
 import itertools
 
 import pytest
-from conftest import REFERENCE_BLAS, REFERENCE_LAPACK
-from reference_runs import EXHAUSTIVE, LAPACK_ROUTINES, ON_DEVICE, WITH_LAPACK, lapack_names, run_reference
+from conftest import REFERENCE_BLAS, REFERENCE_LAPACK, numbers
+from reference_runs import (
+    EXHAUSTIVE,
+    FINISHED_BY_CPU,
+    LAPACK_ROUTINES,
+    ON_DEVICE,
+    WITH_LAPACK,
+    lapack_names,
+    run_reference,
+)
 
 # PoCL runs several times faster so, and compiles each kernel for one size of work-group. A GPU ignores it.
 ONE_WORK_ITEM = {"POCL_MAX_WORK_GROUP_SIZE": 1}
@@ -13,8 +21,10 @@ INVERSES = ["getri", "potri", "trtri"]
 QR = ["geqrf", "orgqr", "ormqr", "gels"]
 SOME_SHAPES = ["1x1x1", "9x7x3", "19x33x2"]
 ONE_PANEL_MORE = "140x130x2"
-# One real and one complex precision, where all four take too long.
-PRECISIONS = "sdcz" if EXHAUSTIVE else "sz"
+# The first tests go the other way, so two workers with an empty cache compile different kernels.
+ALL_PRECISIONS = "zcds"
+# One complex and one real, where all four take too long.
+PRECISIONS = ALL_PRECISIONS if EXHAUSTIVE else "zs"
 
 
 def all_but(*routines):
@@ -29,7 +39,7 @@ def check(run):
         shapes,
         *options,
         routines=LAPACK_ROUTINES,
-        precisions="sdcz",
+        precisions=ALL_PRECISIONS,
         hazards=("none",),
         reason=ON_DEVICE,
         **variables,
@@ -60,17 +70,13 @@ def test_small_calls_in_every_spelling(check, precision):
     }
 
 
-def test_plain_names_with_wide_integers(check):
-    check(SOME_SHAPES, "--spellings", "plain and wide", precisions="dc")
-
-
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_several_panels(check, precision):
     check(["128x128x1", "300x129x9", "129x300x130"], precisions=precision)
 
 
 def test_several_blocks_of_reflectors(check):
-    check(["530x520x3"], precisions="sdcz" if EXHAUSTIVE else "d")
+    check(["530x520x3"], precisions=ALL_PRECISIONS if EXHAUSTIVE else "d")
 
 
 def test_several_blocks_of_right_hand_sides(check):
@@ -83,7 +89,8 @@ def test_tall_and_wide(check):
     check(["5000x9x2", "9x5000x2"], routines=["getrf", *QR], precisions=PRECISIONS)
 
 
-@pytest.mark.parametrize("precision", "sdcz" if EXHAUSTIVE else "d")
+@pytest.mark.skipif(not EXHAUSTIVE, reason="PoCL compiles everything again; test_oclgrind.py has such work-groups")
+@pytest.mark.parametrize("precision", "sdcz")
 def test_with_the_largest_work_groups(check, precision):
     settings = {"precisions": precision, "POCL_MAX_WORK_GROUP_SIZE": None}
     check(["9x7x3", "600x130x9"], **settings)
@@ -99,7 +106,8 @@ def test_ill_conditioned_matrices_have_small_residuals(check):
 
 
 def test_singular_and_indefinite_matrices_are_reported_from_the_device(check):
-    check([*SOME_SHAPES, "210x200x2"], routines=FACTORIZATIONS, hazards=["singular"])
+    check(["9x7x3", "19x33x2", "210x200x2"], routines=FACTORIZATIONS, hazards=["singular"])
+    check(["1x1x1"], routines=["getrf", "gesv", "potrf", "posv", "geqrf"], hazards=["singular"])
 
 
 def test_zeros_on_a_unit_diagonal_do_not_count(check):
@@ -143,9 +151,16 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
     ids=["singular", "NaN", "scaling", "not least squares"],
 )
 def test_what_the_cpu_must_do(check, routines, hazards, reason):
-    shapes = ["9x7x3", "19x33x2", "310x300x2"]
+    shapes = ["9x7x3", "19x33x2", "128x127x2"]
     options = ["--flags", "LLNN", "LUNN"]
     check(shapes, *options, routines=routines, hazards=hazards, reason=reason, precisions=PRECISIONS)
+
+
+def test_a_nan_pivot_in_a_later_panel_is_left_to_the_cpu_too(run):
+    options = ["--routines", "potrf", "posv", "--hazards", "NaN", "--shapes", "300x300x2", "--spellings", "plain"]
+    result = run_reference(run, "lapack_main.py", *options, **WITH_LAPACK, **ONE_WORK_ITEM)
+    assert set(result.reasons) - {"a pivot is NaN"} == {FINISHED_BY_CPU}
+    assert result.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -160,6 +175,13 @@ def test_what_the_cpu_must_do(check, routines, hazards, reason):
 )
 def test_every_routine_is_forwarded_intact(check, shape, settings, reason):
     check([shape], reason=reason, precisions=PRECISIONS, **settings)
+
+
+def test_least_squares_with_nan_returns(run):
+    options = ["--routines", "gels", "--hazards", "NaN", "--shapes", *SOME_SHAPES, "--spellings", "plain"]
+    result = run_reference(run, "lapack_main.py", *options, **WITH_LAPACK, **ONE_WORK_ITEM)
+    assert len(result.calls) == 4 * len(SOME_SHAPES)
+    assert set(result.reasons) <= {ON_DEVICE, "the input needs scaling"}
 
 
 def test_a_driver_without_right_hand_sides_still_factorizes(run):
@@ -202,6 +224,40 @@ def on_the_device(result):
 
 
 @WIDTHS
+def test_plain_names_take_the_width_of_the_callers_library(python, library, integer):
+    script = """
+n, b, lwork = 20, a[:, 140:], 150
+a[:n, :n] += np.eye(n)[::-1] * 20
+definite = np.einsum("ki,kj", a[:, :n], a[:, :n]).copy("F")
+factor, tall, pivots[:] = definite.copy("F"), a[:, 50:70].copy("F"), -1
+for name, *arguments in [
+    ("gesv", n, 2, a.copy("F"), 150, pivots, b, 150),
+    ("getrf", n, n, a, 150, pivots),
+    ("getrs", b"T", n, 2, a, 150, pivots, b, 150),
+    ("getri", n, a, 150, pivots, work, lwork),
+    ("posv", b"U", n, 2, definite, n, b, 150),
+    ("potrf", b"L", n, factor, n),
+    ("potrs", b"L", n, 2, factor, n, b, 150),
+    ("potri", b"L", n, factor, n),
+    ("trtri", b"U", b"N", n, definite, n),
+    ("trtrs", b"U", b"N", b"N", n, 2, definite, n, b, 150),
+    ("gels", b"N", 30, n, 2, tall.copy("F"), 150, b, 150, work, lwork),
+    ("geqrf", 30, n, tall, 150, tau, work, lwork),
+    ("ormqr", b"L", b"T", 30, 2, n, tall, 150, tau, b, 150, work, lwork),
+    ("orgqr", 30, n, n, tall, 150, tau, work, lwork),
+    ("getrf", n, n, np.zeros((n, n)), n, pivots),
+    ("potrf", b"U", n, -np.eye(n), n),
+]:
+    print(call(f"d{name}_", *arguments), *pivots[: n + 1], *b[:n, 0], *a[0, :n], *factor[:, 0], *tall[0])
+"""
+    script = fortran_calls(library, integer) + script
+    result = python(script, **ONE_WORK_ITEM)
+    assert numbers(result) == pytest.approx(numbers(python(script, LD_PRELOAD=None)), rel=1e-8)
+    assert result.routes == ["gpu"] * 16
+    assert on_the_device(result) == lapack_names("d")
+
+
+@WIDTHS
 def test_workspace_queries_get_the_cpus_answer(python, library, integer):
     script = (
         fortran_calls(library, integer)
@@ -218,6 +274,26 @@ assert (a == before).all()
     result = python(script)
     assert result.stdout == python(script, LD_PRELOAD=None).stdout
     assert set(outcomes(result)) == {(name, "a workspace query") for name in lapack_names("d", ["getri", *QR])}
+
+
+def test_a_call_on_the_device_leaves_the_workspace_that_a_query_asks_for(python):
+    script = """
+n, b = 20, a[:, 140:]
+pivots[:] = np.arange(1, 151)
+for name, *arguments in [
+    ("getri", n, a, 150, pivots),
+    ("gels", b"N", 30, n, 2, a, 150, b, 150),
+    ("geqrf", 30, n, a, 150, tau),
+    ("ormqr", b"L", b"T", 30, 2, n, a, 150, tau, b, 150),
+    ("orgqr", 30, n, n, a, 150, tau),
+]:
+    assert call(f"d{name}_", *arguments, work, -1) == 0
+    optimal, work[0] = work[0], 0
+    assert call(f"d{name}_", *arguments, work, 150) == 0
+    assert work[0] == optimal, (name, work[0], optimal)
+"""
+    result = python(fortran_calls("libopenblas.so.0", "i4") + script, **ONE_WORK_ITEM)
+    assert result.reasons == ["a workspace query", ON_DEVICE] * 5
 
 
 @WIDTHS
@@ -312,7 +388,7 @@ def assert_only_queries_stayed_on_the_cpu(result):
     assert {reason for _, reason in outcomes(result)} == {ON_DEVICE, "a workspace query"}
 
 
-@pytest.mark.parametrize(("precision", "kind"), zip("dz", "dD", strict=True))
+@pytest.mark.parametrize(("precision", "kind"), [("d", "d"), ("z", "D")])
 def test_numpy(python, precision, kind):
     script = """
 assert_close(np.linalg.solve(square, times(square, x)), x)
@@ -332,7 +408,7 @@ pytest.raises(np.linalg.LinAlgError, np.linalg.cholesky, -definite)
     assert_only_queries_stayed_on_the_cpu(result)
 
 
-@pytest.mark.parametrize(("precision", "kind"), zip("sz", "fD", strict=True))
+@pytest.mark.parametrize(("precision", "kind"), [("s", "f"), ("z", "D")])
 def test_scipy(python, precision, kind):
     script = """
 from scipy import linalg

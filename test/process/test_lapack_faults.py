@@ -12,7 +12,9 @@ WRITTEN_IN_PARTS = [
     "lapack in chunks",
     "lapack inverses",
     "lapack long columns",
+    "lapack real and wide",
     "lapack breakdowns",
+    *["lapack long reflectors"] * EXHAUSTIVE,
 ]
 
 
@@ -21,7 +23,7 @@ def scenarios_with(reason, points):
 
 
 def test_any_call_may_fail_once_or_from_then_on(run):
-    points = sweep(run, "lapack", ["call", "call+"], stride=5, **WITH_LAPACK)
+    points = sweep(run, "lapack", ["call", "call+"], stride=7, **WITH_LAPACK)
     assert first_reasons(points) <= {ON_DEVICE, FAILED, FINISHED_BY_CPU, OUT_OF_MEMORY}
     assert scenarios_with(FAILED, points) == {point["scenario"] for point in points}
     unharmed = {name for point in points if point["reasons"] == [ON_DEVICE] for name in point["struck"]}

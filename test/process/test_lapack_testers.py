@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import REFERENCE_BLAS, REFERENCE_LAPACK
+from conftest import HOST, REFERENCE_BLAS, REFERENCE_LAPACK
 from reference_runs import EXHAUSTIVE, lapack_names
 
 TESTERS = REFERENCE_LAPACK.parent
@@ -45,6 +45,9 @@ def edited_input(precision, paths, values):
 
 @pytest.fixture
 def check(run, tmp_path):
+    # Outside mode gpu, PoCL is used only if it is named.
+    [probe] = run(HOST, "products", 9, 9, 9, 1, POCL_MAX_WORK_GROUP_SIZE=1).calls
+
     def run_tester(precision, paths, values):
         (tmp_path / "policy.toml").write_text(ONLY_LAPACK)
         result = run(
@@ -53,6 +56,7 @@ def check(run, tmp_path):
             library_path=f"{TESTERS}:{REFERENCE_BLAS.parent}",
             timeout=3600 if EXHAUSTIVE else 600,
             BLASTOFF_MODE=None,
+            BLASTOFF_DEVICE=probe["device"],
             BLASTOFF_POLICY=tmp_path / "policy.toml",
             BLASTOFF_LOG="summary",
             POCL_MAX_WORK_GROUP_SIZE=1,

@@ -52,6 +52,7 @@ def factorizations(p):
     """More than one strip, and more rows than a small work-group has items."""
     return [
         *variants(p + "getrf", (21, 9, 1)),
+        *variants(p + "getrf", (70, 2, 1), hazard="ties"),
         *variants(p + "potrf", (9, 9, 1)),
         *variants(p + "geqrf", (21, 9, 1)),
     ]
@@ -69,7 +70,11 @@ def all_of_lapack(p):
 
 def tall_strips(p):
     """More rows than the largest work-group has items."""
-    return [*variants(p + "getrf", (600, 3, 1)), *variants(p + "geqrf", (600, 3, 1))]
+    return [
+        *variants(p + "getrf", (600, 3, 1), hazard="ties"),
+        *variants(p + "getrf", (600, 3, 1)),
+        *variants(p + "geqrf", (600, 3, 1)),
+    ]
 
 
 GROUPS = {

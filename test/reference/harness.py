@@ -36,11 +36,9 @@ class Spelling:
     fortran: bool = False
     prefix: str = ""
     wide: bool = False
-    suffixed: bool = True  # Debian's wide libraries have plain names.
 
     def name(self, routine):
-        suffix = "64_" * (self.wide and self.suffixed)
-        return self.prefix + (f"{routine}_" if self.fortran else f"cblas_{routine}") + suffix
+        return self.prefix + (f"{routine}_" if self.fortran else f"cblas_{routine}") + "64_" * self.wide
 
     @property
     def integer(self):

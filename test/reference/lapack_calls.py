@@ -40,22 +40,22 @@ class Placed:
 
     def __init__(self, operand, integer, padding, filler):
         values = operand.values.astype(integer) if operand.values.dtype.kind == "i" else operand.values
-        rows, columns = len(values), values.shape[1] if values.ndim == 2 else 1
-        self.ld = max(1, rows) + padding
-        self.index = np.add.outer(np.arange(rows), self.ld * np.arange(columns)).reshape(values.shape)
-        stored = np.full(self.index.max(initial=-1) + 1, filler if values.ndim == 2 else 0, values.dtype)
-        stored[self.index] = values if np.isnan(filler) else np.where(np.isnan(values.real), filler, values)
-        self.memory = guarded(stored)
-        self.start = self.memory[len(self.memory) - len(stored) :]
-        self.before = self.memory.copy()
-        self.kept = np.ones(len(self.memory), bool)
-        self.kept[len(self.memory) - len(stored) :][self.index] = np.logical_not(operand.written)
+        self.shape, self.ld = values.shape, max(1, len(values)) + padding
+        self.length = (values.size // len(values) - 1) * self.ld + len(values) if values.size else 0
+        self.memory = guarded(np.full(self.length, filler if values.ndim == 2 else 0, values.dtype))
+        self.start = self.memory[len(self.memory) - self.length :]
+        self.values = self.elements_in(self.memory)
+        self.values[:] = values if np.isnan(filler) else np.where(np.isnan(values.real), filler, values)
+        self.before, self.written = self.memory.copy(), operand.written
 
-    def values(self):
-        return self.start[self.index]
+    def elements_in(self, memory):
+        strides = (memory.itemsize, memory.itemsize * self.ld)[: len(self.shape)]
+        return np.lib.stride_tricks.as_strided(memory[len(memory) - self.length :], self.shape, strides)
 
     def is_intact(self):
-        return self.memory[self.kept].tobytes() == self.before[self.kept].tobytes()
+        allowed = self.before.copy()
+        np.copyto(self.elements_in(allowed), self.values, where=self.written)
+        return np.array_equal(self.memory.view(np.uint32), allowed.view(np.uint32))
 
 
 def place_and_call(case, library, spelling, routine, arguments, padding=0, filler=np.nan, spare_work=0):
@@ -76,7 +76,7 @@ def place_and_call(case, library, spelling, routine, arguments, padding=0, fille
 
 
 def results_of(placed):
-    return SimpleNamespace(**{name: array.values() for name, array in placed.items()})
+    return SimpleNamespace(**{name: array.values for name, array in placed.items()})
 
 
 def on_reference(case, routine, **arguments):
@@ -91,7 +91,8 @@ def with_a_nan(case, operand):
 
 def tolerance(case):
     """Relative to the largest result. The matrices are well conditioned, and subnormals have lost four bits."""
-    growth = 16 + 2 * np.sqrt(max(case.sizes))
+    # The errors of reference BLAS's long sums do not cancel, on data with so few values.
+    growth = 16 + 2 * np.sqrt(max(case.sizes)) + max(case.sizes) / 8
     return np.finfo(case.dtype).eps * growth * (16 if case.hazard == "subnormal" else 1)
 
 
@@ -142,7 +143,8 @@ def check(case, routine, **arguments):
     for name, argument in arguments.items():
         ours, theirs = getattr(got, name, None), getattr(expected, name, None)
         if isinstance(argument, Workspace) and got.info == 0:
-            assert ours[0] == int(ours[0].real) >= argument.least, f"work[0] is {ours[0]}: {case.description}"
+            least = min(argument.least, theirs[0].real)  # An empty call needs none.
+            assert ours[0] == int(ours[0].real) >= least, f"work[0] is {ours[0]}: {case.description}"
         elif isinstance(argument, Operand) and case.hazard != "NaN":
             compare(case, name, argument, ours, theirs)
         elif isinstance(argument, Operand) and name != "tau":

@@ -1,7 +1,6 @@
 """Seeded LAPACK calls against reference LAPACK. process/test_lapack.py judges how they were routed."""
 
 import argparse
-import ctypes
 import itertools
 import signal
 
@@ -14,7 +13,6 @@ SECONDS_BEFORE_HANG = 120
 SPELLINGS = {
     "all": [Spelling(True, prefix, wide) for prefix in ["", "scipy_"] for wide in [False, True]],
     "plain": [Spelling(True)],
-    "plain and wide": [Spelling(True, wide=True, suffixed=False)],
 }
 
 
@@ -28,8 +26,6 @@ def main():
     parser.add_argument("--flags", nargs="+", help="side, uplo, trans and diag; by default, every combination")
     options = parser.parse_args()
     np.seterr(all="ignore")
-    if options.spellings == "plain and wide":
-        ctypes.CDLL("libopenblas64.so.0", ctypes.RTLD_GLOBAL)
 
     seeds = itertools.count()
     for precision, routine in itertools.product(options.precisions, options.routines):

@@ -164,7 +164,8 @@ SETS = {
         *variants("ztrtrs", (9, 9, 15_000), ["-LNN", "-UCU"]),
         *variants("zgeqrf", (15_000, 9, 1)),
         *variants("zungqr", (15_000, 9, 1)),
-        *variants("zunmqr", (9, 9, 15_000)),
+        *variants("zunmqr", (9, 9, 15_000), ["L-C", "R-N"]),
+        *variants("dormqr", (9, 9, 30_000), ["L-N", "R-T"]),
         *variants("zgels", (11, 9, 15_000)),
     ],
     "lapack inverses": [
@@ -175,10 +176,20 @@ SETS = {
     # Columns, or rows, longer than a chunk.
     "lapack long columns": [
         *variants("zgetrf", (132_000, 2, 1)),
+        *variants("zunmqr", (132_000, 1, 2), ["R-N"]),
+    ],
+    "lapack long reflectors": [
         *variants("zgeqrf", (132_000, 2, 1)),
         *variants("zungqr", (132_000, 2, 1)),
-        *variants("zunmqr", (132_000, 1, 2), ["L-C", "R-N"]),
+        *variants("zunmqr", (132_000, 1, 2), ["L-C"]),
         *variants("zgels", (132_000, 1, 2)),
+    ],
+    # The CPU is then given other flags, and pivots of another width.
+    "lapack real and wide": [
+        scenario
+        for spelling in [Spelling(fortran=True), Spelling(fortran=True, wide=True)]
+        for name, sizes in [("dgesv", (9, 9, 2)), ("sposv", (130, 130, 2)), ("dgels", (140, 130, 2))]
+        for scenario in variants(name, sizes, spelling=spelling)
     ],
     # What the CPU finishes must still end in the right info.
     "lapack breakdowns": [
