@@ -108,7 +108,7 @@ class Executor {
     const auto kernels = LapackKernels::find(kernels_, task, task.precision());
     if (!kernels) return stop(kNoKernel, {task});
     const auto plan =
-        LapackPlan::make(task, kernels->gemm->packing(), conditions_.limits, device_.info.compute_units);
+        LapackPlan::make(task, *kernels, conditions_.limits, device_.info.compute_units);
     if (!plan) return stop_for_room(kDoesNotFit, task);
     if (const char* objection = objection_to_input(task, device_.pool)) return stop(objection, {task});
     result_.kernel = kernels->gemm->variant().name;

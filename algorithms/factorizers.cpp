@@ -40,7 +40,7 @@ struct Recursion {
 
 }  // namespace
 
-void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, DeviceAddress pivots,
+void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, DeviceAddress pivots, DeviceAddress mail,
                Traffic& traffic) {
   const auto swap = [&](Range cols, Range factored) {
     kernels.swap_rows(resident.next(), a.col_block(cols), pivots, factored, false);
@@ -52,7 +52,7 @@ void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, De
     resident.multiply(a.block({below, factored}), a.block({factored, later}), a.block({below, later}),
                       Accumulate::subtract);
   };
-  Recursion{traffic, [&](Range cols) { kernels.factor_panel(resident.next(), a, cols, pivots); }, update, swap}.run(
+  Recursion{traffic, [&](Range cols) { kernels.factor_panel(resident.next(), a, cols, pivots, mail); }, update, swap}.run(
       a);
 }
 

@@ -18,7 +18,7 @@ class Traffic {
   virtual void finished_columns(Index end) = 0;
 };
 
-void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, DeviceAddress pivots,
+void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, DeviceAddress pivots, DeviceAddress mail,
                Traffic& traffic);
 // For a lower triangle, which may be a transposed view.
 void factor_cholesky(Resident& resident, CholeskyKernel& kernel, const DeviceMatrix& a, Traffic& traffic);

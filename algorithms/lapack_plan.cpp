@@ -23,18 +23,19 @@ std::optional<LapackKernels> LapackKernels::find(KernelLibrary& library, Method 
   return kernels;
 }
 
-std::optional<LapackPlan> LapackPlan::make(const Factorization& task, const Packing& packing,
+std::optional<LapackPlan> LapackPlan::make(const Factorization& task, const LapackKernels& kernels,
                                            const MemoryLimits& limits, Index compute_units) {
   const Precision precision = task.precision();
+  const Packing& packing = kernels.gemm->packing();
+  const Index mail_bytes = task.factorizes && kernels.lu != nullptr ? kernels.lu->mail_bytes() : 0;
   const Index cols = std::max(task.a.cols, task.b.cols);
   const Index extent = std::max(task.a.rows, cols);
   for (Index depth = kMostDepth; depth >= kLeastDepth; depth /= 2) {
     const Index width = std::min({task.order, kReflectorWidth, depth});
-    // A tall panel is also the depth of its own V^H V, whose rows are padded to a whole tile.
     const Index packed_depth = std::min(depth, round_up(task.order, packing.tile));
     const auto products = Resident::scratch_sizes(packing, precision, extent, extent, packed_depth, compute_units);
     std::vector<Index> sizes{task.a.bytes(), task.b.bytes(), task.tau.bytes(),
-                             task.use == Use::invert ? task.a.bytes() : 0};
+                             task.use == Use::invert ? task.a.bytes() : mail_bytes};
     sizes.insert(sizes.end(), products.begin(), products.end());
     if (task.factors == Factors::qr) {
       const auto reflectors = Reflectors::scratch_sizes(precision, task.a.rows, cols, width);

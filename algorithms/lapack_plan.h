@@ -19,7 +19,7 @@ struct LapackKernels {
 };
 
 struct LapackPlan {
-  // The buffers. `kSmall` has the pivots or tau, and `kSpare` is for an inverse.
+  // The buffers. `kSmall` has the pivots or tau, and `kSpare` is for an inverse or for LU's mail.
   enum : std::size_t { kA, kB, kSmall, kSpare, kProducts, kReflectors = kProducts + 3 };
 
   Resident::ScratchSizes products;
@@ -27,7 +27,7 @@ struct LapackPlan {
   std::vector<Index> buffer_sizes;
 
   // Empty if the matrices do not fit.
-  static std::optional<LapackPlan> make(const Factorization& task, const Packing& packing,
+  static std::optional<LapackPlan> make(const Factorization& task, const LapackKernels& kernels,
                                         const MemoryLimits& limits, Index compute_units);
 };
 

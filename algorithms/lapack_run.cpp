@@ -11,7 +11,9 @@ namespace {
 constexpr Index kSidesAtOnce = 4096;
 constexpr Index kMostSideBlocks = 8;
 
-std::int32_t* as_pivots(const HostMatrix& staged) { return reinterpret_cast<std::int32_t*>(staged.origin); }
+// 32-bit integers travel as floats.
+DeviceMatrix words_at(DeviceAddress address, Index count) { return {address, Precision::s, count, 1, count}; }
+std::int32_t* as_words(const HostMatrix& staged) { return reinterpret_cast<std::int32_t*>(staged.origin); }
 
 }  // namespace
 
@@ -61,22 +63,22 @@ void LapackRun::upload(const HostMatrix& from, const DeviceMatrix& to) {
   await_uploads();
 }
 
-// As four-byte elements.
-DeviceMatrix LapackRun::device_pivots() const { return {tau_.origin, Precision::s, task_.order, 1, task_.order}; }
-
 void LapackRun::upload_factors() {
   if (kernels_.qr != nullptr) device_.uploader.push(task_.tau, tau_);
   if (kernels_.lu != nullptr) {
-    device_.uploader.push(device_pivots(), [this](const Block& block, const HostMatrix& staged) {
+    device_.uploader.push(words_at(tau_.origin, task_.order), [this](const Block& block, const HostMatrix& staged) {
       for (Index i = 0; i < block.rows.size; ++i)
-        as_pivots(staged)[i] = static_cast<std::int32_t>(task_.pivots[block.rows.begin + i] - 1);
+        as_words(staged)[i] = static_cast<std::int32_t>(task_.pivots[block.rows.begin + i] - 1);
     });
   }
   upload(task_.a, a_);
 }
 
 void LapackRun::factor() {
-  if (task_.factors == Factors::lu) factor_lu(*resident_, *kernels_.lu, a_, tau_.origin, *this);
+  if (task_.factors == Factors::lu) {
+    resident_->clear(words_at(buffers_[LapackPlan::kSpare], kernels_.lu->mail_bytes() / 4));
+    factor_lu(*resident_, *kernels_.lu, a_, tau_.origin, buffers_[LapackPlan::kSpare], *this);
+  }
   if (task_.factors == Factors::cholesky) factor_cholesky(*resident_, *kernels_.cholesky, as_lower(a_), *this);
   if (task_.factors == Factors::qr) factor_qr(*reflectors_, a_, *this);
 }
@@ -96,16 +98,28 @@ void LapackRun::finished_columns(Index end) {
   const Range cols = Range::between(std::exchange(columns_finished_, end), end);
   if (cols.size == 0) return;
   if (task_.factors == Factors::lu) {
-    writer_.push({device_pivots(), Download::chunks_of(device_pivots()),
-                  [this](const Block& block, const HostMatrix& staged) {
-                    for (Index i = 0; i < block.rows.size; ++i)
-                      task_.pivots.set(block.rows.begin + i, as_pivots(staged)[i] + 1);
-                  }});
+    download_pivots();
   } else if (task_.factors == Factors::qr && cols.begin < task_.order) {
     const DeviceMatrix part = tau_.row_block(cols);
     writer_.push(Download::merging(1, part, 0, task_.tau.row_block(cols), Download::chunks_of(part)));
   }
   writer_.push(output_a_, a_.origin, cols);
+}
+
+void LapackRun::download_pivots() {
+  const DeviceMatrix gave_up = words_at(buffers_[LapackPlan::kSpare], 1);
+  const auto require_zero = [this](const Block&, const HostMatrix& staged) {
+    if (*as_words(staged) == 0) return;
+    kernels_.lu->keep_groups_apart();
+    throw BetterOnCpu("the device did not run a panel's work-groups together");
+  };
+  writer_.push({gave_up, Download::chunks_of(gave_up), [](const Block&, const HostMatrix&) {}, {}, require_zero});
+
+  const DeviceMatrix pivots = words_at(tau_.origin, task_.order);
+  writer_.push({pivots, Download::chunks_of(pivots), [this](const Block& block, const HostMatrix& staged) {
+                  for (Index i = 0; i < block.rows.size; ++i)
+                    task_.pivots.set(block.rows.begin + i, as_words(staged)[i] + 1);
+                }});
 }
 
 void LapackRun::use_on_columns(Range cols) {

@@ -28,7 +28,7 @@ class LapackRun final : public Pipeline, private Traffic {
   void factor();
   void use_on_columns(Range cols);
 
-  DeviceMatrix device_pivots() const;
+  void download_pivots();
   void find_bad_pivot(const Block& chunk, const HostMatrix& staged);
   void write_a(const Block& block, const HostMatrix& staged) const;
   void write_b(const Block& block, const HostMatrix& staged) const;

@@ -14,7 +14,7 @@ struct Conditions {
   bool verify;
 };
 
-// Thrown on meeting input for which the CPU's library should decide the result.
+// Stops a task that the CPU should do after all, with no blame on the device.
 struct BetterOnCpu : std::exception {
   explicit BetterOnCpu(const char* why) : reason(why) {}
   const char* reason;

@@ -1,80 +1,123 @@
 #include "gpu_kernels/known_answer.h"
 
-#include <random>
 #include <stdexcept>
+
+#include "gpu_kernels/test_bench.h"
 
 namespace blastoff {
 namespace {
 
-// Small integers, whose products and sums are exact in any order.
-template <class T>
-std::vector<T> small_integers(Index count, std::minstd_rand& random) {
-  const auto draw = [&] { return static_cast<typename T::value_type>(random() % 17) - 8; };
-  std::vector<T> values(static_cast<std::size_t>(count));
-  for (T& value : values) value = {draw(), draw()};
-  return values;
+using Elements = std::function<Scalar(Index row, Index col)>;
+
+constexpr Index kOrder = 2 * kStrip + 3;
+
+// Parts from -4 to 4, whose products and sums are exact in any order.
+Elements small_integers(Precision precision, Index seed) {
+  return [=](Index row, Index col) {
+    const Index mixed = (row * 7919 + col * 104729 + seed) * (row + 3 * col + 1) % 1009;
+    return Scalar(static_cast<double>(mixed % 9 - 4), is_complex(precision) ? static_cast<double>(mixed / 9 % 9 - 4) : 0);
+  };
 }
 
-// C += conj(A) * B, a little over one tile each way and deep enough for the stages to wrap round. The complex
-// product runs all the code that the real one does.
-template <class T>
-bool product_is_exact(const Device& device, GemmKernels& kernels, Precision precision) {
-  const Packing& packing = kernels.variant().packing;
-  const Index m = packing.tile / 2 + 3;
-  const Index n = packing.tile + 5;
-  const Index k = 3 * packing.step + 1;
-  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): the check must be repeatable.
-  std::vector<T> a = small_integers<T>(m * k, random);
-  std::vector<T> b = small_integers<T>(k * n, random);
-  std::vector<T> c = small_integers<T>(m * n, random);
-
-  const auto copy_of = [&](std::vector<T>& values) {
-    return cl::Buffer(device.context, CL_MEM_COPY_HOST_PTR, values.size() * sizeof(T), values.data());
+Elements product(const Elements& left, const Elements& right, Index depth) {
+  return [=](Index row, Index col) {
+    Scalar sum = 0;
+    for (Index i = 0; i < depth; ++i) sum += left(row, i) * right(i, col);
+    return sum;
   };
-  const auto scratch = [&](Index bytes) {
-    return cl::Buffer(device.context, CL_MEM_READ_WRITE, static_cast<std::size_t>(bytes));
-  };
-  const auto view = [&](const cl::Buffer& buffer, Index rows, Index cols) {
-    return DeviceMatrix{{buffer(), 0}, precision, rows, cols, rows};
-  };
-  const cl::Buffer device_a = copy_of(a);
-  const cl::Buffer device_b = copy_of(b);
-  const cl::Buffer device_c = copy_of(c);
-  const cl::Buffer packed_a = scratch(packing.bytes_of_a(precision, m, k));
-  const cl::Buffer packed_b = scratch(packing.bytes_of_b(precision, k, n));
+}
 
-  Ledger ledger;
-  const Stream stream{device.compute_queues.front(), {}, &ledger};
-  kernels.pack_a(stream, view(device_a, m, k).conjugate(), {packed_a(), 0});
-  kernels.pack_b(stream, view(device_b, k, n), {packed_b(), 0});
-  kernels.multiply(stream, {{packed_a(), 0}, {packed_b(), 0}, k, view(device_c, m, n), Accumulate::add});
-  std::vector<T> result(c.size());
-  cl::Event read;
-  stream.queue.enqueueReadBuffer(device_c, CL_TRUE, 0, result.size() * sizeof(T), result.data(), nullptr, &read);
-  stream.record(read);
-  // A command that failed is a fault of the device, which is not the same as a wrong answer.
-  for (const Command& command : ledger.take()) is_complete(*command);
+Elements adjoint(const Elements& matrix) {
+  return [=](Index row, Index col) { return std::conj(matrix(col, row)); };
+}
 
-  for (Index j = 0; j < n; ++j) {
-    for (Index l = 0; l < k; ++l) {
-      for (Index i = 0; i < m; ++i) c.data()[i + j * m] += std::conj(a.data()[i + l * m]) * b.data()[l + j * k];
+Elements stored_in(std::vector<Scalar> values, Index rows) {
+  return [values = std::move(values), rows](Index row, Index col) { return values.data()[row + col * rows]; };
+}
+
+// Its diagonal is the largest in each column, and dividing by it is exact.
+Elements lower_factor(Precision precision) {
+  return [below = small_integers(precision, 0)](Index row, Index col) {
+    return row > col ? below(row, col) / 16.0 : row == col ? 1 : 0;
+  };
+}
+
+// Compares the lower triangles, or everything.
+void require_equal(const Elements& got, const Elements& expected, Index rows, Index cols, bool lower_only = false,
+                   double tolerance = 0) {
+  for (Index col = 0; col < cols; ++col) {
+    for (Index row = lower_only ? col : 0; row < rows; ++row) {
+      if (!(std::abs(got(row, col) - expected(row, col)) <= tolerance))
+        throw std::runtime_error("it got a known answer wrong");
     }
   }
-  return result == c;
 }
 
 }  // namespace
 
+// C += conj(A) * B, a little over one tile each way and deep enough for the stages to wrap round. The complex
+// product runs all the code that the real one does.
 void check_known_answer(const Device& device, GemmKernels& kernels) {
-  try {
-    const bool exact = is_double(kernels.variant().real_type)
-                           ? product_is_exact<std::complex<double>>(device, kernels, Precision::z)
-                           : product_is_exact<std::complex<float>>(device, kernels, Precision::c);
-    if (!exact) throw std::runtime_error("it got a known product wrong");
-  } catch (const cl::Error&) {
-    clFinish(device.compute_queues.front()());  // A driver may crash if the program exits while a kernel runs.
-    throw;
+  const Precision precision = is_double(kernels.variant().real_type) ? Precision::z : Precision::c;
+  const Packing& packing = kernels.packing();
+  const Index m = packing.tile / 2 + 3;
+  const Index n = packing.tile + 5;
+  const Index k = 3 * packing.step + 1;
+  const Elements a = small_integers(precision, 1);
+  const Elements b = small_integers(precision, 2);
+  const Elements c = small_integers(precision, 3);
+
+  TestBench bench(device);
+  const DeviceMatrix result = bench.matrix(precision, m, n, c);
+  const DeviceAddress packed_a = bench.zeros(packing.bytes_of_a(precision, m, k));
+  const DeviceAddress packed_b = bench.zeros(packing.bytes_of_b(precision, k, n));
+  kernels.pack_a(bench.stream(), bench.matrix(precision, m, k, a).conjugate(), packed_a);
+  kernels.pack_b(bench.stream(), bench.matrix(precision, k, n, b), packed_b);
+  kernels.multiply(bench.stream(), {packed_a, packed_b, k, result, Accumulate::add});
+
+  std::vector<Scalar> left_over = bench.read(result);
+  for (Index l = 0; l < k; ++l) {
+    std::vector<Scalar> column;
+    for (Index i = 0; i < m; ++i) column.push_back(std::conj(a(i, l)));
+    for (Index j = 0; j < n; ++j) {
+      const Scalar factor = b(l, j);
+      for (Index i = 0; i < m; ++i) left_over.data()[i + j * m] -= column.data()[i] * factor;
+    }
   }
+  require_equal(stored_in(left_over, m), c, m, n);
+}
+
+// L L^H upside down, so that every pivot comes from the far end.
+void check_known_answer(const Device& device, LuKernels& kernels, Precision precision, Index rows) {
+  const Elements lower = lower_factor(precision);
+  const Elements whole = product(lower, adjoint(lower), kOrder);
+  TestBench bench(device);
+  const DeviceMatrix a = bench.matrix(precision, rows, kOrder, [&](Index row, Index col) { return whole(rows - 1 - row, col); });
+  kernels.factor_panel(bench.stream(), a, {0, kOrder}, bench.zeros(kOrder * 4), bench.zeros(kernels.mail_bytes()));
+  const Elements factors = stored_in(bench.read(a), rows);
+  require_equal(factors, lower, kOrder, kOrder, true);
+  require_equal(adjoint(factors), lower, kOrder, kOrder, true);
+}
+
+void check_known_answer(const Device& device, CholeskyKernel& kernel, Precision precision) {
+  const Elements lower = lower_factor(precision);
+  TestBench bench(device);
+  const DeviceMatrix a = bench.matrix(precision, kOrder, kOrder, product(lower, adjoint(lower), kOrder));
+  kernel.factor_block(bench.stream(), a);
+  require_equal(stored_in(bench.read(a), kOrder), lower, kOrder, kOrder, true, 1e-4);
+}
+
+// R^H R = A^H A
+void check_known_answer(const Device& device, QrKernels& kernels, Precision precision) {
+  constexpr Index kRows = 4 * kOrder;
+  const Elements given = small_integers(precision, 0);
+  TestBench bench(device);
+  const DeviceMatrix a = bench.matrix(precision, kRows, kOrder, given);
+  const Index element = element_bytes(precision);
+  kernels.factor_panel(bench.stream(), a, {0, kOrder}, bench.zeros(kOrder * element), bench.zeros(kStrip * kStrip * element));
+  const Elements factors = stored_in(bench.read(a), kRows);
+  const Elements r = [&](Index row, Index col) { return row <= col ? factors(row, col) : 0; };
+  require_equal(product(adjoint(r), r, kOrder), product(adjoint(given), given, kRows), kOrder, kOrder, true, 0.05);
 }
 
 }  // namespace blastoff

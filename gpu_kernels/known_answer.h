@@ -1,11 +1,14 @@
+// Each of these throws unless the kernels get a small problem right.
 #pragma once
 
-#include "device/device.h"
 #include "gpu_kernels/gemm_kernels.h"
+#include "gpu_kernels/panel_kernels.h"
 
 namespace blastoff {
 
-// Throws unless the kernels get a small product exactly right. A driver may build what it then runs wrongly.
 void check_known_answer(const Device& device, GemmKernels& kernels);
+void check_known_answer(const Device& device, LuKernels& kernels, Precision precision, Index rows);
+void check_known_answer(const Device& device, CholeskyKernel& kernel, Precision precision);
+void check_known_answer(const Device& device, QrKernels& kernels, Precision precision);
 
 }  // namespace blastoff

@@ -6,54 +6,19 @@
 //
 // No work-group waits for another, so nothing depends on how many the device runs at once.
 
-#define RADIX 8
-
-typedef struct {
-  REAL size[THREADS];
-  int row[THREADS];
-} Candidates;
-
-INLINE void take_best(local const Candidates* all, int first, int step, int count, REAL* size, int* row) {
-  UNROLL for (int i = 0; i < RADIX; ++i) {
-    const REAL other_size = all->size[first + i % count * step];
-    const int other_row = all->row[first + i % count * step];
-    const bool is_better = other_size > *size || (other_size == *size && other_row < *row);
-    *size = is_better ? other_size : *size;
-    *row = is_better ? other_row : *row;
-  }
-}
-
-// The first row with the largest size among the work-items' own.
-INLINE int best_row(local Candidates* all, REAL size, int row) {
-  const int id = get_local_id(0);
-  all->size[id] = size;
-  all->row[id] = row;
-  barrier(ALL_MEMORY);
-  int count = THREADS;
-  UNROLL for (; count > RADIX; count /= RADIX) {
-    if (id < count / RADIX) {
-      take_best(all, id, count / RADIX, RADIX, &size, &row);
-      all->size[id] = size;
-      all->row[id] = row;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-  take_best(all, 0, 1, count, &size, &row);
-  return row;
-}
-
 // Crout's order, which stores each element twice only. Pass j divides column j - 1 by its pivot, and takes all the
 // earlier columns out of column j. `top` has the finished rows.
 KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, global int* pivots) {
   local T top[STRIP][STRIP];
-  local Candidates candidates;
+  local uint contests[STRIP + 1][3];
   const int rows = all_rows - first;
   a += first * (ld + 1);
+  FOR_EACH(i, 0, 3 * (STRIP + 1)) contests[i / 3][i % 3] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
 
   for (int j = 0; j <= width; ++j) {
     const bool has_column = j < width;
-    // Below a zero pivot all is zero.
-    const T pivot = j > 0 && !is_zero(top[j - 1][j - 1]) ? top[j - 1][j - 1] : ONE;
+    const T pivot = j > 0 ? as_divisor(top[j - 1][j - 1]) : ONE;
     const T reciprocal = reciprocal_if_safe(pivot);
     const T last_u = j > 0 && has_column ? top[j - 1][j] : (T)0;
     const int earlier = has_column ? j - 1 : 0;
@@ -79,8 +44,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
         x[i] -= times(last[i], last_u);
         if (row < rows && j > 0) a[row + (j - 1) * ld] = last[i];
         if (row < rows && j > 0 && has_column) a[row + j * ld] = x[i];
-        // If NaN lost to zeros, the matrix would seem singular.
-        const REAL size = isnan(size_of(x[i])) ? INFINITY : size_of(x[i]);
+        const REAL size = pivot_size(x[i]);
         if (row < rows && size > largest) {
           largest = size;
           largest_row = row;
@@ -88,7 +52,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
       }
     }
 
-    const int best = best_row(&candidates, largest, largest_row);
+    const int best = row_of(best_bid(contests[j], largest >= 0, bid_for(largest, largest_row)));
     FOR_EACH(col, 0, has_column ? width : 0) {
       const T displaced = a[j + col * ld];
       top[j][col] = a[best + col * ld];
@@ -110,9 +74,10 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
 
 // Makes `count` swaps at once, by following each row that they touch back to where its contents come from.
 // `moves` and each column of `values` have room for twice that many.
-INLINE void make_swaps(global T* a, long ld, int cols, global const int* pivots, int first, int count, int backwards,
-                       local int* others, local int2* moves, local T* values) {
-  FOR_EACH(i, 0, count) others[i] = pivots[first + i];
+INLINE void make_swaps(global T* a, long ld, int rows, int cols, global const int* pivots, int first, int count,
+                       int backwards, local int* others, local int2* moves, local T* values) {
+  // A command that failed may have left anything there, and the host hears of that only later.
+  FOR_EACH(i, 0, count) others[i] = clamp(pivots[first + i], 0, rows - 1);
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_EACH(move, 0, 2 * count) {
     const int to = move < count ? first + move : others[move - count];
@@ -153,7 +118,7 @@ KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, in
     const int2 at = (int2)(i % STRIP, i / STRIP);
     triangle[at.x][at.y] = at.x < width && at.y < width ? strip[first + at.x + at.y * ld] : (T)0;
   }
-  make_swaps(column, ld, 1, pivots, first, width, false, others, moves, values);
+  make_swaps(column, ld, rows, 1, pivots, first, width, false, others, moves, values);
   FOR_EACH(i, 0, STRIP) values[i] = i < width ? column[first + i] : (T)0;
   barrier(ALL_MEMORY);
 
@@ -182,15 +147,15 @@ KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, in
 #define SWAPS 128
 
 // Like laswp. One work-group does SWAP_COLS columns.
-KERNEL swap_rows(global T* a, long offset, long ld, int all_cols, global const int* pivots, int first, int count,
-                 int backwards) {
+KERNEL swap_rows(global T* a, long offset, long ld, int rows, int all_cols, global const int* pivots, int first,
+                 int count, int backwards) {
   local int others[SWAPS];
   local int2 moves[2 * SWAPS];
   local T values[2 * SWAPS * SWAP_COLS];
   const int first_col = get_group_id(0) * SWAP_COLS;
   for (int done = 0; done < count; done += SWAPS) {
     const int size = min(SWAPS, count - done);
-    make_swaps(a + offset + first_col * ld, ld, min(SWAP_COLS, all_cols - first_col), pivots,
+    make_swaps(a + offset + first_col * ld, ld, rows, min(SWAP_COLS, all_cols - first_col), pivots,
                backwards ? first + count - done - size : first + done, size, backwards, others, moves, values);
   }
 }

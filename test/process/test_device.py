@@ -26,7 +26,7 @@ def test_a_kernel_that_fails_the_known_answer_is_never_used(run):
     result = run(HOST, "products", 50, 50, 50, LD_PRELOAD=FAULTY_PRELOAD, CORRUPT=1)
     assert result.reasons == ["no kernel works on the device"]
     [warning] = result.warnings
-    assert "known product wrong" in warning
+    assert "known answer wrong" in warning
 
 
 def test_a_cap_too_small_for_a_tile_means_the_cpu(run):
