@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::size_t kTrialsPerRound = 30;
 constexpr int kRuns = 2;  // The first brings the operands into the caches, as far as they fit.
+constexpr int kLapackRuns = 3;
+constexpr std::size_t kLeastLapackTimings = 2;
+constexpr Index kLapackArrayBytes = Index{64} << 20;
 
 // Roughly in proportion to its time, on any route.
 double size_of(const Trial& trial) {
@@ -23,7 +26,7 @@ class TrialSource {
  public:
   TrialSource(const std::function<bool(const Routine&)>& wanted, Index array_bytes) : array_bytes_(array_bytes) {
     for (const Routine& routine : kRoutines) {
-      if (!can_be_timed(routine) || !wanted(routine)) continue;
+      if (!can_be_timed(routine) || routine.is_lapack() || !wanted(routine)) continue;
       // GEMM has a third size, and is most of what programs call.
       routines_.insert(routines_.end(), routine.operation == Operation::gemm ? 2 : 1, routine.id);
     }
@@ -64,7 +67,47 @@ class TrialSource {
   Index array_bytes_;
 };
 
+// Square and tall matrices, with few right-hand sides and with many, from where offloading is first considered.
+std::vector<Trial> lapack_trials(const Routine& routine) {
+  const ParameterList& parameters = routine.signature().parameters;
+  const auto has = [&](Parameter parameter) { return parameters.contains(parameter); };
+  std::vector<Trial> trials;
+  const auto add = [&](Index rows, Index order, Index sides) {
+    Trial trial{routine.id, {}};
+    for (const Parameter size : size_parameters(routine)) {
+      const bool counts_sides = size == Parameter::nrhs || (size == Parameter::n && has(Parameter::side));
+      trial.sizes.push_back(size == Parameter::m ? rows : counts_sides ? sides : order);
+    }
+    if (TrialTimer::array_bytes(trial) <= kLapackArrayBytes) trials.push_back(trial);
+  };
+  for (const Index order : {192, 384, 640, 1024, 1536, 2560}) {
+    add(order, order, order);
+    if (has(Parameter::nrhs) || has(Parameter::side)) add(order, order, 1);
+    if (has(Parameter::m)) add(8 * order, order / 4, order / 4);
+  }
+  std::ranges::stable_sort(trials, {}, size_of);
+  return trials;
+}
+
 }  // namespace
+
+std::vector<Timing> time_lapack_trials(RoutineId id, const Runner& runner) {
+  const double seconds = kLapackCalibrationSeconds;
+  TrialTimer timer(0);
+  const std::vector<Trial> trials = lapack_trials(routine(id));
+  if (!timer.time(trials.front(), runner, 1, 0)) return {};  // Compiling is not to be timed.
+  const Stopwatch stopwatch;
+  std::vector<Timing> timings;
+  double rate = 0;
+  for (const Trial& trial : trials) {
+    if (timings.size() >= kLeastLapackTimings && stopwatch.seconds() + rate * size_of(trial) > seconds) break;
+    const auto shortest = timer.time(trial, runner, kLapackRuns, seconds / 16);
+    if (!shortest) break;
+    timings.push_back({trial, *shortest});
+    rate = *shortest / size_of(trial);
+  }
+  return timings;
+}
 
 std::vector<Timing> time_trials(TrialTimer& timer, const Runner& runner, const Effort& effort,
                                 const std::function<bool(const Routine&)>& wanted) {

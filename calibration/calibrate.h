@@ -21,4 +21,9 @@ inline constexpr Effort kFullCalibration{8, Index{256} << 20, 8192, 30, 4};
 std::vector<Timing> time_trials(TrialTimer& timer, const Runner& runner, const Effort& effort,
                                 const std::function<bool(const Routine&)>& wanted);
 
+inline constexpr double kLapackCalibrationSeconds = 0.4;  // For one routine on one route.
+
+// Times one LAPACK routine at growing sizes.
+std::vector<Timing> time_lapack_trials(RoutineId id, const Runner& runner);
+
 }  // namespace blastoff

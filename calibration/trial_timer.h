@@ -13,8 +13,10 @@ namespace blastoff {
 using Runner = std::function<bool(const Call&)>;
 
 Runner cpu_runner(const CpuLibrary& library);
+// For trials of one routine.
+Runner cpu_runner(const CpuFunction& function);
 
-// Whether it is in standard level 3.
+// Whether it is in standard level 3 or in LAPACK.
 bool can_be_timed(const Routine& routine);
 
 // Times trials on arrays of its own.

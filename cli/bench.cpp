@@ -22,7 +22,7 @@ bool fits_in_memory(const Trial& trial) {
 std::vector<Trial> trials_of(const std::string& name, const std::vector<std::string>& sizes) {
   const Routine& row = routine(trial_named(name, {1}, "").routine);
   if (!can_be_timed(row))
-    throw std::runtime_error(std::string(row.name.data()) + " is not a standard level-3 routine");
+    throw std::runtime_error(std::string(row.name.data()) + " is not a standard level-3 or LAPACK routine");
   std::vector<Trial> trials;
   for (const std::string& size : sizes) {
     if (!fits_in_memory(trials.emplace_back(trial_named(name, parse_sizes(size), "")))) {
@@ -51,7 +51,8 @@ int bench(const BenchOptions& options) {
   }
   const CpuLibrary& library = workbench.cpu_library();
   workbench.require_device();
-  const Models::Pair models = workbench.models_for(routine(series.front().front().routine).precision);
+  Models::Pair models;
+  for (const std::vector<Trial>& trials : series) models = workbench.models_for(routine(trials.front().routine));
   std::string device;
   workbench.visit_device([&](DeviceSession& session) { device = session.device().info.name; });
   note("{} against {} on {} thread(s), from host memory to host memory", device, library.name(), library.threads());

@@ -134,7 +134,7 @@ double drift_of(const std::vector<Timing>& timings, const Runner& runner) {
 Finding check_profile(Workbench& workbench) {
   const Settings& settings = workbench.settings;
   if (!settings.profile.empty()) return ok(settings.profile + ", as the settings say");
-  const Models::Pair models = workbench.models_for(Precision::d);
+  const Models::Pair models = workbench.models_for(routine(RoutineId::dgemm));
   const CpuLibrary& library = workbench.cpu_library();
   const auto cpu = load_profile(cpu_profile_file(settings, library, models.threads)).cpu;
   const auto device = load_profile(device_profile_file(settings)).device;

@@ -32,7 +32,7 @@ int explain(const ExplainOptions& options) {
   const std::string no_device = needs_device ? workbench.open_device() : "";
   if (!no_device.empty() && names_a_device(settings)) throw std::runtime_error(no_device);
 
-  const Models::Pair models = workbench.models_for(routine(trial.routine).precision);
+  const Models::Pair models = workbench.models_for(routine(trial.routine));
   const Prediction prediction = models.predict(job);
   const auto [route, rule_reason] = settled_route(trial, settings, prediction);
   const bool offloads = route == Route::gpu && no_device.empty();
@@ -58,8 +58,8 @@ int explain(const ExplainOptions& options) {
   }
   say("{} -> {}: {}", describe(trial), offloads ? "gpu" : "cpu", reason);
   if (!models.is_measured() || prediction.cpu_seconds == 0) return EXIT_SUCCESS;
-  say("  cpu {:>9}   {}, {} thread{}", seconds_text(prediction.cpu_seconds), models.cpu->library(), models.threads,
-      models.threads > 1 ? "s" : "");
+  say("  cpu {:>9}   {}, {} thread{}", seconds_text(prediction.cpu_seconds), models.cpu->profile().library,
+      models.threads, models.threads > 1 ? "s" : "");
   say("  gpu {:>9}   {}, copies included", seconds_text(prediction.gpu_seconds), models.device->profile().name);
   if (calls_first > 0) {
     say("The device takes {} to start, so a new process runs its first {} on the CPU.",

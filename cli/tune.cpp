@@ -13,6 +13,8 @@ namespace blastoff {
 namespace {
 
 constexpr double kShareOfEachCalibration = 0.12;
+constexpr double kShareOfLapack = 0.25;
+constexpr double kMostLapackSeconds = 20;
 
 // Found out before the work, not after it.
 void require_writable(const Settings& settings, const std::string& output) {
@@ -67,7 +69,20 @@ Json tune_kernels(DeviceSession& session, const Settings& settings, double secon
   return results;
 }
 
-Profile calibrate(Workbench& workbench, const Effort& effort, const std::vector<Precision>& triangles) {
+// As many operations as the time allows. A program that needs one of the others times it then.
+void time_lapack(Workbench& workbench, Profile& profile, Precision precision, double seconds) {
+  note("Timing LAPACK for up to {:.0f} s...", seconds);
+  const Stopwatch stopwatch;
+  for (const Routine& routine : kRoutines) {
+    if (!routine.is_lapack() || routine.precision != precision) continue;
+    if (stopwatch.seconds() + 2 * kLapackCalibrationSeconds > seconds) return;
+    if (add_lapack_timings(profile.device->timings, routine.id, device_runner(workbench.offloader)))
+      add_lapack_timings(profile.cpu->timings, routine.id, cpu_runner(workbench.cpu_library()));
+  }
+}
+
+Profile calibrate(Workbench& workbench, const Effort& effort, const std::vector<Precision>& triangles,
+                  double lapack_seconds) {
   const Settings& settings = workbench.settings;
   const CpuLibrary& library = workbench.cpu_library();
   TrialTimer timer(effort.array_bytes);
@@ -77,6 +92,7 @@ Profile calibrate(Workbench& workbench, const Effort& effort, const std::vector<
   note("Calibrating {} on {} thread(s) for {:.0f} s...", library.name(), library.threads(), effort.seconds);
   profile.cpu = profile_cpu(library, timer, effort);
   if (!profile.device || !profile.cpu) throw std::runtime_error("the calibration failed: no trial call ran");
+  time_lapack(workbench, profile, triangles.front(), lapack_seconds);
   if (!device_profile_file(settings).store(format_profile({.device = profile.device})) ||
       !cpu_profile_file(settings, library, profile.cpu->threads).store(format_profile({.cpu = profile.cpu}))) {
     throw std::runtime_error("cannot save in " + settings.cache_dir);
@@ -100,6 +116,7 @@ int tune(const TuneOptions& options) {
 
   Effort effort = kFullCalibration;
   effort.seconds = std::clamp(options.seconds * kShareOfEachCalibration, kQuickCalibration.seconds, effort.seconds);
+  const double lapack_seconds = std::min(options.seconds * kShareOfLapack, kMostLapackSeconds);
   std::vector<Precision> triangles;
   Json kernels;
   workbench.visit_device([&](DeviceSession& session) {
@@ -110,9 +127,10 @@ int tune(const TuneOptions& options) {
       session.build_kernels(routine(routine_for(Operation::trsm, precision)));
     }
     // Some time is left for the last candidate, and for compiling the winners.
-    kernels = tune_kernels(session, settings, (options.seconds - stopwatch.seconds() - 2 * effort.seconds) * 0.85);
+    kernels = tune_kernels(session, settings,
+                           (options.seconds - stopwatch.seconds() - 2 * effort.seconds - lapack_seconds) * 0.85);
   });
-  const Profile profile = calibrate(workbench, effort, triangles);
+  const Profile profile = calibrate(workbench, effort, triangles, lapack_seconds);
   if (!options.output.empty() && !(std::ofstream(options.output) << format_profile(profile) << std::flush)) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + options.output);
   }

@@ -57,18 +57,21 @@ const CpuLibrary& Workbench::cpu_library() {
   return *cpu_library_;
 }
 
-Models::Pair Workbench::models_for(Precision precision) {
+Models::Pair Workbench::models_for(const Routine& routine) {
   if (!settings.profile.empty()) return models.find({});
   const CpuFunction gemm = cpu_library().find(RoutineId::dgemm);
   models.find(gemm);
-  if (offloader.has_started() && offloader.unavailable() == nullptr) {
-    models.check_device(offloader);
-    if (models.find(gemm).is_measured()) return models.find(gemm);
+  if (!offloader.has_started() || offloader.unavailable() != nullptr) return models.find(gemm);
+
+  models.check_device(offloader);
+  if (!models.find(gemm).is_measured()) {
     note("There is no profile of this machine yet. Calibrating, which takes a few seconds...");
-    if (models.calibrate(gemm, precision, offloader) != Models::Calibration::done) {
+    if (models.calibrate(gemm, routine.precision, offloader) != Models::Calibration::done) {
       throw std::runtime_error("the calibration failed, or another process is making one");
     }
   }
+  // If this fails, the guess remains.
+  if (routine.is_lapack()) models.calibrate_lapack(gemm, routine.id, cpu_library().find(routine.id), offloader);
   return models.find(gemm);
 }
 

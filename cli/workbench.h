@@ -25,7 +25,7 @@ class Workbench {
   // Throws if it does not load.
   const CpuLibrary& cpu_library();
   // From the named or saved profile. If there is none and the device is open, it calibrates.
-  Models::Pair models_for(Precision precision);
+  Models::Pair models_for(const Routine& routine);
   // Runs on the device's thread. Throws if the device is not usable.
   void visit_device(const std::function<void(DeviceSession&)>& visitor);
 

@@ -11,6 +11,14 @@ namespace {
 
 Models* the_models = nullptr;
 
+// Threaded routines take more stack than the one that the program called may.
+void time_on_cpu(const std::function<void()>& timing) {
+  run_on_large_stack([&] {
+    const InsideEngine inside;
+    timing();
+  });
+}
+
 }  // namespace
 
 Prediction Models::Pair::predict(const Job& job) const {
@@ -33,7 +41,7 @@ Models::Models(Settings& settings, const std::string& own_folder) : settings_(se
   if (settings.profile.empty()) return;
   try {
     const Profile profile = read_profile(settings.profile, own_folder);
-    named_ = {&named_cpu_.emplace(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads};
+    named_ = {&cpus_.emplace_back(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads};
     if (const auto& cap = settings.device_memory) {
       devices_.back().cap_memory(
           static_cast<double>(cap->bytes(std::llround(std::min(profile.device->memory_bytes, 1e18)))));
@@ -52,11 +60,10 @@ const CpuLibrary& Models::library_of(const CpuFunction& gemm) {
   return *(by_gemm_[gemm.address] = &libraries_.try_emplace(library.path(), library).first->second);
 }
 
-// A CPU model is never replaced, so pointers to it stay valid.
 void Models::adopt(const CpuLibrary& library, int threads, const Profile& profile) {
   const std::lock_guard lock(mutex_);
-  std::optional<CpuModel>& cpu = cpu_[{&library, threads}];
-  if (profile.cpu && !cpu) cpu.emplace(*profile.cpu);
+  const CpuModel*& cpu = cpu_[{&library, threads}];
+  if (profile.cpu) cpu = &cpus_.emplace_back(*profile.cpu);
   if (profile.device) device_ = &devices_.emplace_back(*profile.device);
   device_was_sought_ = true;
 }
@@ -75,8 +82,7 @@ Models::Pair Models::find(const CpuFunction& gemm) {
            seek_device ? load_profile(device_profile_file(settings_)).device : std::nullopt});
     lock.lock();
   }
-  const std::optional<CpuModel>& cpu = cpu_[{&library, threads}];
-  return {cpu ? &*cpu : nullptr, device_, threads};
+  return {cpu_[{&library, threads}], device_, threads};
 }
 
 bool Models::check_device(Offloader& offloader) {
@@ -108,32 +114,56 @@ bool Models::calibrate_device(Precision precision, Offloader& offloader, TrialTi
   return true;
 }
 
-Models::Calibration Models::calibrate(const CpuFunction& gemm, Precision precision, Offloader& offloader) {
+Models::Calibration Models::if_alone(const std::function<Calibration()>& calibration) {
   if (is_inside_dynamic_linker() || calibrating_.exchange(true)) return Calibration::not_now;
   const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> until_done(
       &calibrating_, [](std::atomic<bool>* flag) { *flag = false; });
   const CalibrationLock lock(settings_.cache_dir);
-  if (!lock.is_held()) return Calibration::not_now;
+  return lock.is_held() ? calibration() : Calibration::not_now;
+}
 
-  TrialTimer timer(kQuickCalibration.array_bytes);
-  const Pair known = find(gemm);
-  if (known.device == nullptr && !calibrate_device(precision, offloader, timer)) return Calibration::impossible;
-  if (known.cpu != nullptr) return Calibration::done;
+Models::Calibration Models::calibrate(const CpuFunction& gemm, Precision precision, Offloader& offloader) {
+  return if_alone([&] {
+    TrialTimer timer(kQuickCalibration.array_bytes);
+    const Pair known = find(gemm);
+    if (known.device == nullptr && !calibrate_device(precision, offloader, timer)) return Calibration::impossible;
+    if (known.cpu != nullptr) return Calibration::done;
 
-  const CpuLibrary& library = library_of(gemm);
-  const CacheFile file = cpu_profile_file(settings_, library, known.threads);
-  Profile profile{load_profile(file).cpu};
-  if (!profile.cpu) {
-    // Threaded routines take more stack than the one that the program called may.
-    run_on_large_stack([&] {
-      const InsideEngine inside;
-      profile.cpu = profile_cpu(library, timer, kQuickCalibration);
-    });
-    if (!profile.cpu) return Calibration::impossible;
-    file.store(format_profile(profile));
-  }
-  adopt(library, known.threads, profile);
-  return Calibration::done;
+    const CpuLibrary& library = library_of(gemm);
+    const CacheFile file = cpu_profile_file(settings_, library, known.threads);
+    Profile profile{load_profile(file).cpu};
+    if (!profile.cpu) {
+      time_on_cpu([&] { profile.cpu = profile_cpu(library, timer, kQuickCalibration); });
+      if (!profile.cpu) return Calibration::impossible;
+      file.store(format_profile(profile));
+    }
+    adopt(library, known.threads, profile);
+    return Calibration::done;
+  });
+}
+
+Models::Calibration Models::calibrate_lapack(const CpuFunction& gemm, RoutineId id, const CpuFunction& on_cpu,
+                                             Offloader& offloader) {
+  check_device(offloader);
+  return if_alone([&] {
+    const Pair known = find(gemm);
+    if (!known.is_measured()) return Calibration::not_now;
+    const CpuLibrary& library = library_of(gemm);
+    const CacheFile cpu_file = cpu_profile_file(settings_, library, known.threads);
+    const CacheFile device_file = device_profile_file(settings_);
+    // Another process may have added to them since we looked.
+    Profile profile{load_profile(cpu_file).cpu.value_or(known.cpu->profile()), load_profile(device_file).device};
+    if (!profile.device || profile.device->identity != known.device->profile().identity)
+      profile.device = known.device->profile();
+
+    bool is_timed = add_lapack_timings(profile.device->timings, id, device_runner(offloader));
+    if (is_timed) time_on_cpu([&] { is_timed = add_lapack_timings(profile.cpu->timings, id, cpu_runner(on_cpu)); });
+    if (!is_timed) return Calibration::impossible;
+    cpu_file.store(format_profile({.cpu = profile.cpu}));
+    device_file.store(format_profile({.device = profile.device}));
+    adopt(library, known.threads, profile);
+    return Calibration::done;
+  });
 }
 
 }  // namespace blastoff

@@ -33,6 +33,9 @@ class Models {
   enum class Calibration { done, not_now, impossible };
   // Measures and saves whichever parts are missing. `precision` is the one that the program is using.
   Calibration calibrate(const CpuFunction& gemm, Precision precision, Offloader& offloader);
+  // Adds the timings of one LAPACK routine to both parts, which must be there. `on_cpu` is that routine.
+  Calibration calibrate_lapack(const CpuFunction& gemm, RoutineId id, const CpuFunction& on_cpu,
+                               Offloader& offloader);
   // Drops a cached part that was made with another device, driver or kernel than the one that is open. Returns
   // whether it looked, which it does once.
   bool check_device(Offloader& offloader);
@@ -40,6 +43,7 @@ class Models {
  private:
   const CpuLibrary& library_of(const CpuFunction& gemm);
   void adopt(const CpuLibrary& library, int threads, const Profile& profile);
+  Calibration if_alone(const std::function<Calibration()>& calibration);
   bool calibrate_device(Precision precision, Offloader& offloader, TrialTimer& timer);
 
   const Settings& settings_;
@@ -52,9 +56,10 @@ class Models {
   bool device_was_sought_ = false;
   std::map<void*, const CpuLibrary*> by_gemm_;
   std::map<std::string, CpuLibrary> libraries_;
-  std::map<std::pair<const CpuLibrary*, int>, std::optional<CpuModel>> cpu_;
-  std::list<DeviceModel> devices_;  // Another thread may still be using one that was replaced.
-  std::optional<CpuModel> named_cpu_;
+  std::map<std::pair<const CpuLibrary*, int>, const CpuModel*> cpu_;
+  // Another thread may still be using one that was replaced.
+  std::list<CpuModel> cpus_;
+  std::list<DeviceModel> devices_;
 };
 
 }  // namespace blastoff

@@ -60,4 +60,12 @@ std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& ti
                                                                        : std::optional(std::move(profile));
 }
 
+bool add_lapack_timings(std::vector<Timing>& timings, RoutineId id, const Runner& runner) {
+  const auto operation_of = [](const Timing& timing) { return routine(timing.trial.routine).operation; };
+  if (std::ranges::count(timings, routine(id).operation, operation_of) > 0) return true;
+  const std::vector<Timing> added = time_lapack_trials(id, runner);
+  timings.insert(timings.end(), added.begin(), added.end());
+  return !added.empty();
+}
+
 }  // namespace blastoff

@@ -14,4 +14,7 @@ std::optional<CpuProfile> profile_cpu(const CpuLibrary& library, TrialTimer& tim
 std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
                                             const std::vector<Precision>& triangles);
 
+// Times the routine, unless its operation has been. Returns whether there are timings of it now.
+bool add_lapack_timings(std::vector<Timing>& timings, RoutineId id, const Runner& runner);
+
 }  // namespace blastoff

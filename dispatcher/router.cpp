@@ -8,6 +8,9 @@
 namespace blastoff {
 namespace {
 
+// Against GEMM's rate, at the sizes where the route is in doubt.
+constexpr double kMostLapackSlowdown = 4;
+
 constinit thread_local StartUpLedger start_up_ledger;
 constinit thread_local CalibrationLedger calibration_ledger;
 
@@ -56,7 +59,10 @@ Decision Router::by_cost(const Request& request, const Job& job) {
 
   const Prediction prediction = models.predict(job);
   Forecast forecast = forecast_of(job, models, prediction);
-  if (const char* objection = prediction.objection(settings_.shared_by)) return {false, objection, forecast};
+  if (const char* objection = prediction.objection(settings_.shared_by)) {
+    const Decision decision{false, objection, forecast};
+    return prediction.is_guess ? before_lapack_timing(request, job, decision) : decision;
+  }
   if (settings_.start_up == StartUp::ignore) start_up_ledger.mark_paid();
   const StartUpStep step = start_up_ledger.account(prediction, models.start_up_seconds());
   if (step == StartUpStep::postpone) return {false, kStartUpPostponed, forecast};
@@ -76,10 +82,7 @@ Decision Router::before_calibration(const Request& request, const Job& job, cons
   Decision decision{false, "too little work so far to repay a calibration", forecast_of(job, models, assumed)};
   if (cannot_calibrate_) return {false, "the device could not be calibrated", decision.forecast};
 
-  StartUpStep step = StartUpStep::proceed;
-  if (settings_.start_up == StartUp::count) {
-    step = calibration_ledger.account(assumed, [this] { return make_cache_folder(settings_.cache_dir); });
-  }
+  const StartUpStep step = calibration_step(assumed);
   if (step == StartUpStep::overlap) {
     decision.follow_up = {models.device == nullptr && offloader_.start_in_background(),
                           calibration_ledger.is_due()};
@@ -92,6 +95,29 @@ Decision Router::before_calibration(const Request& request, const Job& job, cons
     decision.forecast.start_up_seconds += seconds;
   }
   return decision;
+}
+
+// A guess takes the CPU's LAPACK to be as fast as its GEMM, and so misses gains. Timing it is treated like any
+// other calibration.
+Decision Router::before_lapack_timing(const Request& request, const Job& job, Decision decision) {
+  const auto operation = static_cast<std::size_t>(request.call.operation());
+  if (settings_.dry_run || settings_.verify || !settings_.profile.empty() || cannot_time_[operation])
+    return decision;
+  const Prediction hope{kMostLapackSlowdown * decision.forecast.cpu_seconds, decision.forecast.gpu_seconds};
+  if (std::isinf(hope.gpu_seconds)) return decision;
+
+  const StartUpStep step = calibration_step(hope);
+  decision.follow_up.calibrate = step == StartUpStep::overlap && calibration_ledger.is_due();
+  if (step != StartUpStep::proceed) return decision;
+  const double seconds = calibrate(request);
+  if (!models_.find(request.gemm).predict(job).is_guess) decision = by_cost(request, job);
+  decision.forecast.start_up_seconds += seconds;
+  return decision;
+}
+
+StartUpStep Router::calibration_step(const Prediction& hope) const {
+  if (settings_.start_up == StartUp::ignore) return StartUpStep::proceed;
+  return calibration_ledger.account(hope, [this] { return make_cache_folder(settings_.cache_dir); });
 }
 
 double Router::follow_up(const Request& request, const FollowUp& wanted) {
@@ -110,14 +136,20 @@ double Router::calibrate(const Request& request) {
   calibration_ledger = {};
   std::string cause = "no trial call ran";
   auto result = Models::Calibration::impossible;
+  const Routine& routine = request.call.routine();
+  bool times_lapack = false;
   try {
     if (offloader_.unavailable() != nullptr) return 0;
-    result = models_.calibrate(request.gemm, request.call.precision(), offloader_);
+    times_lapack = routine.is_lapack() && models_.find(request.gemm).is_measured();
+    result = times_lapack ? models_.calibrate_lapack(request.gemm, routine.id, request.routine, offloader_)
+                          : models_.calibrate(request.gemm, routine.precision, offloader_);
   } catch (const std::exception& error) {
     cause = describe(error);
   }
   if (result == Models::Calibration::done && offloader_.has_started()) start_up_ledger.mark_paid();
-  if (result == Models::Calibration::impossible && offloader_.unavailable() == nullptr) {
+  if (result == Models::Calibration::impossible && times_lapack) {
+    cannot_time_[static_cast<std::size_t>(routine.operation)] = true;
+  } else if (result == Models::Calibration::impossible && offloader_.unavailable() == nullptr) {
     cannot_calibrate_ = true;
     warn_("calls stay on the CPU, because the calibration failed: " + cause);
   }

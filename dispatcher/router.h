@@ -27,6 +27,8 @@ class Router {
   double calibrate(const Request& request);
   Decision by_cost(const Request& request, const Job& job);
   Decision before_calibration(const Request& request, const Job& job, const Models::Pair& models);
+  Decision before_lapack_timing(const Request& request, const Job& job, Decision decision);
+  StartUpStep calibration_step(const Prediction& hope) const;
   Decision as_dry_run(Decision decision, double start_up_seconds);
 
   const Settings& settings_;
@@ -34,6 +36,7 @@ class Router {
   Offloader& offloader_;
   Warn warn_;
   std::atomic<bool> cannot_calibrate_{false};
+  std::array<std::atomic<bool>, kSignatures.size()> cannot_time_{};  // By operation.
   std::atomic<bool> dry_run_has_started_{false};
 };
 

@@ -14,8 +14,8 @@ constexpr std::size_t kMostReasons = 48;
 constexpr std::size_t kReasonsShown = 2;
 
 constexpr const char* kNoCalls =
-    "no BLAS call was seen. Likely causes: the program made none, or only to LAPACK or Fortran level 1; its BLAS "
-    "is "
+    "no BLAS call was seen. Likely causes: the program made none, or only to Fortran level 1 or to "
+    "LAPACK routines that are not intercepted; its BLAS is "
     "linked statically, or opened by handle as Julia's is; a child did the work, and has its own summary unless it "
     "lost LD_PRELOAD (sudo, env -i, a container)";
 

@@ -11,6 +11,8 @@ using Terms = TimeFit::Terms;
 constexpr double kLeastSpeedUp = 1.18;
 // They err most where the output is most of the data, since caches then decide the time on both routes.
 constexpr double kLeastSpeedUpIfFlat = 1.3;
+constexpr double kLeastSpeedUpInLapack = 1.3;
+constexpr double kLeastSpeedUpIfGuessed = 2;
 
 constexpr double kShareOfPeakInLapack = 0.6;
 // For a LAPACK operation that has not been timed: panels at about half an H100's speed.
@@ -121,7 +123,7 @@ TimeFit fit_device(const DeviceProfile& profile) {
 }  // namespace
 
 CpuModel::CpuModel(const CpuProfile& profile)
-    : library_(profile.library),
+    : profile_(profile),
       fit_(fit_cpu(profile)),
       lapack_(profile.timings, [this](const Workload& load) { return fit_.sum(cpu_terms(load)); }) {}
 
@@ -145,9 +147,7 @@ double CpuModel::seconds(const Task& task) const {
 DeviceModel::DeviceModel(const DeviceProfile& profile)
     : profile_(profile),
       fit_(fit_device(profile)),
-      lapack_(profile.timings, [this](const Workload& load) { return seconds_in_turn(load); }) {
-  profile_.timings = {};
-}
+      lapack_(profile.timings, [this](const Workload& load) { return seconds_in_turn(load); }) {}
 
 DeviceModel DeviceModel::assumed() {
   return {{"", "", 0.4, 16e9, {50e12, 0.4e12}, {50e12, 0.4e12}},
@@ -179,6 +179,11 @@ double DeviceModel::seconds(const Task& task) const {
 }
 
 Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task) {
+  if (const auto* lapack = std::get_if<Factorization>(&task)) {
+    const bool is_timed = cpu.lapack().has_timed(lapack->operation) && device.lapack().has_timed(lapack->operation);
+    return {cpu.seconds(task), device.seconds(task), is_timed ? kLeastSpeedUpInLapack : kLeastSpeedUpIfGuessed,
+            !is_timed};
+  }
   const double excess_output = sum_over_workloads(
       task, [](const Workload& load) { return load.c_bytes - 2 * (load.a_bytes + load.b_bytes); });
   return {cpu.seconds(task), device.seconds(task), excess_output > 0 ? kLeastSpeedUpIfFlat : kLeastSpeedUp};

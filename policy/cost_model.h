@@ -13,12 +13,12 @@ class CpuModel {
 
   double seconds(const Task& task) const;
   const LapackModel& lapack() const { return lapack_; }
-  const std::string& library() const { return library_; }
+  const CpuProfile& profile() const { return profile_; }
 
  private:
   explicit CpuModel(const TimeFit::Terms& weights) : fit_(weights) {}
 
-  std::string library_;
+  CpuProfile profile_;
   TimeFit fit_;
   LapackModel lapack_;
 };
@@ -33,7 +33,6 @@ class DeviceModel {
   double seconds(const Task& task) const;
   const LapackModel& lapack() const { return lapack_; }
   void cap_memory(double bytes) { profile_.memory_bytes = std::clamp(bytes, 1.0, profile_.memory_bytes); }
-  // Without its timings.
   const DeviceProfile& profile() const { return profile_; }
 
  private:
@@ -49,6 +48,7 @@ struct Prediction {
   double cpu_seconds = 0;
   double gpu_seconds = 0;
   double least_speed_up = 1;  // That must be predicted for the call to be offloaded.
+  bool is_guess = false;      // For a LAPACK operation that has not been timed on both routes.
 
   double saving() const { return cpu_seconds - gpu_seconds; }
   // Why the call should stay on the CPU even if the device is open. Null if it should not.
