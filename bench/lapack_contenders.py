@@ -10,7 +10,7 @@ import scipy  # type: ignore[import-untyped]
 from call_log import CallLog, Record
 from contenders import Call, address, own_blastoff
 from lapack_problems import LapackProblem
-from problems import Array
+from lapack_workspace import Workspace, workspace_as_answered, workspace_for_query
 
 
 class LapackContender(Protocol):
@@ -30,19 +30,27 @@ def symbol_of(problem: LapackProblem) -> str:
     return f"scipy_{problem.case.routine}_"
 
 
-def fortran_arguments(problem: LapackProblem, work: Array, lwork: int, info: ctypes.c_int) -> list[Any]:
+def fortran_arguments(
+    problem: LapackProblem, workspace: Workspace, is_query: bool, info: ctypes.c_int
+) -> list[Any]:
     def integer(value: int) -> Any:
         return ctypes.byref(ctypes.c_int(value))
 
+    real_zero = np.zeros(1, problem.values.dtype).ctypes.data_as(ctypes.c_void_p)
+    matrices = {"a": problem.a, "b": problem.b, "z": problem.z, "u": problem.u, "vt": problem.vt}
     choices: dict[str, list[Any]] = {
         **{name: [letter.encode()] for name, letter in problem.flags.items()},
         **{name: [integer(size)] for name, size in problem.sizes.items()},
-        "a": [address(problem.a), integer(len(problem.a))],
-        "b": [address(problem.b), integer(len(problem.b))],
+        **{name: [address(matrix), integer(len(matrix))] for name, matrix in matrices.items()},
         "ipiv": [address(problem.ipiv)],
         "tau": [address(problem.tau)],
-        "work": [work.ctypes.data_as(ctypes.c_void_p), integer(lwork)],  # Unlike an address, this keeps it alive.
+        "values": [address(problem.values)],
+        "bounds": [real_zero, real_zero, integer(1), integer(problem.case.n), real_zero],
+        "found": [integer(0)],
     }
+    for name, array in workspace.items():
+        choices[name] = [array.ctypes.data_as(ctypes.c_void_p)]  # Unlike an address, this keeps it alive.
+        choices[f"l{name}"] = [integer(-1 if is_query else len(array))]
     flag_lengths = [ctypes.c_size_t(1)] * len(problem.flags)
     return [*(part for name in problem.parameters for part in choices[name]), ctypes.byref(info), *flag_lengths]
 
@@ -54,11 +62,10 @@ class Lapack:
 
     def bind(self, problem: LapackProblem) -> Call:
         function, info = self.library[symbol_of(problem)], ctypes.c_int()
-        work = np.ones(1, problem.case.dtype)
-        if "work" in problem.parameters:
-            function(*fortran_arguments(problem, work, -1, info))
-            work = np.ones(int(work[0].real), work.dtype)
-        arguments = fortran_arguments(problem, work, len(work), info)
+        workspace = workspace_for_query(problem)
+        if workspace:
+            function(*fortran_arguments(problem, workspace, True, info))
+        arguments = fortran_arguments(problem, workspace_as_answered(problem, workspace), False, info)
 
         def call() -> None:
             function(*arguments)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from contenders import Call
-from lapack_problems import ONLY_READ_A, LapackProblem, routine_name
+from lapack_cupy_spectral import bind_spectral
+from lapack_problems import ONLY_READ_A, SPECTRAL, LapackProblem, routine_name
 from problems import Array
 
 # CuPy wraps no getri, potri or trtri. A solve with the identity is near enough in work only for the first.
@@ -82,10 +83,12 @@ class Cupy:
 
     def bind(self, problem: LapackProblem) -> Call:
         case, operation = problem.case, problem.operation
-        if operation not in STEPS or (operation == "gels" and (case.m < case.n or problem.flags["trans"] != "N")):
-            raise AttributeError("no equivalent")
         self.held = []
         self.cupy.get_default_memory_pool().free_all_blocks()
+        if operation in SPECTRAL:
+            return bind_spectral(self.cupy, problem)
+        if operation not in STEPS or (operation == "gels" and (case.m < case.n or problem.flags["trans"] != "N")):
+            raise AttributeError("no equivalent")
         arrays: dict[str, Array] = {"a": problem.a, "b": problem.b, "ipiv": problem.ipiv, "tau": problem.tau}
         used = [name for name in arrays if name in problem.parameters]
         factors = [name for name in used if name in ("ipiv", "tau")]

@@ -6,13 +6,15 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from call_log import CallLog
 from contenders import variables
 from host_to_host import SETTLE_SECONDS
+from lapack_problems import Shape, describe_shape
 from lapack_table import print_row
 from problems import Array, Case, allocate, randomize
 
@@ -23,16 +25,28 @@ MOST_CALLS, ENOUGH_SECONDS = 3, 1.0
 @dataclass(frozen=True)
 class Client:
     module: str
+    function: str
     routines: tuple[str, ...]
-    size: int = 8192
+    rows: int = 8192
+    rows_per_column: int = 1
+    options: dict[str, bool] = field(default_factory=dict)
+
+    def shape(self, rows: int | None) -> Shape:
+        rows = rows or self.rows
+        return rows, max(rows // self.rows_per_column, 1)
 
 
 CLIENTS = {
-    "lu_factor": Client("scipy.linalg", ("dgetrf",)),
-    "solve": Client("numpy.linalg", ("dgesv",)),
-    "cholesky": Client("numpy.linalg", ("dpotrf",)),
-    "inv": Client("numpy.linalg", ("dgesv",)),
-    "qr": Client("numpy.linalg", ("dgeqrf", "dorgqr"), 4096),
+    "lu_factor": Client("scipy.linalg", "lu_factor", ("dgetrf",)),
+    "solve": Client("numpy.linalg", "solve", ("dgesv",)),
+    "cholesky": Client("numpy.linalg", "cholesky", ("dpotrf",)),
+    "inv": Client("numpy.linalg", "inv", ("dgesv",)),
+    "qr": Client("numpy.linalg", "qr", ("dgeqrf", "dorgqr"), 4096),
+    "eigh": Client("numpy.linalg", "eigh", ("dsyevd",), 4096),
+    "svd": Client("numpy.linalg", "svd", ("dgesdd",), 4096, options={"full_matrices": False}),
+    "tall_svd": Client(
+        "numpy.linalg", "svd", ("dgesdd",), 100_000, rows_per_column=100, options={"full_matrices": False}
+    ),
 }
 
 
@@ -43,19 +57,21 @@ class Timing:
     offloaded: list[str]
 
 
-def operands(name: str, n: int) -> list[Array]:
+def operands(name: str, m: int, n: int) -> list[Array]:
     """Row-major and in huge pages, as NumPy makes them."""
-    a = randomize(allocate(Case("dgemm", n, n, n, huge_pages=True), n, n)).T
+    a = randomize(allocate(Case("dgemm", m, n, n, huge_pages=True), n, m)).T
     if name == "cholesky":
         np.fill_diagonal(a, n)  # Only one triangle is read.
     return [a, np.ones(n)] if name == "solve" else [a]
 
 
-def time_here(name: str, n: int, log: CallLog) -> Timing:
+def time_here(name: str, rows: int, log: CallLog) -> Timing:
     client = CLIENTS[name]
-    function = getattr(importlib.import_module(client.module), name)
-    function(*operands(name, min(n, WARM_UP_SIZE if "LD_PRELOAD" in os.environ else 256)))
-    arguments = operands(name, n)
+    function = partial(getattr(importlib.import_module(client.module), client.function), **client.options)
+    m, n = client.shape(rows)
+    warm_up_size = WARM_UP_SIZE if "LD_PRELOAD" in os.environ else 256
+    function(*operands(name, min(m, warm_up_size), min(n, warm_up_size)))
+    arguments = operands(name, m, n)
     log.new_calls()
     time.sleep(SETTLE_SECONDS)
     timings: list[Timing] = []
@@ -81,19 +97,20 @@ def compare_clients(
     log = CallLog(scratch / "python.jsonl")
     preload = plain | variables(log.settings() | {"start_up": "ignore"}) | {"LD_PRELOAD": str(library)}
 
-    def time_in_child(name: str, n: int, environment: dict[str, str]) -> Timing:
+    def time_in_child(name: str, rows: int, environment: dict[str, str]) -> Timing:
         log.path.write_text("")
-        command = [sys.executable, __file__, name, str(n), str(log.path)]
+        command = [sys.executable, __file__, name, str(rows), str(log.path)]
         return Timing(**json.loads(subprocess.check_output(command, env=environment)))
 
     print_row("call", ["plain", "preloaded", "ratio", "in LAPACK", "share"], "on the gpu")
     all_ran = True
     for name in names:
-        n = size or CLIENTS[name].size
-        call = f"{CLIENTS[name].module}.{name} {n}"
+        client = CLIENTS[name]
+        m, n = client.shape(size)
+        call = f"{client.module}.{client.function} {describe_shape(m, n)}"
         try:
-            after = time_in_child(name, n, preload)
-            before = time_in_child(name, n, plain) if with_plain else None
+            after = time_in_child(name, m, preload)
+            before = time_in_child(name, m, plain) if with_plain else None
         except subprocess.CalledProcessError as error:
             print_row(call, [], f"FAILED with status {error.returncode}")
             all_ran = False

@@ -1,10 +1,11 @@
 """The backward error of a LAPACK result along one random vector, in O(n^2)."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from lapack_problems import LapackProblem
+from lapack_problems import EIGENSOLVERS, SPECTRAL, SVDS, LapackProblem
 from problems import Array, apply, triangle
 
 Operator = Callable[[Array], Array]
@@ -111,7 +112,48 @@ def least_squares_error(problem: LapackProblem, times: Operator, x: Array) -> fl
     return solve_error(lambda y: adjoint(times(y)), solution, adjoint(right_side))
 
 
+def sum_of_squares(x: Array) -> float:
+    """In double precision, so that the check's own rounding does not count."""
+    return norm(np.asarray(x, np.promote_types(x.dtype, np.float64))) ** 2
+
+
+def frobenius_norm(problem: LapackProblem) -> float:
+    a, uplo = problem.given_a, problem.case.uplo
+    blocks = {start: a[:, start : start + BLOCK] for start in range(0, a.shape[1], BLOCK)}
+    if problem.operation in SVDS:
+        return math.sqrt(sum(map(sum_of_squares, blocks.values())))
+    off_diagonal = sum(
+        sum_of_squares(triangle(block, uplo, 1 + start if uplo == "L" else 1 - start))
+        for start, block in blocks.items()
+    )
+    return math.sqrt(2 * off_diagonal + sum_of_squares(a.diagonal()))
+
+
+def values_errors(problem: LapackProblem) -> list[float]:
+    values, size = problem.values, frobenius_norm(problem)
+    errors = [abs(math.sqrt(sum_of_squares(values)) - size) / size]
+    if problem.operation in EIGENSOLVERS:
+        errors.append(abs(values.sum(dtype=float) - problem.given_a.diagonal().real.sum(dtype=float)) / size)
+    ascending = values if problem.operation in EIGENSOLVERS else np.append(0, values[::-1])
+    return errors if np.all(np.diff(ascending) >= 0) else [math.inf]
+
+
+def vectors_errors(problem: LapackProblem) -> list[float]:
+    """The residual of the decomposition, then the loss of orthogonality of each set of vectors."""
+    x, y = probe(problem.a, problem.case.n), probe(problem.a, len(problem.values))
+    if problem.operation in SVDS:
+        product = problem.u @ (problem.values * (problem.vt @ x))
+        expected, bases = problem.given_a @ x, [problem.u, problem.vt.T]
+    else:
+        product = problem.eigenvectors @ (problem.values * apply("C", problem.eigenvectors, x))
+        expected, bases = hermitian_times(problem.given_a, problem.case.uplo, x), [problem.eigenvectors]
+    return [difference(product, expected), *(difference(apply("C", basis, basis @ y), y) for basis in bases)]
+
+
 def backward_error(problem: LapackProblem) -> float:
+    if problem.operation in SPECTRAL:
+        errors = values_errors(problem) + (vectors_errors(problem) if problem.case.with_vectors else [])
+        return float(np.max(errors))  # Python's max can drop a NaN.
     a, b, uplo, given = problem.a, problem.b, problem.case.uplo, given_operator(problem)
     x = probe(a, (b if b.size else a).shape[1])
 
@@ -149,4 +191,9 @@ def residual(problem: LapackProblem) -> float:
 
 def is_acceptable(problem: LapackProblem, epsilons: float) -> bool:
     """LU's error on a random matrix grows almost as n does."""
-    return epsilons < 64 + max(problem.case.m, problem.case.n) / 2
+    shorter, longer = sorted((problem.case.m, problem.case.n))
+    if problem.operation == "syevr" and problem.case.with_vectors:  # OpenBLAS's lose hundreds even at n = 30.
+        return epsilons < 4096 + 2 * longer
+    if problem.operation in SVDS:  # The other bound would pass 0.6% at 100000 rows in single precision.
+        return epsilons < 64 + shorter / 2 + math.sqrt(longer)
+    return epsilons < 64 + longer / 2

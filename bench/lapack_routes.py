@@ -14,6 +14,8 @@ ROUNDS = 4
 BURST_CALLS, BURST_SECONDS = 12, 0.008
 # Once a route is this slow, and twice as slow as another, timing it again would change nothing.
 HOPELESS_SECONDS = 0.05
+# A CPU call this slow bounds those at larger sizes, which can take minutes, once auto beats it on the device.
+CPU_PATIENCE_SECONDS = 2.0
 
 
 @dataclass
@@ -21,9 +23,17 @@ class Row:
     call: str
     route: str
     seconds: dict[str, float]
+    lower_bounds: dict[str, float]  # For the routes that were too slow to time.
 
     def auto_over(self, name: str) -> float:
         return self.seconds["auto"] / self.seconds[name]
+
+    def cells(self, name: str) -> list[str]:
+        if name in self.seconds:
+            return [f"{self.seconds[name] * 1e3:.3f}", f"{self.auto_over(name):.2f}"]
+        if bound := self.lower_bounds.get(name):
+            return [f">{bound * 1e3:.0f}", f"<{self.seconds['auto'] / bound:.2f}"]
+        return ["-", "-"]
 
 
 def ladder(largest: int) -> list[int]:
@@ -31,37 +41,56 @@ def ladder(largest: int) -> list[int]:
     return [size for power in range(largest.bit_length()) for size in (64 << power, 96 << power) if size <= largest]
 
 
-def time_routes(problem: LapackProblem, cpu: Lapack, blastoffs: list[LoggedBlastoff]) -> Row:
+def cpu_lower_bound(smaller: Row | None, cpu_name: str, auto_seconds: float, auto_offloaded: bool) -> float | None:
+    """The CPU's last time, if that is to stand in for timing it at this size."""
+    if smaller is None:
+        return None
+    if cpu_name in smaller.lower_bounds:
+        return smaller.lower_bounds[cpu_name]
+    last = smaller.seconds[cpu_name]
+    return last if last > CPU_PATIENCE_SECONDS and auto_offloaded and auto_seconds < last else None
+
+
+def time_routes(problem: LapackProblem, cpu: Lapack, blastoffs: list[LoggedBlastoff], smaller: Row | None) -> Row:
     """The machine's speed drifts, so the routes take turns, forwards and then backwards."""
     calls = {contender.name: contender.bind(problem) for contender in [*blastoffs, cpu]}
 
-    def offloaded_since_last_asked() -> dict[str, bool]:
+    def offloaded_since_last_asked() -> set[str]:
         return {
-            blastoff.name: any(record["route"] == "gpu" for record in blastoff.new_records(problem))
+            blastoff.name
             for blastoff in blastoffs
+            if any(record["route"] == "gpu" for record in blastoff.new_records(problem))
         }
 
     for blastoff in blastoffs:
         warm_up(calls[blastoff.name], problem)
     offloaded = offloaded_since_last_asked()
-    if any(offloaded.values()):
+    if offloaded:
         time.sleep(SETTLE_SECONDS)
 
     # In the first round the device goes first, before OpenBLAS's threads spin again.
-    order = sorted(calls, key=lambda name: not offloaded.get(name))
+    order = sorted(calls, key=lambda name: name not in offloaded)
+    offloaded = set()
     best: dict[str, float] = {}
+    lower_bounds: dict[str, float] = {}
     for finished_rounds in range(ROUNDS):
         if finished_rounds >= 2 and min(best.values()) > SLOW_SECONDS / 2:
             break
         for name in order:
+            if name == cpu.name and finished_rounds == 0:  # It comes last, so auto has been timed.
+                offloaded = offloaded_since_last_asked()
+                if bound := cpu_lower_bound(smaller, name, best["auto"], "auto" in offloaded):
+                    lower_bounds[name] = bound
+            if name in lower_bounds:
+                continue
             if name not in best or best[name] < max(HOPELESS_SECONDS, 2 * min(best.values())):
                 seconds = min(time_calls(calls[name], problem, BURST_CALLS, BURST_SECONDS))
                 best[name] = min(seconds, best.get(name, seconds))
         order.reverse()
-    offloaded = offloaded_since_last_asked()
-    if not offloaded.get("gpu"):  # Mode gpu declined the call, so its time is the CPU's.
+    offloaded |= offloaded_since_last_asked()
+    if "gpu" not in offloaded:  # Mode gpu declined the call, so its time is the CPU's.
         best.pop("gpu", None)
-    return Row(describe(problem.case), "gpu" if offloaded["auto"] else "cpu", best)
+    return Row(describe(problem.case), "gpu" if "auto" in offloaded else "cpu", best, lower_bounds)
 
 
 def print_worst(rows: list[Row], name: str, title: str) -> None:
@@ -76,17 +105,16 @@ def compare_routes(ladders: Iterable[list[Case]], cpu: Lapack, blastoffs: list[L
     print_row("call", ["route", "auto", *(title for name in others for title in (name, f"auto/{name}"))])
     all_rows: list[Row] = []
     for cases in ladders:
-        rows = []
+        rows: list[Row] = []
         for case in cases:
             try:
-                row = time_routes(LapackProblem(case), cpu, blastoffs)
+                row = time_routes(LapackProblem(case), cpu, blastoffs, rows[-1] if rows else None)
             except (AttributeError, ArithmeticError) as error:
                 print(describe(case), "FAILED:", error)
                 break
             cells = [row.route, f"{row.seconds['auto'] * 1e3:.3f}"]
             for name in others:
-                is_timed = name in row.seconds
-                cells += [f"{row.seconds[name] * 1e3:.3f}", f"{row.auto_over(name):.2f}"] if is_timed else ["-"] * 2
+                cells += row.cells(name)
             print_row(row.call, cells)
             rows.append(row)
         for name in others:

@@ -44,6 +44,7 @@ class Case:
     beta: float = 0.0
     fresh_output: bool = False
     huge_pages: bool = False
+    with_vectors: bool = True
 
     @property
     def dtype(self) -> np.dtype[Any]:
