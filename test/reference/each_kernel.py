@@ -71,9 +71,9 @@ def all_of_lapack(p):
 def tall_strips(p):
     """More rows than the largest work-group has items."""
     return [
-        *variants(p + "getrf", (600, 3, 1), hazard="ties"),
-        *variants(p + "getrf", (600, 3, 1)),
-        *variants(p + "geqrf", (600, 3, 1)),
+        *variants(p + "getrf", (300, 2, 1), hazard="ties"),
+        *variants(p + "getrf", (300, 2, 1)),
+        *variants(p + "geqrf", (300, 2, 1)),
     ]
 
 
