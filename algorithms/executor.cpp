@@ -1,7 +1,8 @@
 #include "algorithms/executor.h"
 
-#include "algorithms/lapack_input.h"
-#include "algorithms/lapack_run.h"
+#include "algorithms/lapack/lapack_input.h"
+#include "algorithms/lapack/lapack_run.h"
+#include "algorithms/spectrum/spectrum_run.h"
 #include "algorithms/streamed_batches.h"
 #include "algorithms/streamed_solve.h"
 #include "algorithms/streamed_update.h"
@@ -104,15 +105,30 @@ class Executor {
 
   void take(const Factorization& task) {
     if (task.done.any()) return stop_for_room(kDoesNotFit, task);  // Only lack of memory brings one back.
+    with_plan<LapackRun>(task, [&](const LapackKernels& kernels, const LapackPlan& plan) {
+      if (const char* objection = objection_to_input(task, device_.pool)) return stop(objection, {task});
+      stream(LapackRun(conditions_, kernels, task, plan), task, {});
+    });
+  }
+
+  void take(const Spectrum& task) {
+    with_plan<SpectrumRun>(task, [&](const LapackKernels& kernels, const LapackPlan& plan) {
+      const double largest = largest_part(task.a, device_.pool);
+      if (std::isinf(largest)) return stop("the input has NaN or infinity", {task});
+      stream(SpectrumRun(conditions_, kernels, task, plan, largest), task, {});
+    });
+  }
+
+  template <class Run, class LapackTask, class Continuation>
+  void with_plan(const LapackTask& task, Continuation go_on) {
     if (conditions_.verify) return stop("LAPACK results cannot be verified", {task});
-    const auto kernels = LapackKernels::find(kernels_, task, task.precision());
+    const auto kernels = LapackKernels::find(kernels_, task.operation, task.precision());
     if (!kernels) return stop(kNoKernel, {task});
     const auto plan =
-        LapackPlan::make(task, *kernels, conditions_.limits, device_.info.compute_units);
+        LapackPlan::make(Run::needs(task, *kernels), *kernels, conditions_.limits, device_.info.compute_units);
     if (!plan) return stop_for_room(kDoesNotFit, task);
-    if (const char* objection = objection_to_input(task, device_.pool)) return stop(objection, {task});
     result_.kernel = kernels->gemm->variant().name;
-    stream(LapackRun(conditions_, *kernels, task, *plan), task, {});
+    go_on(*kernels, *plan);
   }
 
   template <class Whole>

@@ -18,6 +18,12 @@ Resident::ScratchSizes Resident::scratch_sizes(const Packing& packing, Precision
           busy_tiles * tile_bytes(packing, precision)};
 }
 
+void Resident::wait_for_uploads(Uploader& uploader) {
+  if (uploader.is_idle()) return;
+  uploader.then([this](const cl::Event& uploaded) { wait_for(uploaded); });
+  uploader.send_all();
+}
+
 void Resident::multiply(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c,
                         Accumulate accumulate) {
   if (c.rows == 0 || c.cols == 0) return;

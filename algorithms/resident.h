@@ -28,6 +28,10 @@ class Resident {
   // The next operation starts after the event.
   // By value, because the bindings' copy assignment releases the event twice if the driver fails to retain it.
   void wait_for(cl::Event event) { stream_.after = std::move(event); }
+  // The same for all that has been pushed.
+  void wait_for_uploads(Uploader& uploader);
+  // The host waits for every operation so far.
+  void finish() { stream_.queue.finish(); }
   // For the next launch, which may be of any kernel.
   Stream next() { return {stream_.queue, std::move(stream_.after), stream_.ledger}; }
 

@@ -68,12 +68,12 @@ class TrialSource {
 };
 
 // Square and tall matrices, with few right-hand sides and with many, from where offloading is first considered.
-std::vector<Trial> lapack_trials(const Routine& routine) {
+std::vector<Trial> lapack_trials(const Routine& routine, const std::string& flags) {
   const ParameterList& parameters = routine.signature().parameters;
   const auto has = [&](Parameter parameter) { return parameters.contains(parameter); };
   std::vector<Trial> trials;
   const auto add = [&](Index rows, Index order, Index sides) {
-    Trial trial{routine.id, {}};
+    Trial trial{routine.id, {}, flags};
     for (const Parameter size : size_parameters(routine)) {
       const bool counts_sides = size == Parameter::nrhs || (size == Parameter::n && has(Parameter::side));
       trial.sizes.push_back(size == Parameter::m ? rows : counts_sides ? sides : order);
@@ -89,22 +89,31 @@ std::vector<Trial> lapack_trials(const Routine& routine) {
   return trials;
 }
 
+void time_in_turn(const std::vector<Trial>& trials, const Runner& runner, double seconds,
+                  std::vector<Timing>& timings) {
+  TrialTimer timer(0);
+  if (!timer.time(trials.front(), runner, 1, 0)) return;  // Compiling is not to be timed.
+  const Stopwatch stopwatch;
+  const std::size_t least = timings.size() + kLeastLapackTimings;
+  double rate = 0;
+  for (const Trial& trial : trials) {
+    if (timings.size() >= least && stopwatch.seconds() + rate * size_of(trial) > seconds) return;
+    const auto shortest = timer.time(trial, runner, kLapackRuns, seconds / 16);
+    if (!shortest) return;
+    timings.push_back({trial, *shortest});
+    rate = *shortest / size_of(trial);
+  }
+}
+
 }  // namespace
 
 std::vector<Timing> time_lapack_trials(RoutineId id, const Runner& runner) {
-  const double seconds = kLapackCalibrationSeconds;
-  TrialTimer timer(0);
-  const std::vector<Trial> trials = lapack_trials(routine(id));
-  if (!timer.time(trials.front(), runner, 1, 0)) return {};  // Compiling is not to be timed.
-  const Stopwatch stopwatch;
+  const Routine& row = routine(id);
   std::vector<Timing> timings;
-  double rate = 0;
-  for (const Trial& trial : trials) {
-    if (timings.size() >= kLeastLapackTimings && stopwatch.seconds() + rate * size_of(trial) > seconds) break;
-    const auto shortest = timer.time(trial, runner, kLapackRuns, seconds / 16);
-    if (!shortest) break;
-    timings.push_back({trial, *shortest});
-    rate = *shortest / size_of(trial);
+  time_in_turn(lapack_trials(row, ""), runner, kLapackCalibrationSeconds, timings);
+  if (is_spectral(row.operation)) {
+    const char* values_only = row.signature().parameters.contains(Parameter::jobvt) ? "nn" : "n";
+    time_in_turn(lapack_trials(row, values_only), runner, kLapackCalibrationSeconds / 2, timings);
   }
   return timings;
 }

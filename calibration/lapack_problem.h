@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/factorization.h"
+#include <memory>
+
+#include "core/job.h"
 #include "core/trial.h"
 
 namespace blastoff {
@@ -14,11 +16,10 @@ class LapackProblem {
   Call fresh_call();
 
  private:
-  std::vector<Scalar> memory_;
-  std::vector<Index> pivots_;
-  Index info_ = 0;
+  void allocate(Parameter array, Index bytes);
+
+  std::vector<std::unique_ptr<std::byte[]>> arrays_;
   Call call_;
-  Factorization task_;
 };
 
 }  // namespace blastoff

@@ -60,6 +60,8 @@ TrialTimer::TrialTimer(Index array_bytes) : array_bytes_(round_up(array_bytes, k
 Index TrialTimer::array_bytes(const Trial& trial) {
   const Task task = to_job(trial.call()).task;
   if (const auto* lapack = std::get_if<Factorization>(&task)) return std::max(lapack->a.bytes(), lapack->b.bytes());
+  if (const auto* spectrum = std::get_if<Spectrum>(&task))
+    return std::max(spectrum->a.bytes(), spectrum->left.bytes());
   const Update update =
       std::holds_alternative<Solve>(task) ? as_product(std::get<Solve>(task)) : std::get<Update>(task);
   return std::max({update.a.bytes(), update.b.bytes(), update.c.bytes()});

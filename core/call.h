@@ -20,11 +20,15 @@ class Call {
   Operation operation() const { return routine().operation; }
   Precision precision() const { return routine().precision; }
   bool has_wide_integers() const { return wide_integers_; }
-  bool is_workspace_query() const { return (*this)[Parameter::lwork] == -1; }
+  bool is_workspace_query() const {
+    return (*this)[Parameter::lwork] == -1 || (*this)[Parameter::lrwork] == -1 || (*this)[Parameter::liwork] == -1;
+  }
   bool has(Parameter parameter) const { return routine().signature().parameters.contains(parameter); }
 
   // A flag, as CBLAS numbers it, or an integer.
   Index operator[](Parameter parameter) const { return values_[index_of(parameter)]; }
+  // Fortran's, in lower case, for a valid flag.
+  char letter(Parameter flag) const { return values_of(flag).letters[(*this)[flag] - values_of(flag).first]; }
   // An array or a list, or where a scalar is.
   std::byte* address(Parameter parameter) const { return reinterpret_cast<std::byte*>((*this)[parameter]); }
   // Whether the routine takes them as real or complex. One and zero if it lacks them.
@@ -70,6 +74,7 @@ template <class Sizes>
   if (has(groups) || has(channels)) return std::numeric_limits<double>::infinity();
   const double area = size(has(m) ? m : n) * size(n);
   if (signature.level == Level::lapack) {
+    if (has(x)) return 3 * area * (has(m) ? size(m) + size(n) : size(n));
     if (has(side)) return 2 * area * size(k);
     const double columns = has(nrhs) ? size(n) + 2 * size(nrhs) : size(n);
     return has(uplo) ? area * columns / 2 : area * columns;

@@ -5,10 +5,6 @@ namespace {
 
 using enum Parameter;
 
-HostMatrix column_at(const Call& call, Parameter array, Index length) {
-  return {call.address(array), call.precision(), length, 1, std::max<Index>(1, length)};
-}
-
 HostMatrix matrix_a(Operands& operands) {
   const Call& call = operands.call();
   if (call.has(side)) return operands.matrix(a, lda, kNoTranspose, call[call[side] == kLeft ? m : n], call[k]);
@@ -32,8 +28,8 @@ Index least_workspace(const Factorization& task) {
 
 void read_workspace(Operands& operands, Factorization& task) {
   const Call& call = operands.call();
-  operands.require(call[lwork] >= std::max<Index>(1, least_workspace(task)) || call.is_workspace_query(), lwork);
-  task.workspace = column_at(call, work_array, call[lwork]);
+  operands.require(call[lwork] >= std::max<Index>(1, least_workspace(task)), lwork);
+  task.workspace = operands.column(work_array, call[lwork]);
   if (task.operation != Operation::gels) return;
   task.tau = task.workspace.row_block({0, task.order});
   task.workspace = task.workspace.row_block(Range::between(task.order, call[lwork]));
@@ -45,9 +41,9 @@ Factorization to_factorization(Operands& operands) {
   const Call& call = operands.call();
   Factorization task{method_of(call.operation()), call.operation(), matrix_a(operands)};
   task.order = call.has(k) ? call[k] : std::min(task.a.rows, task.a.cols);
-  task.pivots = {call.address(ipiv), call.has_wide_integers()};
-  task.info = {call.address(info), call.has_wide_integers()};
-  task.tau = column_at(call, tau, task.order);
+  task.pivots = operands.integers(ipiv);
+  task.info = operands.integers(info);
+  task.tau = operands.column(tau, task.order);
   if (call.has(trans_a)) task.op = call[trans_a];
   if (task.factors == Factors::qr) {
     operands.require(task.op != (is_complex(call.precision()) ? kTranspose : kConjugateTranspose), trans_a);

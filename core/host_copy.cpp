@@ -72,6 +72,14 @@ void scale(Scalar factor, const HostMatrix& matrix) {
   });
 }
 
+void store_reals(const double* elements, const HostMatrix& column) {
+  if (is_double(column.precision)) {
+    std::copy_n(elements, column.rows, reinterpret_cast<double*>(column.origin));
+  } else {
+    std::copy_n(elements, column.rows, reinterpret_cast<float*>(column.origin));
+  }
+}
+
 void gather(Scalar factor, const HostMatrix& user, const HostMatrix& staged) {
   const Index column_bytes = user.rows * element_bytes(user.precision);
   for (Index col = 0; col < user.cols; ++col) {

@@ -7,6 +7,9 @@ namespace blastoff {
 
 void scale(Scalar factor, const HostMatrix& matrix);
 
+// Rounds to the precision of a real column.
+void store_reals(const double* elements, const HostMatrix& column);
+
 // staged = factor * user
 void gather(Scalar factor, const HostMatrix& user, const HostMatrix& staged);
 

@@ -49,14 +49,21 @@ Job vector_job(const VectorJob& task) {
   return job;
 }
 
-Job lapack_job(Operands& operands) {
-  const Factorization task = to_factorization(operands);
-  if (operands.call().is_workspace_query()) return {.cpu_only = "a workspace query"};
+Job factorization_job(const Factorization& task) {
   Job job{task, work_of(task)};
   if (task.operation == Operation::gels && (task.op != kNoTranspose || task.a.rows < task.a.cols))
     job.cpu_only = "only overdetermined systems without a transpose are offloaded";
-  if (std::max({task.a.rows, task.a.cols, task.b.cols}) > kMostLapackExtent) job.cpu_only = "a size is over 2^30";
   return job;
+}
+
+Job lapack_job(Operands& operands) {
+  const Call& call = operands.call();
+  if (call.is_workspace_query()) return {.cpu_only = "a workspace query"};
+  if (std::max({call[Parameter::m], call[Parameter::n], call[Parameter::nrhs]}) > kMostLapackExtent)
+    return {.cpu_only = "a size is over 2^30"};
+  if (!is_spectral(call.operation())) return factorization_job(to_factorization(operands));
+  const Spectrum task = to_spectrum(operands);
+  return {task, work_of(task)};
 }
 
 Job unchecked_job(Operands& operands) {

@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "core/factorization.h"
+#include "core/spectrum.h"
 #include "core/update.h"
 #include "core/vector_job.h"
 
 namespace blastoff {
 
 using Batches = std::vector<Batch>;
-using Task = std::variant<Update, Solve, Batches, VectorJob, Factorization>;
+using Task = std::variant<Update, Solve, Batches, VectorJob, Factorization, Spectrum>;
 
 // A call as a device would run it.
 struct Job {

@@ -10,7 +10,8 @@ enum class Level : std::uint8_t { scalar, one, two, three, copy, lapack };
 enum class Returns : std::uint8_t { nothing, real, double_real, index };
 
 // X(operation, level, what it returns, its parameters in CBLAS order, or in LAPACK's)
-// A real routine with a symmetric matrix is the Hermitian operation, unless complex numbers have both.
+// A real routine with a symmetric matrix is the Hermitian operation, unless complex numbers have both or their
+// parameters differ. Eigenvalues and singular values are x, Z or U is b, and VT is c.
 // clang-format off
 #define BLASTOFF_OPERATIONS(X)                                                                                       \
   X(rotg,      scalar, nothing,     a, b, c, x)                                                                      \
@@ -82,7 +83,20 @@ enum class Returns : std::uint8_t { nothing, real, double_real, index };
   X(geqrf,     lapack, nothing,     m, n, a, lda, tau, work_array, lwork, info)                                      \
   X(ungqr,     lapack, nothing,     m, n, k, a, lda, tau, work_array, lwork, info)                                   \
   X(unmqr,     lapack, nothing,     side, trans_a, m, n, k, a, lda, tau, c, ldc, work_array, lwork, info)            \
-  X(gels,      lapack, nothing,     trans_a, m, n, nrhs, a, lda, b, ldb, work_array, lwork, info)
+  X(gels,      lapack, nothing,     trans_a, m, n, nrhs, a, lda, b, ldb, work_array, lwork, info)                    \
+  X(syev,      lapack, nothing,     jobz, uplo, n, a, lda, x, work_array, lwork, info)                               \
+  X(heev,      lapack, nothing,     jobz, uplo, n, a, lda, x, work_array, lwork, rwork, info)                        \
+  X(syevd,     lapack, nothing,     jobz, uplo, n, a, lda, x, work_array, lwork, iwork, liwork, info)                \
+  X(heevd,     lapack, nothing,     jobz, uplo, n, a, lda, x, work_array, lwork, rwork, lrwork, iwork, liwork,       \
+                                    info)                                                                            \
+  X(syevr,     lapack, nothing,     jobz, subset, uplo, n, a, lda, vl, vu, il, iu, abstol, found, x, b, ldb,         \
+                                    isuppz, work_array, lwork, iwork, liwork, info)                                  \
+  X(heevr,     lapack, nothing,     jobz, subset, uplo, n, a, lda, vl, vu, il, iu, abstol, found, x, b, ldb,         \
+                                    isuppz, work_array, lwork, rwork, lrwork, iwork, liwork, info)                   \
+  X(gesdd,     lapack, nothing,     jobu, m, n, a, lda, x, b, ldb, c, ldc, work_array, lwork, iwork, info)           \
+  X(complex_gesdd, lapack, nothing, jobu, m, n, a, lda, x, b, ldb, c, ldc, work_array, lwork, rwork, iwork, info)    \
+  X(gesvd,     lapack, nothing,     jobu, jobvt, m, n, a, lda, x, b, ldb, c, ldc, work_array, lwork, info)           \
+  X(complex_gesvd, lapack, nothing, jobu, jobvt, m, n, a, lda, x, b, ldb, c, ldc, work_array, lwork, rwork, info)
 // clang-format on
 
 enum class Operation : std::uint8_t {
@@ -108,6 +122,12 @@ inline constexpr std::array kSignatures = [] {
 
 constexpr const Signature& signature_of(Operation operation) {
   return kSignatures[static_cast<std::size_t>(operation)];
+}
+
+// Whether it finds eigenvalues or singular values.
+constexpr bool is_spectral(Operation operation) {
+  const Signature& signature = signature_of(operation);
+  return signature.level == Level::lapack && signature.parameters.contains(Parameter::x);
 }
 
 // gemm_batch takes an array in place of each of these, with an entry for each group or each product.

@@ -9,15 +9,16 @@ namespace blastoff {
 
 // What an argument means. Its C type follows from this, the precision and the calling convention. The kinds are, in
 // order: flags, sizes, other integers, scalars, arrays, and the length that Fortran appends for each flag.
+// LAPACK's bounds on eigenvalues count as arrays, because they may be read only if the call uses them.
 // clang-format off
-#define BLASTOFF_PARAMETERS(X)                                                                          \
-  X(layout) X(side) X(uplo) X(trans_a) X(trans_b) X(diag)                                               \
-  X(m) X(n) X(k) X(kl) X(ku) X(count) X(groups) X(channels) X(height) X(width) X(kernel_h) X(kernel_w)  \
-  X(nrhs)                                                                                               \
-  X(lda) X(ldb) X(ldc) X(incx) X(incy) X(stride_a) X(stride_b) X(stride_c)                              \
-  X(pad_h) X(pad_w) X(stride_h) X(stride_w) X(dilation_h) X(dilation_w) X(lwork)                        \
-  X(alpha) X(beta) X(real_alpha) X(real_beta)                                                           \
-  X(a) X(b) X(c) X(x) X(y) X(result) X(ipiv) X(tau) X(work_array) X(info)                               \
+#define BLASTOFF_PARAMETERS(X)                                                                                  \
+  X(layout) X(side) X(uplo) X(trans_a) X(trans_b) X(diag) X(jobz) X(subset) X(jobu) X(jobvt)                    \
+  X(m) X(n) X(k) X(kl) X(ku) X(count) X(groups) X(channels) X(height) X(width) X(kernel_h) X(kernel_w) X(nrhs)  \
+  X(lda) X(ldb) X(ldc) X(incx) X(incy) X(stride_a) X(stride_b) X(stride_c) X(lwork) X(lrwork) X(liwork)         \
+  X(pad_h) X(pad_w) X(stride_h) X(stride_w) X(dilation_h) X(dilation_w)                                         \
+  X(alpha) X(beta) X(real_alpha) X(real_beta)                                                                   \
+  X(a) X(b) X(c) X(x) X(y) X(result) X(ipiv) X(tau) X(work_array) X(rwork) X(iwork) X(info)                     \
+  X(vl) X(vu) X(il) X(iu) X(abstol) X(found) X(isuppz)                                                          \
   X(hidden_length)
 // clang-format on
 
@@ -68,6 +69,10 @@ constexpr FlagValues values_of(Parameter flag) {
     case Parameter::side: return {kLeft, "lr"};
     case Parameter::uplo: return {kUpper, "ul"};
     case Parameter::diag: return {kNonUnit, "nu"};
+    case Parameter::jobz: return {1, "vn"};
+    case Parameter::subset: return {1, "avi"};
+    case Parameter::jobu:
+    case Parameter::jobvt: return {1, "snao"};
     default: return {kNoTranspose, "ntc"};
   }
 }
@@ -88,7 +93,7 @@ class ParameterList {
   constexpr const Parameter* end() const { return items_.data() + size_; }
 
  private:
-  std::array<Parameter, 20> items_{};
+  std::array<Parameter, 26> items_{};
   std::uint8_t size_ = 0;
   std::uint64_t present_ = 0;
 };

@@ -51,7 +51,11 @@ namespace blastoff {
   BLASTOFF_EACH(X, potrf)  BLASTOFF_EACH(X, potrs)  BLASTOFF_EACH(X, posv)  BLASTOFF_EACH(X, potri)       \
   BLASTOFF_EACH(X, trtri)  BLASTOFF_EACH(X, trtrs)                                                        \
   BLASTOFF_EACH(X, geqrf)  BLASTOFF_PAIR(X, orgqr, ungqr)  BLASTOFF_PAIR(X, ormqr, unmqr)                 \
-  BLASTOFF_EACH(X, gels)
+  BLASTOFF_EACH(X, gels)                                                                                  \
+  BLASTOFF_SD(X, , syev, syev)  BLASTOFF_SD(X, , syevd, syevd)  BLASTOFF_SD(X, , syevr, syevr)            \
+  BLASTOFF_CZ(X, , heev, heev)  BLASTOFF_CZ(X, , heevd, heevd)  BLASTOFF_CZ(X, , heevr, heevr)            \
+  BLASTOFF_SD(X, , gesdd, gesdd)  BLASTOFF_CZ(X, , gesdd, complex_gesdd)                                  \
+  BLASTOFF_SD(X, , gesvd, gesvd)  BLASTOFF_CZ(X, , gesvd, complex_gesvd)
 // clang-format on
 
 #define BLASTOFF_BLAS_ROUTINES(X) BLASTOFF_CBLAS_ONLY_ROUTINES(X) BLASTOFF_CBLAS_AND_FORTRAN_ROUTINES(X)

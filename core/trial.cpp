@@ -26,7 +26,17 @@ void set_leading_dimensions(Call& call) {
   const auto set = [&](Parameter ld, Index rows) { call.set(ld, std::max<Index>(1, rows)); };
   const Index rows = call[call.has(m) ? m : n];
   set(ldc, rows);
-  if (call.routine().is_lapack()) {
+  if (is_spectral(call.operation())) {
+    set(lda, rows);
+    set(ldb, rows);
+    set(ldc, rows > call[n] || call[call.has(jobvt) ? jobvt : jobu] != values_of(jobu).first ? call[n] : rows);
+    // Room for the fastest of LAPACK's paths. Larger matrices are refused before they need any.
+    const Index order = std::min({rows, call[n], Index{1} << 28});
+    const Index longest = std::min(std::max(rows, call[n]), Index{1} << 30);
+    for (const Parameter size : {lwork, lrwork})
+      call.set(size, order * (5 * order + 2 * longest + 256) + 64 * longest + 1);
+    call.set(liwork, 16 * order + 1);
+  } else if (call.routine().is_lapack()) {
     set(lda, call[side] == kRight ? call[n] : rows);
     set(ldb, std::max(rows, call[n]));
     // Room for the blocks that LAPACK likes to use.

@@ -7,7 +7,7 @@ namespace {
 
 // The 64-bit ABIs assign floating-point registers apart from the rest, and a function ignores arguments beyond its
 // own. So one signature serves every routine. Integers go out in 64 bits, which a 32-bit BLAS reads correctly.
-using Words = std::array<Index, 16>;
+using Words = std::array<Index, 26>;
 
 template <class Real>
 void invoke(void* function, const std::array<double, 2>& reals, const Words& words) {
@@ -35,8 +35,7 @@ void call_on_cpu(const CpuFunction& function, const Call& call) {
     }
     Index value = parameter == Parameter::hidden_length ? 1 : call[parameter];
     if (by_reference && (is_flag(parameter) || is_integer(parameter))) {
-      const FlagValues flag = values_of(parameter);
-      referents[word_count] = is_flag(parameter) ? flag.letters[value - flag.first] - 'a' + 'A' : value;
+      referents[word_count] = is_flag(parameter) ? call.letter(parameter) - 'a' + 'A' : value;
       value = reinterpret_cast<Index>(&referents[word_count]);
     }
     words[word_count++] = value;

@@ -177,9 +177,10 @@ void LapackFinisher::finish_lu_inverse(Range rest) const {
 }
 
 void report_optimal_workspace(const CpuFunction& routine, Call call) {
-  Index ignored_info = 0;
+  Index ignored = 0;
   call.set(Parameter::lwork, -1);
-  call.set_address(Parameter::info, &ignored_info);
+  call.set_address(Parameter::info, &ignored);
+  call.set_address(Parameter::found, &ignored);
   call_on_cpu(routine, call);
 }
 

@@ -36,7 +36,7 @@ class LapackFinisher {
   bool is_possible_ = true;
 };
 
-// Leaves the optimal size of the workspace in its first element, as LAPACK does after every call.
+// Leaves the optimal size of each workspace in its first element, as LAPACK does after every call.
 void report_optimal_workspace(const CpuFunction& routine, Call call);
 
 }  // namespace blastoff

@@ -25,6 +25,7 @@ class Uploader {
   // Follows a push. `continuation` runs on this thread, within a later call.
   void then(Continuation continuation) { filling_.back().then = std::move(continuation); }
 
+  bool is_idle() const { return filling_.empty(); }
   // Sends on until `enough()`, or until nothing is left.
   void send_until(const std::function<bool()>& enough);
   void send_all();

@@ -1,7 +1,7 @@
 add_layer(gpu_kernels
-  SOURCES gemm_kernels.cpp kernel_library.cpp known_answer.cpp panel_kernels.cpp program.cpp strips.cpp
-          test_bench.cpp triangle_kernel.cpp tuning.cpp variants.cpp vector_kernels.cpp
+  SOURCES gemm_kernels.cpp kernel_library.cpp known_answer.cpp panel_kernels.cpp program.cpp reduction_kernels.cpp
+          strips.cpp test_bench.cpp triangle_kernel.cpp tuning.cpp variants.cpp vector_kernels.cpp
   USES device)
 embed_text(gpu_kernels
   prelude.cl tiles.cl portable.cl fp64_tensor.cl pack.cl multiply.cl elements.cl strips.cl triangles.cl
-  pivots.cl lu.cl lu_in_registers.cl cholesky.cl householder.cl qr.cl vectors.cl ../core/vector_arguments.h)
+  pivots.cl lu.cl lu_in_registers.cl cholesky.cl householder.cl qr.cl reduction.cl vectors.cl ../core/vector_arguments.h)

@@ -57,3 +57,21 @@ INLINE T element_of_v(Reflector reflector, T x) { return times(x * reflector.sca
 
 // With tau = 0 nothing changes, even if the product is not finite.
 INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, product); }
+
+// The work-items share out STRIP dot products, so that each has one running sum.
+#define LANES (THREADS > STRIP ? THREADS / STRIP : 1)
+
+// Leaves the sum of each product's lanes in its first.
+INLINE void sum_lanes(local T* sums) {
+  barrier(ALL_MEMORY);
+  UNROLL for (int count = LANES; count > 1; count /= RADIX) {
+    const int fewer = max(1, count / RADIX);
+    FOR_EACH(i, 0, STRIP * fewer) {
+      local T* own = sums + i / fewer * LANES + i % fewer;
+      T sum = 0;
+      UNROLL for (int part = 0; part < count / fewer; ++part) sum += own[part * fewer];
+      *own = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}

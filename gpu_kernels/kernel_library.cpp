@@ -65,6 +65,7 @@ template VectorKernels* KernelLibrary::get(Precision);
 template LuKernels* KernelLibrary::get(Precision);
 template CholeskyKernel* KernelLibrary::get(Precision);
 template QrKernels* KernelLibrary::get(Precision);
+template ReductionKernels* KernelLibrary::get(Precision);
 
 void KernelLibrary::retire(const KernelsUsed& used) {
   std::string names;

@@ -6,6 +6,7 @@
 
 #include "gpu_kernels/gemm_kernels.h"
 #include "gpu_kernels/panel_kernels.h"
+#include "gpu_kernels/reduction_kernels.h"
 #include "gpu_kernels/triangle_kernel.h"
 #include "gpu_kernels/vector_kernels.h"
 
@@ -57,7 +58,7 @@ class KernelLibrary {
   std::function<void(const std::string&)> report_;
   ByPrecision<GemmKernels> gemm_;
   std::tuple<ByPrecision<TriangleKernel>, ByPrecision<VectorKernels>, ByPrecision<LuKernels>,
-             ByPrecision<CholeskyKernel>, ByPrecision<QrKernels>>
+             ByPrecision<CholeskyKernel>, ByPrecision<QrKernels>, ByPrecision<ReductionKernels>>
       others_;
 };
 

@@ -15,7 +15,8 @@ constexpr Index kOrder = 2 * kStrip + 3;
 Elements small_integers(Precision precision, Index seed) {
   return [=](Index row, Index col) {
     const Index mixed = (row * 7919 + col * 104729 + seed) * (row + 3 * col + 1) % 1009;
-    return Scalar(static_cast<double>(mixed % 9 - 4), is_complex(precision) ? static_cast<double>(mixed / 9 % 9 - 4) : 0);
+    return Scalar(static_cast<double>(mixed % 9 - 4),
+                  is_complex(precision) ? static_cast<double>(mixed / 9 % 9 - 4) : 0);
   };
 }
 
@@ -92,7 +93,8 @@ void check_known_answer(const Device& device, LuKernels& kernels, Precision prec
   const Elements lower = lower_factor(precision);
   const Elements whole = product(lower, adjoint(lower), kOrder);
   TestBench bench(device);
-  const DeviceMatrix a = bench.matrix(precision, rows, kOrder, [&](Index row, Index col) { return whole(rows - 1 - row, col); });
+  const DeviceMatrix a =
+      bench.matrix(precision, rows, kOrder, [&](Index row, Index col) { return whole(rows - 1 - row, col); });
   kernels.factor_panel(bench.stream(), a, {0, kOrder}, bench.zeros(kOrder * 4), bench.zeros(kernels.mail_bytes()));
   const Elements factors = stored_in(bench.read(a), rows);
   require_equal(factors, lower, kOrder, kOrder, true);
@@ -114,10 +116,43 @@ void check_known_answer(const Device& device, QrKernels& kernels, Precision prec
   TestBench bench(device);
   const DeviceMatrix a = bench.matrix(precision, kRows, kOrder, given);
   const Index element = element_bytes(precision);
-  kernels.factor_panel(bench.stream(), a, {0, kOrder}, bench.zeros(kOrder * element), bench.zeros(kStrip * kStrip * element));
+  kernels.factor_panel(bench.stream(), a, {0, kOrder}, bench.zeros(kOrder * element),
+                       bench.zeros(kStrip * kStrip * element));
   const Elements factors = stored_in(bench.read(a), kRows);
   const Elements r = [&](Index row, Index col) { return row <= col ? factors(row, col) : 0; };
   require_equal(product(adjoint(r), r, kOrder), product(adjoint(given), given, kRows), kOrder, kOrder, true, 0.05);
+}
+
+// A tridiagonal form has the trace and the Frobenius norm of its matrix.
+void check_known_answer(const Device& device, ReductionKernels& kernels, Precision precision) {
+  const Elements lower = lower_factor(precision);
+  const Elements given = product(lower, adjoint(lower), kOrder);
+  TestBench bench(device);
+  const auto zeros = [&](Index rows, Index cols) {
+    return bench.matrix(precision, rows, cols, [](Index, Index) { return 0; });
+  };
+  const DeviceMatrix m = zeros(kOrder, kOrder);
+  const DeviceMatrix p = zeros(kOrder, 2 * kOrder);
+  const DeviceMatrix q = zeros(kOrder, 2 * kOrder);
+  const DeviceMatrix notes = zeros(3 * kOrder, 6);
+  const auto note = [&](Index number) { return notes.block({{0, kOrder}, {number, 1}}); };
+  kernels.copy(bench.stream(), bench.matrix(precision, kOrder, kOrder, given).with_form(Form::hermitian, true), m);
+  kernels.copy(bench.stream(), m.col_block({0, 1}), note(0));
+  for (Index j = 0; j + 1 < kOrder; ++j) {
+    kernels.step(bench.stream(), {m, m.origin, p.origin, q.origin, 2 * j, j, j + 1, note(j % 2), note(1 - j % 2),
+                                  note(2), note(3), note(4), note(5)});
+  }
+
+  const Elements found = stored_in(bench.read(notes), notes.rows);
+  const Elements square = product(given, given, kOrder);
+  std::array<Scalar, 2> errors{};
+  for (Index i = 0; i < kOrder; ++i) {
+    const Scalar diagonal = i > 0 ? found(i, 5) : given(0, 0);
+    errors[0] += diagonal - given(i, i);
+    errors[1] += std::norm(diagonal) + 2 * std::norm(found(i, 3)) - square(i, i);
+  }
+  require_equal([&](Index row, Index) { return errors.data()[row]; }, [](Index, Index) { return 0; }, 2, 1, false,
+                0.01);
 }
 
 }  // namespace blastoff

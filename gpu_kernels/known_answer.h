@@ -3,6 +3,7 @@
 
 #include "gpu_kernels/gemm_kernels.h"
 #include "gpu_kernels/panel_kernels.h"
+#include "gpu_kernels/reduction_kernels.h"
 
 namespace blastoff {
 
@@ -10,5 +11,6 @@ void check_known_answer(const Device& device, GemmKernels& kernels);
 void check_known_answer(const Device& device, LuKernels& kernels, Precision precision, Index rows);
 void check_known_answer(const Device& device, CholeskyKernel& kernel, Precision precision);
 void check_known_answer(const Device& device, QrKernels& kernels, Precision precision);
+void check_known_answer(const Device& device, ReductionKernels& kernels, Precision precision);
 
 }  // namespace blastoff

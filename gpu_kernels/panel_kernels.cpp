@@ -17,9 +17,6 @@ constexpr std::string_view kLuInRegisters =
 constexpr std::string_view kCholesky =
 #include "cholesky.cl.inc"
     ;
-constexpr std::string_view kHouseholder =
-#include "householder.cl.inc"
-    ;
 constexpr std::string_view kQr =
 #include "qr.cl.inc"
     ;
@@ -65,10 +62,11 @@ void LuKernels::build_register_kernel(const Device& device, Precision precision,
   mail_bytes_ += 2 * most_groups_ * mailbox_words * Index{sizeof(cl_ulong)};
 }
 
-void LuKernels::factor_panel(const Stream& stream, const DeviceMatrix& a, Range cols, DeviceAddress pivots, DeviceAddress mail) {
+void LuKernels::factor_panel(const Stream& stream, const DeviceMatrix& a, Range cols, DeviceAddress pivots,
+                             DeviceAddress mail) {
   if (const Index rows = a.rows - cols.begin; rows <= rows_per_group_ * most_groups_) {
-    launch(factor_in_registers_, stream, {kRegisterThreads, divide_up(rows, rows_per_group_)}, a.origin.buffer, a.ld,
-           as_int(a.rows), as_int(cols.begin), as_int(cols.size), pivots.buffer, mail.buffer);
+    launch(factor_in_registers_, stream, {kRegisterThreads, divide_up(rows, rows_per_group_)}, a.origin.buffer,
+           a.ld, as_int(a.rows), as_int(cols.begin), as_int(cols.size), pivots.buffer, mail.buffer);
     return;
   }
   for (const Range strip : split(cols.size, kStrip)) {
@@ -84,8 +82,8 @@ void LuKernels::factor_panel(const Stream& stream, const DeviceMatrix& a, Range 
 void LuKernels::swap_rows(const Stream& stream, const DeviceMatrix& matrix, DeviceAddress pivots, Range rows,
                           bool backwards) {
   launch(swap_rows_, stream, {threads_, divide_up(matrix.cols, kSwapColumns)}, matrix.origin.buffer,
-         offset_of(matrix), matrix.ld, as_int(matrix.rows), as_int(matrix.cols), pivots.buffer, as_int(rows.begin), as_int(rows.size),
-         cl_int{backwards});
+         offset_of(matrix), matrix.ld, as_int(matrix.rows), as_int(matrix.cols), pivots.buffer, as_int(rows.begin),
+         as_int(rows.size), cl_int{backwards});
 }
 
 CholeskyKernel::CholeskyKernel(const Device& device, Precision precision, const std::string& cache_dir) {
@@ -100,7 +98,7 @@ void CholeskyKernel::factor_block(const Stream& stream, const DeviceMatrix& bloc
 }
 
 QrKernels::QrKernels(const Device& device, Precision precision, const std::string& cache_dir) {
-  const ProgramText text = panel_program(device.info, precision, {kHouseholder, kQr});
+  const ProgramText text = householder_program(device.info, precision, kQr);
   threads_ = text.threads;
   const cl::Program program = build_program(device, text, cache_dir);
   factor_strip_ = cl::Kernel(program, "factor_strip");

@@ -1,24 +1,6 @@
 // QR of a panel, strip by strip as in lu.cl, and what turns blocks of reflectors into matrix products. Rows and
 // columns count from 0 in the whole matrix.
 
-// The work-items share out STRIP dot products, so that each has one running sum.
-#define LANES (THREADS > STRIP ? THREADS / STRIP : 1)
-
-// Leaves the sum of each product's lanes in its first.
-INLINE void sum_lanes(local T* sums) {
-  barrier(ALL_MEMORY);
-  UNROLL for (int count = LANES; count > 1; count /= RADIX) {
-    const int fewer = max(1, count / RADIX);
-    FOR_EACH(i, 0, STRIP * fewer) {
-      local T* own = sums + i / fewer * LANES + i % fewer;
-      T sum = 0;
-      UNROLL for (int part = 0; part < count / fewer; ++part) sum += own[part * fewer];
-      *own = sum;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-}
-
 // Pass j stores reflector j - 1, applies it to the later columns, and measures column j. `overlaps` gets
 // v_j^H v_l, at j * STRIP + l, for l < j.
 KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, global T* tau, global T* overlaps) {

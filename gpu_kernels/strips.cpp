@@ -8,6 +8,9 @@ namespace {
 constexpr std::string_view kStrips =
 #include "strips.cl.inc"
     ;
+constexpr std::string_view kHouseholder =
+#include "householder.cl.inc"
+    ;
 
 // As many as keep a compute unit's loads in flight. On a CPU, more only add to the cost of barriers.
 Index panel_threads(const DeviceInfo& device) {
@@ -29,6 +32,10 @@ ProgramText panel_program(const DeviceInfo& device, Precision precision, std::ve
   const auto allowed = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(device.max_work_group)));
   text.threads = std::min(panel_threads(device), allowed);
   return text;
+}
+
+ProgramText householder_program(const DeviceInfo& device, Precision precision, std::string_view part) {
+  return panel_program(device, precision, {kHouseholder, part});
 }
 
 }  // namespace blastoff

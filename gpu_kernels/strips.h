@@ -14,6 +14,8 @@ inline constexpr Index kStrip = 8;
 ProgramText strip_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts);
 // The same, for kernels in which one work-group has much to do. Its size is a power of two.
 ProgramText panel_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts);
+// The same, with householder.cl.
+ProgramText householder_program(const DeviceInfo& device, Precision precision, std::string_view part);
 
 inline cl_long offset_of(const DeviceMatrix& matrix) {
   return matrix.origin.offset / element_bytes(matrix.precision);

@@ -15,18 +15,12 @@ constexpr double kLeastSpeedUpInLapack = 1.3;
 constexpr double kLeastSpeedUpIfGuessed = 2;
 
 constexpr double kShareOfPeakInLapack = 0.6;
-// For a LAPACK operation that has not been timed: panels at about half an H100's speed.
-constexpr double kColumnSeconds = 8e-6;
-constexpr double kPanelBytesPerSecond = 4e9;
+// Until a LAPACK operation has been timed, the CPU is taken to be as fast as any, in bytes a second, and the device
+// about half as fast as an H100.
+constexpr double kCpuRereadRate = 500e9;
 
-Workload workload_of(const Trial& trial) {
-  Workload found;
-  const std::byte other{};  // B must not seem to be A.
-  sum_over_workloads(to_job(trial.call(nullptr, &other)).task, [&](const Workload& workload) {
-    found = workload;
-    return 0.0;
-  });
-  return found;
+double guessed_beyond_product(const LapackTraits& traits) {
+  return traits.steps * 8e-6 + traits.panel_bytes / 4e9 + traits.reread_bytes / 1.5e12;
 }
 
 double only_if(bool condition, double term) { return condition ? term : 0; }
@@ -135,11 +129,11 @@ CpuModel CpuModel::assumed(int threads) {
 }
 
 double CpuModel::seconds(const Task& task) const {
-  if (const auto* factorization = std::get_if<Factorization>(&task)) {
-    const double product = fit_.sum(cpu_terms(workload_of(*factorization)));
-    return lapack_.seconds(*factorization, product).value_or(product);
-  }
   return sum_over_workloads(task, [&](const Workload& load) {
+    if (load.family == Family::lapack) {
+      const double product = fit_.sum(cpu_terms(load));
+      return lapack_.seconds(load, product).value_or(product + load.lapack.reread_bytes / kCpuRereadRate);
+    }
     return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
   });
 }
@@ -163,26 +157,24 @@ double DeviceModel::seconds_in_turn(const Workload& load) const {
 }
 
 double DeviceModel::seconds(const Task& task) const {
-  if (const auto* factorization = std::get_if<Factorization>(&task)) {
-    const Workload load = workload_of(*factorization);
-    const double product = seconds_in_turn(load);
-    const double panels = factorization->factorizes
-                              ? load.depth * kColumnSeconds + load.a_bytes / kPanelBytesPerSecond
-                              : load.depth * kColumnSeconds / 4;
-    return lapack_.seconds(*factorization, product).value_or(product + panels);
-  }
   return sum_over_workloads(task, [&](const Workload& load) {
     if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
+    if (load.family == Family::lapack) {
+      const double product = seconds_in_turn(load);
+      return lapack_.seconds(load, product).value_or(product + guessed_beyond_product(load.lapack));
+    }
     return std::hypot(kernel_seconds(profile_, load),
                       fit_.sum(device_terms(profile_, load)) * fit_.correction(load));
   });
 }
 
 Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task) {
-  if (const auto* lapack = std::get_if<Factorization>(&task)) {
-    const bool is_timed = cpu.lapack().has_timed(lapack->operation) && device.lapack().has_timed(lapack->operation);
-    return {cpu.seconds(task), device.seconds(task), is_timed ? kLeastSpeedUpInLapack : kLeastSpeedUpIfGuessed,
-            !is_timed};
+  if (std::holds_alternative<Factorization>(task) || std::holds_alternative<Spectrum>(task)) {
+    const bool is_guess = sum_over_workloads(task, [&](const Workload& load) {
+                            return cpu.lapack().has_timed(load) && device.lapack().has_timed(load) ? 0.0 : 1.0;
+                          }) > 0;
+    return {cpu.seconds(task), device.seconds(task), is_guess ? kLeastSpeedUpIfGuessed : kLeastSpeedUpInLapack,
+            is_guess};
   }
   const double excess_output = sum_over_workloads(
       task, [](const Workload& load) { return load.c_bytes - 2 * (load.a_bytes + load.b_bytes); });

@@ -18,12 +18,15 @@ class LapackModel {
   // Takes the LAPACK calls among the timings.
   LapackModel(const std::vector<Timing>& timings, const ProductSeconds& product_seconds);
 
-  bool has_timed(Operation operation) const { return fits_.contains(operation); }
+  bool has_timed(const Workload& load) const { return fits_.contains(kind_of(load)); }
   // Empty if the operation has not been timed.
-  std::optional<double> seconds(const Factorization& task, double product_seconds) const;
+  std::optional<double> seconds(const Workload& load, double product_seconds) const;
 
  private:
-  std::map<Operation, TimeFit> fits_;
+  using Kind = std::pair<Operation, bool>;
+  static Kind kind_of(const Workload& load) { return {load.lapack.operation, load.lapack.has_vectors}; }
+
+  std::map<Kind, TimeFit> fits_;
 };
 
 }  // namespace blastoff

@@ -7,6 +7,8 @@ double stored_bytes(const HostMatrix& matrix) {
   return stored_elements(matrix) * static_cast<double>(element_bytes(matrix.precision));
 }
 
+double extent(Index size) { return static_cast<double>(std::max<Index>(1, size)); }
+
 double in_reals(double work, Precision precision) { return is_complex(precision) ? 4 * work : work; }
 
 Family family_of(const Update& update) {
@@ -20,7 +22,6 @@ Family family_of(const Update& update) {
 Workload workload_of(const Update& update) {
   if (update.b.is_structured()) return workload_of(update.transpose());
   const bool b_is_a = update.c.is_structured() && !update.second && update.a.origin == update.b.origin;
-  const auto extent = [](Index size) { return static_cast<double>(std::max<Index>(1, size)); };
   return {.family = family_of(update),
           .precision = update.precision(),
           .rows = extent(update.c.rows),
@@ -60,10 +61,9 @@ Workload workload_of(const VectorJob& job) {
 }
 
 Workload workload_of(const Factorization& task) {
-  const auto extent = [](Index size) { return static_cast<double>(std::max<Index>(1, size)); };
   const double a_bytes = stored_bytes(task.a.rows == task.a.cols ? task.a : task.a.with_form(Form::general));
   const double b_bytes = stored_bytes(task.b);
-  return {.family = Family::general,
+  return {.family = Family::lapack,
           .precision = task.precision(),
           .rows = extent(task.a.rows),
           .cols = extent(task.b.cols + (task.writes_a() ? task.a.cols : 0)),
@@ -72,7 +72,36 @@ Workload workload_of(const Factorization& task) {
           .real_work = in_reals(work_of(task), task.precision()),
           .a_bytes = a_bytes,
           .b_bytes = b_bytes,
-          .c_bytes = b_bytes + (task.writes_a() ? a_bytes : 0)};
+          .c_bytes = b_bytes + (task.writes_a() ? a_bytes : 0),
+          .lapack = {task.operation, false, extent(task.order) / (task.factorizes ? 1 : 4),
+                     task.factorizes ? a_bytes : 0}};
+}
+
+Workload workload_of(const Spectrum& task) {
+  const double order = extent(task.a.cols);
+  const double sides = task.is_svd() ? 2 : 1;
+  const bool is_tall = task.a.rows > task.a.cols;
+  const double square_bytes = order * order * static_cast<double>(element_bytes(task.precision()));
+  return {.family = Family::lapack,
+          .precision = task.precision(),
+          .rows = extent(task.a.rows),
+          .cols = order,
+          .depth = order,
+          .real_work = in_reals(work_of(task), task.precision()),
+          .a_bytes = stored_bytes(task.a),
+          .c_bytes = stored_bytes(task.left) + stored_bytes(task.right),
+          .lapack = {task.operation, task.has_vectors(), order * (3 * sides + (is_tall ? 1 : 0)),
+                     is_tall ? stored_bytes(task.a) : 0, sides * square_bytes * order / 3}};
+}
+
+Workload workload_of(const Trial& trial) {
+  Workload found;
+  const std::byte other{};  // B must not seem to be A.
+  sum_over_workloads(to_job(trial.call(nullptr, &other)).task, [&](const Workload& workload) {
+    found = workload;
+    return 0.0;
+  });
+  return found;
 }
 
 }  // namespace blastoff

@@ -1,12 +1,31 @@
 #pragma once
 
 #include "core/job.h"
+#include "core/trial.h"
 
 namespace blastoff {
 
 // Routines of one family differ only in precision and conjugation.
-enum class Family : std::uint8_t { general, symmetric, rank_k, rank_2k, triangular_product, solve, below_level_3 };
-inline constexpr std::size_t kFamilies = 7;
+enum class Family : std::uint8_t {
+  general,
+  symmetric,
+  rank_k,
+  rank_2k,
+  triangular_product,
+  solve,
+  below_level_3,
+  lapack
+};
+inline constexpr std::size_t kFamilies = 8;
+
+// Of a LAPACK call, beyond the general product that has the same work, inputs and outputs.
+struct LapackTraits {
+  Operation operation{};
+  bool has_vectors = false;
+  double steps = 0;         // That wait for each other, in units of one column of a factorization.
+  double panel_bytes = 0;   // That one work-group must go through.
+  double reread_bytes = 0;  // By the matrix-vector products of a reduction.
+};
 
 // What the time of a product, or of several equal ones, depends on.
 struct Workload {
@@ -22,14 +41,17 @@ struct Workload {
   double b_bytes = 0;
   double c_bytes = 0;
   double products = 1;  // The work and the bytes are for them all.
+  LapackTraits lapack{};
 };
 
 Workload workload_of(const Update& update);
 Workload workload_of(const Solve& solve);
 Workload workload_of(const Batch& batch);
 Workload workload_of(const VectorJob& job);
-// As the general product that has the same work, inputs and outputs.
 Workload workload_of(const Factorization& task);
+Workload workload_of(const Spectrum& task);
+// For a task that is not a batch.
+Workload workload_of(const Trial& trial);
 
 // The sum of `value(workload)` over the parts of a task.
 template <class Function>

@@ -1,4 +1,4 @@
-#include "algorithms/factorizers.h"
+#include "algorithms/lapack/factorizers.h"
 
 namespace blastoff {
 namespace {
@@ -40,8 +40,8 @@ struct Recursion {
 
 }  // namespace
 
-void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, DeviceAddress pivots, DeviceAddress mail,
-               Traffic& traffic) {
+void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, DeviceAddress pivots,
+               DeviceAddress mail, Traffic& traffic) {
   const auto swap = [&](Range cols, Range factored) {
     kernels.swap_rows(resident.next(), a.col_block(cols), pivots, factored, false);
   };
@@ -52,8 +52,9 @@ void factor_lu(Resident& resident, LuKernels& kernels, const DeviceMatrix& a, De
     resident.multiply(a.block({below, factored}), a.block({factored, later}), a.block({below, later}),
                       Accumulate::subtract);
   };
-  Recursion{traffic, [&](Range cols) { kernels.factor_panel(resident.next(), a, cols, pivots, mail); }, update, swap}.run(
-      a);
+  Recursion{traffic, [&](Range cols) { kernels.factor_panel(resident.next(), a, cols, pivots, mail); }, update,
+            swap}
+      .run(a);
 }
 
 void factor_cholesky(Resident& resident, CholeskyKernel& kernel, const DeviceMatrix& a, Traffic& traffic) {

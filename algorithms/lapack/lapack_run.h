@@ -1,8 +1,8 @@
 #pragma once
 
-#include "algorithms/factorizers.h"
-#include "algorithms/lapack_plan.h"
-#include "algorithms/line_writer.h"
+#include "algorithms/lapack/factorizers.h"
+#include "algorithms/lapack/lapack_plan.h"
+#include "algorithms/lapack/line_writer.h"
 #include "algorithms/pipeline.h"
 
 namespace blastoff {
@@ -11,6 +11,8 @@ namespace blastoff {
 // back as its parts become final. In between the host only launches: it never waits for a result.
 class LapackRun final : public Pipeline, private Traffic {
  public:
+  static LapackPlan::Needs needs(const Factorization& task, const LapackKernels& kernels);
+
   LapackRun(const Conditions& conditions, const LapackKernels& kernels, const Factorization& task, LapackPlan plan);
 
   void start() override;
@@ -23,7 +25,6 @@ class LapackRun final : public Pipeline, private Traffic {
   void need_columns(Index end) override;
   void finished_columns(Index end) override;
   void upload(const HostMatrix& from, const DeviceMatrix& to);
-  void await_uploads();
   void upload_factors();
   void factor();
   void use_on_columns(Range cols);

@@ -1,4 +1,4 @@
-#include "algorithms/line_writer.h"
+#include "algorithms/lapack/line_writer.h"
 
 #include "core/host_copy.h"
 

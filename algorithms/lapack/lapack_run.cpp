@@ -1,8 +1,8 @@
-#include "algorithms/lapack_run.h"
+#include "algorithms/lapack/lapack_run.h"
 
 #include <cmath>
 
-#include "algorithms/inverse.h"
+#include "algorithms/lapack/inverse.h"
 
 namespace blastoff {
 namespace {
@@ -11,11 +11,24 @@ namespace {
 constexpr Index kSidesAtOnce = 4096;
 constexpr Index kMostSideBlocks = 8;
 
+// `kSmall` has the pivots or tau, and `kSpare` is for an inverse or for LU's mail.
+enum : std::size_t { kA = LapackPlan::kOwn, kB, kSmall, kSpare };
+
 // 32-bit integers travel as floats.
 DeviceMatrix words_at(DeviceAddress address, Index count) { return {address, Precision::s, count, 1, count}; }
 std::int32_t* as_words(const HostMatrix& staged) { return reinterpret_cast<std::int32_t*>(staged.origin); }
 
 }  // namespace
+
+LapackPlan::Needs LapackRun::needs(const Factorization& task, const LapackKernels& kernels) {
+  const Index mail_bytes = task.factorizes && kernels.lu != nullptr ? kernels.lu->mail_bytes() : 0;
+  return {
+      task.precision(),
+      task.a.rows,
+      std::max(task.a.cols, task.b.cols),
+      task.order,
+      {task.a.bytes(), task.b.bytes(), task.tau.bytes(), task.use == Use::invert ? task.a.bytes() : mail_bytes}};
+}
 
 LapackRun::LapackRun(const Conditions& conditions, const LapackKernels& kernels, const Factorization& task,
                      LapackPlan plan)
@@ -32,8 +45,8 @@ LapackRun::LapackRun(const Conditions& conditions, const LapackKernels& kernels,
 
 void LapackRun::start() {
   buffers_ = reserve(plan_.buffer_sizes);
-  a_ = task_.a.copy_at(buffers_[LapackPlan::kA]);
-  tau_ = task_.tau.copy_at(buffers_[LapackPlan::kSmall]);
+  a_ = task_.a.copy_at(buffers_[kA]);
+  tau_ = task_.tau.copy_at(buffers_[kSmall]);
   resident_.emplace(*kernels_.gemm, *kernels_.triangles, compute_stream(0), &buffers_[LapackPlan::kProducts],
                     plan_.products);
   if (kernels_.qr != nullptr) {
@@ -43,7 +56,7 @@ void LapackRun::start() {
 
   task_.factorizes ? factor() : upload_factors();
   if (task_.use == Use::invert) {
-    writer_.push(output_a_, invert(*resident_, task_.factors, a_, buffers_[LapackPlan::kSpare]), {0, a_.cols});
+    writer_.push(output_a_, invert(*resident_, task_.factors, a_, buffers_[kSpare]), {0, a_.cols});
   } else if (task_.use == Use::form_q) {
     reflectors_->form_q();
     writer_.push(output_a_, a_.origin, {0, a_.cols});
@@ -53,14 +66,9 @@ void LapackRun::start() {
   }
 }
 
-void LapackRun::await_uploads() {
-  device_.uploader.then([this](const cl::Event& uploaded) { resident_->wait_for(uploaded); });
-  device_.uploader.send_all();
-}
-
 void LapackRun::upload(const HostMatrix& from, const DeviceMatrix& to) {
   device_.uploader.push(from, to);
-  await_uploads();
+  resident_->wait_for_uploads(device_.uploader);
 }
 
 void LapackRun::upload_factors() {
@@ -76,8 +84,8 @@ void LapackRun::upload_factors() {
 
 void LapackRun::factor() {
   if (task_.factors == Factors::lu) {
-    resident_->clear(words_at(buffers_[LapackPlan::kSpare], kernels_.lu->mail_bytes() / 4));
-    factor_lu(*resident_, *kernels_.lu, a_, tau_.origin, buffers_[LapackPlan::kSpare], *this);
+    resident_->clear(words_at(buffers_[kSpare], kernels_.lu->mail_bytes() / 4));
+    factor_lu(*resident_, *kernels_.lu, a_, tau_.origin, buffers_[kSpare], *this);
   }
   if (task_.factors == Factors::cholesky) factor_cholesky(*resident_, *kernels_.cholesky, as_lower(a_), *this);
   if (task_.factors == Factors::qr) factor_qr(*reflectors_, a_, *this);
@@ -107,7 +115,7 @@ void LapackRun::finished_columns(Index end) {
 }
 
 void LapackRun::download_pivots() {
-  const DeviceMatrix gave_up = words_at(buffers_[LapackPlan::kSpare], 1);
+  const DeviceMatrix gave_up = words_at(buffers_[kSpare], 1);
   const auto require_zero = [this](const Block&, const HostMatrix& staged) {
     if (*as_words(staged) == 0) return;
     kernels_.lu->keep_groups_apart();
@@ -123,7 +131,7 @@ void LapackRun::download_pivots() {
 }
 
 void LapackRun::use_on_columns(Range cols) {
-  const DeviceMatrix b = task_.b.copy_at(buffers_[LapackPlan::kB]).col_block(cols);
+  const DeviceMatrix b = task_.b.copy_at(buffers_[kB]).col_block(cols);
   const Range all{0, task_.order};
   const bool plain = task_.op == kNoTranspose;
   upload(task_.b.col_block(cols), b);
@@ -133,7 +141,7 @@ void LapackRun::use_on_columns(Range cols) {
     for_each_triangle(task_, a_,
                       [&](const DeviceMatrix& triangle) { resident_->solve(triangle, b.row_block(all)); });
   if (kernels_.lu != nullptr && !plain) kernels_.lu->swap_rows(resident_->next(), b, tau_.origin, all, true);
-  writer_.push(output_b_, buffers_[LapackPlan::kB], cols);
+  writer_.push(output_b_, buffers_[kB], cols);
 }
 
 void LapackRun::find_bad_pivot(const Block& chunk, const HostMatrix& staged) {

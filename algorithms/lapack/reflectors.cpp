@@ -1,4 +1,4 @@
-#include "algorithms/reflectors.h"
+#include "algorithms/lapack/reflectors.h"
 
 namespace blastoff {
 

@@ -1,4 +1,4 @@
-#include "algorithms/inverse.h"
+#include "algorithms/lapack/inverse.h"
 
 namespace blastoff {
 namespace {

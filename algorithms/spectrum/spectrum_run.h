@@ -1,0 +1,56 @@
+#pragma once
+
+#include "algorithms/lapack/lapack_plan.h"
+#include "algorithms/pipeline.h"
+#include "algorithms/spectrum/reduction.h"
+#include "algorithms/spectrum/tree_products.h"
+
+namespace blastoff {
+
+// An eigenproblem or an SVD from host memory to host memory.
+//
+//   A --scale--> [QR if it is not square] --reduce--> two diagonals --host--> values, merges
+//   vectors <-- [Q of the QR] <-- reflectors of the reduction <-- products of the merges <--+
+class SpectrumRun final : public Pipeline {
+ public:
+  static LapackPlan::Needs needs(const Spectrum& task, const LapackKernels& kernels);
+
+  // `largest` is the size of A's largest part, and is finite.
+  SpectrumRun(const Conditions& conditions, const LapackKernels& kernels, const Spectrum& task, LapackPlan plan,
+              double largest);
+
+  void start() override;
+  Returned conclude() override;
+  // Every vector needs all of A, so the CPU cannot take over midway. A is put back, and it starts again.
+  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+
+ private:
+  bool is_tall() const { return task_.a.rows > task_.a.cols; }
+  DeviceMatrix gapless(std::size_t buffer, Index rows, Index cols) const;
+  Reflectors reflectors(const DeviceMatrix& stored, const DeviceMatrix& tau);
+  Reflectors reflectors_of_qr();
+
+  void reduce();
+  void save_a();
+  TwoDiagonals download_diagonals();
+  void choose_values();
+  DeviceMatrix vectors_of_core(Side side, const HostMatrix& wanted, std::size_t buffer);
+  void transform(const Reduction::Transformation& by, const DeviceMatrix& vectors);
+  void download(DeviceMatrix vectors, const HostMatrix& to);
+
+  LapackKernels kernels_;
+  Spectrum task_;
+  LapackPlan plan_;
+  int exponent_;  // A is divided by 2 to this power.
+  std::vector<DeviceAddress> buffers_;
+  std::optional<Resident> resident_;
+  std::optional<Reduction> reduction_;
+  std::vector<Scalar> diagonals_;
+  std::optional<MergeTree> tree_;
+  std::optional<TreeProducts> products_;
+  std::vector<double> values_;
+  Range chosen_;
+  std::unique_ptr<std::byte[]> saved_a_;
+};
+
+}  // namespace blastoff

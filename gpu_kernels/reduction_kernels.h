@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gpu_kernels/strips.h"
+
+namespace blastoff {
+
+// The launchers of reduction.cl, which explains the terms.
+class ReductionKernels {
+ public:
+  static constexpr const char* kName = "reduction";
+  ReductionKernels(const Device& device, Precision precision, const std::string& cache_dir);
+
+  struct Step {
+    // These are gapless and start their buffers.
+    DeviceMatrix m;
+    DeviceAddress adjoint;
+    DeviceAddress p;
+    DeviceAddress q;
+    Index count;
+    Index j;
+    Index top;
+    // Columns in one buffer. `dots` has room for `count` more than the others.
+    DeviceMatrix x;
+    DeviceMatrix next;
+    DeviceMatrix dots;
+    DeviceMatrix beta;
+    DeviceMatrix tau;
+    DeviceMatrix diagonal;
+  };
+  void step(const Stream& stream, const Step& step);
+
+  // to = 2^exponent * from, where `to` is column-major. `from` may be Hermitian, triangular, or real beside a
+  // complex `to`.
+  void copy(const Stream& stream, const DeviceMatrix& from, const DeviceMatrix& to, int exponent = 0);
+
+ private:
+  Index threads_;
+  Index rows_per_group_;
+  cl::Kernel column_dots_;
+  cl::Kernel reflect_;
+  cl::Kernel copy_;
+};
+
+}  // namespace blastoff
