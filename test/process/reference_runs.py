@@ -11,6 +11,8 @@ EXHAUSTIVE = os.environ.get("EXHAUSTIVE") == "1"
 # Small calls then cross tiles, on any device.
 SMALL_TILES = {"LD_PRELOAD": FAULTY_OPENCL, "ONE_WORK_ITEM": 1, "BLASTOFF_KERNEL": "portable"}
 CAPS = {"tiled": "32KiB", "deep": "8KiB"}
+# PoCL runs several times faster so, and compiles each kernel for one size of work-group. A GPU ignores it.
+ONE_WORK_ITEM = {"POCL_MAX_WORK_GROUP_SIZE": 1}
 # Reference LAPACK as the CPU library and the oracle, on reference BLAS. NumPy's idle threads would spin.
 WITH_LAPACK = {
     "BLASTOFF_CPU_BLAS": REFERENCE_LAPACK,
@@ -23,19 +25,55 @@ LAPACK_ROUTINES = [
     *["trtri", "trtrs"],
     *["geqrf", "orgqr", "ormqr", "gels"],
 ]
+EIGENSOLVERS = ["syev", "syevd", "syevr"]
+SVD_DRIVERS = ["gesdd", "gesvd"]
+SPECTRAL_ROUTINES = [*EIGENSOLVERS, *SVD_DRIVERS]
 
 ON_DEVICE = "mode is gpu"
+QUERY = "a workspace query"
 FINISHED_BY_CPU = "the device stopped midway and the CPU finished"
 
 
 def lapack_names(precisions="sdcz", routines=LAPACK_ROUTINES):
-    return {p + (name.replace("or", "un") if p in "cz" else name) for p in precisions for name in routines}
+    return {
+        p + (name.replace("or", "un").replace("sy", "he") if p in "cz" else name)
+        for p in precisions
+        for name in routines
+    }
 
 
 def run_reference(run, program, *options, **variables):
     # Some of OpenBLAS's kernels read past the end of an array, so it cannot be the CPU BLAS here.
     libraries = {"LD_PRELOAD": None, "SHIM": SHIM, "BLASTOFF_CPU_BLAS": REFERENCE_BLAS}
     return run(sys.executable, ROOT / "test/reference" / program, *options, **libraries | variables)
+
+
+def check_lapack(
+    run,
+    shapes,
+    *options,
+    routines=LAPACK_ROUTINES,
+    precisions="zcds",
+    hazards=("none",),
+    reason=ON_DEVICE,
+    **variables,
+):
+    """Asserts that each routine was called, and apart from queries always for `reason`."""
+    spellings = ["--spellings", "all" if reason == ON_DEVICE else "plain"]
+    choices = ["--routines", *routines, "--precisions", precisions, "--hazards", *hazards, "--shapes", *shapes]
+    settings = WITH_LAPACK | ONE_WORK_ITEM | variables
+    result = run_reference(run, "lapack_main.py", *choices, *spellings, *options, **settings)
+    assert result.stdout.endswith("finished\n"), result.stdout
+    route = "gpu" if reason == ON_DEVICE else "cpu"
+    assert {
+        (call["routine"], call["route"], call["reason"]) for call in result.calls if call["reason"] != QUERY
+    } == {(name, route, reason) for name in lapack_names(precisions, routines)}
+    assert result.warnings == []
+    return result
+
+
+def every_spelling(names):
+    return {f"{prefix}{name}_{suffix}" for name in names for prefix in ["", "scipy_"] for suffix in ["", "64_"]}
 
 
 def sweep(run, scenarios, faults, *options, stride=1, exhaustive_stride=1, **variables):

@@ -1,21 +1,23 @@
 """LAPACK's contract, which test/reference checks call by call, its routes, and the libraries that call it."""
 
-import itertools
+import functools
 
 import pytest
 from conftest import REFERENCE_BLAS, REFERENCE_LAPACK, numbers
+from lapack_scripts import MATRICES, WIDTHS, fortran_calls
 from reference_runs import (
     EXHAUSTIVE,
     FINISHED_BY_CPU,
     LAPACK_ROUTINES,
     ON_DEVICE,
+    ONE_WORK_ITEM,
     WITH_LAPACK,
+    check_lapack,
+    every_spelling,
     lapack_names,
     run_reference,
 )
 
-# PoCL runs several times faster so, and compiles each kernel for one size of work-group. A GPU ignores it.
-ONE_WORK_ITEM = {"POCL_MAX_WORK_GROUP_SIZE": 1}
 FACTORIZATIONS = ["getrf", "gesv", "potrf", "posv", "geqrf", "gels"]
 INVERSES = ["getri", "potri", "trtri"]
 QR = ["geqrf", "orgqr", "ormqr", "gels"]
@@ -33,29 +35,7 @@ def all_but(*routines):
 
 @pytest.fixture
 def check(run):
-    """Asserts that each routine was called, and always for `reason`."""
-
-    def check_calls(
-        shapes,
-        *options,
-        routines=LAPACK_ROUTINES,
-        precisions=ALL_PRECISIONS,
-        hazards=("none",),
-        reason=ON_DEVICE,
-        **variables,
-    ):
-        spellings = ["--spellings", "all" if reason == ON_DEVICE else "plain"]
-        choices = ["--routines", *routines, "--precisions", precisions, "--hazards", *hazards, "--shapes", *shapes]
-        settings = WITH_LAPACK | ONE_WORK_ITEM | variables
-        result = run_reference(run, "lapack_main.py", *choices, *spellings, *options, **settings)
-        route = "gpu" if reason == ON_DEVICE else "cpu"
-        assert {(call["routine"], call["route"], call["reason"]) for call in result.calls} == {
-            (name, route, reason) for name in lapack_names(precisions, routines)
-        }
-        assert result.warnings == []
-        return result
-
-    return check_calls
+    return functools.partial(check_lapack, run, precisions=ALL_PRECISIONS)
 
 
 @pytest.mark.parametrize("precision", "sdcz")
@@ -63,11 +43,7 @@ def test_small_calls_in_every_spelling(check, precision):
     result = check(
         ["1x1x1", "7x7x1", "8x8x8", "9x9x2", "17x9x20", "9x17x3", "33x1x2", "1x33x2"], precisions=precision
     )
-    assert {call["symbol"] for call in result.calls} == {
-        f"{prefix}{name}_{suffix}"
-        for name in lapack_names(precision)
-        for prefix, suffix in itertools.product(["", "scipy_"], ["", "64_"])
-    }
+    assert {call["symbol"] for call in result.calls} == every_spelling(lapack_names(precision))
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
@@ -188,27 +164,6 @@ def test_a_driver_without_right_hand_sides_still_factorizes(run):
     options = ["--routines", "gesv", "posv", "--shapes", "9x9x0", "--spellings", "plain"]
     result = run_reference(run, "lapack_main.py", *options, **WITH_LAPACK, **ONE_WORK_ITEM)
     assert {call["routine"] for call in result.calls} == lapack_names(routines=["gesv", "posv"])
-
-
-FORTRAN_CALLS = """
-import ctypes, numpy as np
-ctypes.CDLL(LIBRARY, ctypes.RTLD_GLOBAL)
-def call(name, *arguments):
-    info = np.full(2, 77, INTEGER)
-    arrays = [np.array(a, INTEGER) if isinstance(a, int) else a for a in [*arguments, info]]
-    ctypes.CDLL(None)[name](*(a if isinstance(a, bytes) else ctypes.c_void_p(a.ctypes.data) for a in arrays))
-    assert info[1] == 77
-    return info[0]
-a = np.asfortranarray(np.random.default_rng(0).normal(size=(150, 150)))
-pivots, tau, work = np.zeros(150, INTEGER), np.zeros(150), np.zeros(150)
-"""
-WIDTHS = pytest.mark.parametrize(
-    ("library", "integer"), [("libopenblas.so.0", "i4"), ("libopenblas64.so.0", "i8")], ids=["narrow", "wide"]
-)
-
-
-def fortran_calls(library, integer):
-    return f"LIBRARY, INTEGER = '{library}', '{integer}'" + FORTRAN_CALLS
 
 
 def lapack_calls(result):
@@ -368,20 +323,6 @@ for layout, order in [(101, "C"), (102, "F")]:
 """
     calls = [outcome for outcome in outcomes(python(script, **ONE_WORK_ITEM)) if outcome[1] != "a workspace query"]
     assert calls == [("dgesv", ON_DEVICE), ("dposv", ON_DEVICE), ("dgels", ON_DEVICE)] * 2
-
-
-MATRICES = """
-import numpy as np, pytest
-rng = np.random.default_rng(0)
-def draw(*shape):
-    return rng.normal(size=(*shape, 2 if KIND in "FD" else 1)).astype(KIND.lower()).view(KIND)[..., 0]
-def times(left, right):
-    return np.einsum("ij,jk", left, right)
-def assert_close(ours, theirs):
-    assert abs(ours - theirs).max() < 3000 * np.finfo(KIND).eps * abs(theirs).max()
-tall, x, identity = draw(200, 140), draw(140, 3), np.eye(140, dtype=KIND)
-square, definite = rng.permutation(tall[:140] + 30 * identity), times(tall.conj().T, tall) + 100 * identity
-"""
 
 
 def assert_only_queries_stayed_on_the_cpu(result):

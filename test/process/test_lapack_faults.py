@@ -16,6 +16,13 @@ WRITTEN_IN_PARTS = [
     "lapack breakdowns",
     *["lapack long reflectors"] * EXHAUSTIVE,
 ]
+# Eigensolvers and the SVD put A back instead.
+STARTED_AGAIN = [
+    "spectra",
+    "spectra with merges",
+    "spectra in chunks",
+    *["spectra in each job", "large spectra"] * EXHAUSTIVE,
+]
 
 
 def scenarios_with(reason, points):
@@ -49,7 +56,35 @@ def test_the_cpu_finishes_from_what_was_written(run, scenarios):
     assert scenarios_with(FINISHED_BY_CPU, points) == {point["scenario"] for point in points}
 
 
+def test_any_call_of_an_eigensolver_or_svd_may_fail(run):
+    points = sweep(run, "spectra", ["call", "call+"], stride=29, **WITH_LAPACK)
+    assert first_reasons(points) <= {ON_DEVICE, FAILED, OUT_OF_MEMORY}
+    assert scenarios_with(FAILED, points) == {point["scenario"] for point in points}
+    assert sum(len(point["warnings"]) for point in points) == 1
+
+
+def test_garbage_from_a_failed_command_never_reaches_their_results(run):
+    points = sweep(run, "spectra", ["command", "cascade"], stride=3, **WITH_LAPACK)
+    assert first_reasons(points) == {FAILED}
+
+
+def test_they_go_to_the_cpu_without_a_warning_when_memory_runs_out(run):
+    points = sweep(run, "spectra", ["memory+", "late-memory+"], stride=5, **WITH_LAPACK)
+    assert first_reasons(points) == {OUT_OF_MEMORY}
+    assert not any(point["warnings"] for point in points)
+
+
+@pytest.mark.parametrize("scenarios", STARTED_AGAIN)
+def test_the_cpu_starts_them_again_whatever_was_written(run, scenarios):
+    assert first_reasons(sweep(run, scenarios, EACH_WAIT, timeout=3600, **WITH_LAPACK)) == {FAILED}
+
+
 if EXHAUSTIVE:
+
+    @pytest.mark.parametrize(("scenarios", "stride"), [("spectra with merges", 3), ("spectra in chunks", 1)])
+    def test_and_starts_again_after_a_command_has_left_garbage(run, scenarios, stride):
+        points = sweep(run, scenarios, ["command"], exhaustive_stride=stride, timeout=3600, **WITH_LAPACK)
+        assert first_reasons(points) == {FAILED}
 
     @pytest.mark.parametrize("scenarios", WRITTEN_IN_PARTS)
     def test_and_after_a_command_has_left_garbage(run, scenarios):

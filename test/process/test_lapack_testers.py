@@ -1,10 +1,10 @@
-"""LAPACK's testers of linear equations, error exits included. They exit with 0 whatever happens."""
+"""LAPACK's own testers, error exits included. They exit with 0 whatever happens."""
 
 import re
 
 import pytest
 from conftest import HOST, REFERENCE_BLAS, REFERENCE_LAPACK
-from reference_runs import EXHAUSTIVE, lapack_names
+from reference_runs import EIGENSOLVERS, EXHAUSTIVE, SVD_DRIVERS, lapack_names
 
 TESTERS = REFERENCE_LAPACK.parent
 # For each path, the routines that it must have run on the device, and its reports: routines, drivers or both.
@@ -30,29 +30,50 @@ QUICK = {"M": [0, 2, 10], "N": [0, 2, 10], "NRHS": [2], "NB": [3], "NX": [0]}
 # The testers stop at 132, and give latrs3 too little workspace there if blocks are small.
 TWO_PANELS = {"M": [130], "N": [129], "NRHS": [2], "NB": [20], "NX": [1]}
 
+# For each input of the eigenvalue testers, its drivers and its reports of error exits.
+SPECTRA = {"sep": (EIGENSOLVERS, 1), "svd": (SVD_DRIVERS, 5)}
+ONE_SETTING = {"NB": [3], "NBMIN": [2], "NX": [0]}
+# Those of the SVD are pairs.
+QUICK_SPECTRA = {"sep": {"N": [0, 1, 2, 5]}, "svd": {"M": [0, 1, 3, 2], "N": [1, 1, 2, 3], "NRHS": [2]}}
+WITH_MERGES = {"sep": {"N": [70]}, "svd": {"M": [66, 70, 66], "N": [66, 66, 70], "NRHS": [2]}}
+# The tester of complex double precision keeps its arrays on the stack.
+LARGE_STACK = ["prlimit", f"--stack={256 << 20}"]
 
-def edited_input(precision, paths, values):
-    text = (TESTERS / f"{precision}test.in").read_text()
+
+def with_values(file, values):
+    text = (TESTERS / file).read_text()
     for name, numbers in values.items():
         text = re.sub(rf"\d+( +Number of values of {name}\n)", rf"{len(numbers)}\1", text)
-        text, count = re.subn(rf"[\d ]+( Values of {name} )", " ".join(map(str, numbers)) + r"\1", text)
+        text, count = re.subn(rf"[\d ]+( Values of {name}\b)", " ".join(map(str, numbers)) + r"\1", text)
         assert count == 1, name
-    lines = text.splitlines(keepends=True)
+    return text
+
+
+def edited_input(precision, paths, values):
+    lines = with_values(f"{precision}test.in", values).splitlines(keepends=True)
     return "".join(
         line for line in lines if not line.startswith(precision.upper()) or line[1:3] in paths or "Data" in line
     )
 
 
+def drivers_input(name, values):
+    """Without the tests of the routines that they are built from, which are not offloaded."""
+    text = with_values(f"{name}.in", ONE_SETTING | values)
+    text = re.sub(r"\d+( +Number of (values of NB|parameter values))", r"1\1", text)
+    return re.sub(r"T( +Put T to test the LAPACK routines)", r"F\1", text)
+
+
 @pytest.fixture
-def check(run, tmp_path):
+def tester(run, tmp_path):
+    """Returns the report of a tester that passed, and that ran each of `names` on the device and into xerbla."""
     # Outside mode gpu, PoCL is used only if it is named.
     [probe] = run(HOST, "products", 9, 9, 9, 1, POCL_MAX_WORK_GROUP_SIZE=1).calls
 
-    def run_tester(precision, paths, values):
+    def run_tester(command, text, names):
         (tmp_path / "policy.toml").write_text(ONLY_LAPACK)
         result = run(
-            TESTERS / f"xlintst{precision}",
-            stdin=edited_input(precision, paths, values),
+            *command,
+            stdin=text.rstrip() + "\n",  # An empty line is taken for a path.
             library_path=f"{TESTERS}:{REFERENCE_BLAS.parent}",
             timeout=3600 if EXHAUSTIVE else 600,
             BLASTOFF_MODE=None,
@@ -62,22 +83,44 @@ def check(run, tmp_path):
             POCL_MAX_WORK_GROUP_SIZE=1,
         )
         report = result.stdout
-        assert not re.search(r"fail|\*\*\*|not tested|Invalid", report), report
+        assert not re.search(r"fail|\*\*\*|not tested|Invalid|INFO ?=", report), report
         assert "End of tests" in report, report
-        reports = sum(PATHS[path][1] for path in paths)
-        assert (
-            report.count("passed the threshold") == report.count("passed the tests of the error exits") == reports
-        )
         assert result.warnings == []
 
         [summary] = result.of_type("summary")
-        for name in lapack_names(precision, [routine for path in paths for routine in PATHS[path][0]]):
+        for name in names:
             totals = summary["routines"][name]
             assert totals["gpu_calls"] > 0, name
             assert "invalid arguments" in totals["cpu_reasons"], name
             assert set(totals["cpu_reasons"]) <= EXPECTED_ON_THE_CPU, name
+        return report
 
     return run_tester
+
+
+def passes(report):
+    return report.count("passed the threshold"), report.count("passed the tests of the error exits")
+
+
+@pytest.fixture
+def check(tester):
+    def check_paths(precision, paths, values):
+        names = lapack_names(precision, [routine for path in paths for routine in PATHS[path][0]])
+        report = tester([TESTERS / f"xlintst{precision}"], edited_input(precision, paths, values), names)
+        reports = sum(PATHS[path][1] for path in paths)
+        assert passes(report) == (reports, reports)
+
+    return check_paths
+
+
+@pytest.fixture
+def check_spectra(tester):
+    def check_input(precision, name, text, reports):
+        drivers, error_exits = SPECTRA[name]
+        report = tester([*LARGE_STACK, TESTERS / f"xeigtst{precision}"], text, lapack_names(precision, drivers))
+        assert passes(report) == (reports, error_exits)
+
+    return check_input
 
 
 @pytest.mark.parametrize("precision", "sdcz")
@@ -85,7 +128,24 @@ def test_a_few_sizes(check, precision):
     check(precision, PATHS, QUICK)
 
 
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("precision", "sdcz")
+def test_spectra_of_a_few_sizes(check_spectra, precision, name):
+    check_spectra(precision, name, drivers_input(name, QUICK_SPECTRA[name]), reports=1)
+
+
 if EXHAUSTIVE:
+
+    @pytest.mark.parametrize("name", SPECTRA)
+    @pytest.mark.parametrize("precision", "sdcz")
+    def test_spectra_in_full(check_spectra, precision, name):
+        # Routines and drivers, with each of five block sizes.
+        check_spectra(precision, name, with_values(f"{name}.in", {}), reports=10)
+
+    @pytest.mark.parametrize("name", SPECTRA)
+    @pytest.mark.parametrize("precision", "sdcz")
+    def test_spectra_with_merges_on_the_device(check_spectra, precision, name):
+        check_spectra(precision, name, drivers_input(name, WITH_MERGES[name]), reports=1)
 
     @pytest.mark.parametrize("values", [{}, TWO_PANELS], ids=["stock", "two panels"])
     @pytest.mark.parametrize("path", PATHS)

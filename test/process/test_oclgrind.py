@@ -55,6 +55,8 @@ def simulate(run, tmp_path):
         (4, "z", ["all_of_lapack"], ""),
         (64, "s", ["factorizations"], ""),
         (256, "d", ["tall_strips"], ""),
+        (4, "z", ["spectra"], ""),
+        (64, "s", ["reductions"], ""),
     ],
 )
 def test_each_kernel(simulate, work_group, precisions, groups, options):
@@ -79,6 +81,12 @@ if EXHAUSTIVE:
     @pytest.mark.parametrize("precision", "sdcz")
     def test_lapack_in_each_precision(simulate, work_group, precision):
         groups = ["factorizations", "all_of_lapack", "tall_strips"]
+        assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
+
+    @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+    @pytest.mark.parametrize("precision", "sdcz")
+    def test_eigensolvers_and_svd_in_each_precision(simulate, work_group, precision):
+        groups = ["reductions", "spectra", "reduction_panels", "merges"]
         assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
     def test_random_calls(simulate):

@@ -77,9 +77,42 @@ def tall_strips(p):
     ]
 
 
+def reductions(p):
+    """More than one strip."""
+    return [*variants(p + "syevd", (11, 11), ["NL"]), *variants(p + "gesdd", (11, 11), ["N"])]
+
+
+def spectra(p):
+    """Each triangle and shape, and columns that need no reflector."""
+    return [
+        *variants(p + "syevd", (7, 7), ["VL"]),
+        *variants(p + "syev", (3, 3), ["VU"], hazard="diagonal"),
+        *variants(p + "syevr", (5, 5), ["VIU"]),
+        *variants(p + "gesdd", (7, 7), ["S"]),
+        *variants(p + "gesdd", (6, 3), ["A"]),
+        *variants(p + "gesvd", (3, 6), ["SO"], hazard="zero"),
+        *variants(p + "gesvd", (1, 1), ["AA"]),
+    ]
+
+
+def reduction_panels(p):
+    """More than one panel."""
+    return [*variants(p + "syevd", (35, 35), ["NL"]), *variants(p + "gesdd", (35, 35), ["N"])]
+
+
+def merges(p):
+    """More than the host solves by itself."""
+    return [*variants(p + "syevd", (67, 67), ["VU"]), *variants(p + "gesdd", (67, 67), ["S"])]
+
+
 GROUPS = {
     group.__name__: group
-    for group in [multiply, level_3, triangles, blocks, vectors, factorizations, all_of_lapack, tall_strips]
+    for groups in [
+        [multiply, level_3, triangles, blocks, vectors],
+        [factorizations, all_of_lapack, tall_strips],
+        [reductions, spectra, reduction_panels, merges],
+    ]
+    for group in groups
 }
 
 

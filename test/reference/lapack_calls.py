@@ -28,7 +28,7 @@ class Workspace:
 
 
 def name_in(precision, routine):
-    return routine.replace("or", "un") if precision in "cz" else routine
+    return routine.replace("or", "un").replace("sy", "he") if precision in "cz" else routine
 
 
 def output(length, dtype):

@@ -6,8 +6,9 @@ import signal
 
 import lapack
 import numpy as np
+import spectra
 from harness import Spelling
-from scenarios import variants
+from scenarios import LAPACK_MODULES, variants
 
 SECONDS_BEFORE_HANG = 120
 SPELLINGS = {
@@ -19,23 +20,27 @@ SPELLINGS = {
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--precisions", default="sdcz")
-    parser.add_argument("--routines", nargs="+", choices=lapack.FAMILIES, default=lapack.FAMILIES)
+    parser.add_argument("--routines", nargs="+", choices=LAPACK_MODULES, default=lapack.FAMILIES)
     parser.add_argument("--shapes", nargs="+", required=True, help="rows x columns x right-hand sides, as 9x7x2")
-    parser.add_argument("--hazards", nargs="+", default=["none"])
+    parser.add_argument("--hazards", nargs="+", default=["none"], help="or the name of a group")
     parser.add_argument("--spellings", choices=SPELLINGS, default="all", help="each routine takes them in turn")
-    parser.add_argument("--flags", nargs="+", help="side, uplo, trans and diag; by default, every combination")
+    parser.add_argument("--flags", nargs="+", help="as a Scenario has them; by default, every combination")
+    parser.add_argument("--stride", type=int, default=1, help="through the flags, starting one later each time")
     options = parser.parse_args()
     np.seterr(all="ignore")
 
+    hazards = [hazard for name in options.hazards for hazard in spectra.GROUPS.get(name, [name])]
     seeds = itertools.count()
     for precision, routine in itertools.product(options.precisions, options.routines):
         spellings = itertools.cycle(SPELLINGS[options.spellings])
-        for shape, hazard in itertools.product(options.shapes, options.hazards):
+        for turn, (shape, hazard) in enumerate(itertools.product(options.shapes, hazards)):
             sizes = tuple(int(size) for size in shape.split("x"))
-            for scenario in variants(precision + routine, sizes, options.flags, hazard=hazard):
+            scenarios = variants(precision + routine, sizes, options.flags, hazard=hazard)
+            for scenario in scenarios[turn % min(options.stride, len(scenarios)) :: options.stride]:
                 scenario.spelling, scenario.seed = next(spellings), next(seeds)
                 signal.alarm(SECONDS_BEFORE_HANG)
                 scenario.run()
+    print("finished")  # Reference LAPACK's xerbla ends a process with status 0.
 
 
 if __name__ == "__main__":

@@ -4,15 +4,18 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import eigen
 import lapack
 import level1
 import level2
 import level3
 import numpy as np
+import svd
 from harness import Case, Flag, Spelling
 from lapack_calls import name_in
 
 DATA = np.random.default_rng(0)
+LAPACK_MODULES = {name: module for module in [lapack, eigen, svd] for name in module.FAMILIES}
 
 
 class FixedCase(Case):
@@ -25,6 +28,7 @@ class FixedCase(Case):
         self.preferred = [(type(choice), choice) for choice in scenario.choices]
         self.row_major = False
         self.next_sizes = itertools.cycle(scenario.sizes)
+        self.flags = scenario.flags
         self.letters = dict(zip(["side", "uplo", "trans", "diag"], scenario.flags, strict=False))
 
     def pick(self, *choices):
@@ -52,7 +56,7 @@ class Scenario:
     routine: str
     family: Callable
     sizes: tuple
-    flags: str = ""  # side, uplo, trans and diag, as far as they matter.
+    flags: str = ""  # side, uplo, trans and diag, as far as they matter, or as in eigen.py and svd.py.
     choices: tuple = ()  # What the family is to pick wherever it can, best first.
     hazard: str = "none"
     spelling: Spelling | None = None
@@ -80,11 +84,13 @@ def in_place(routine, order, other):
 
 def variants(routine, sizes, flags=None, spelling=None, **fields):
     """A LAPACK routine with each of `flags`, or with all that it has. `sizes` are as in lapack.py."""
-    precision, family = routine[0], lapack.FAMILIES[routine[1:].replace("un", "or")]
+    precision, name = routine[0], routine[1:].replace("un", "or").replace("he", "sy")
+    module = LAPACK_MODULES[name]
+    family = module.FAMILIES[name]
     spelling = spelling or Spelling(fortran=True)
     return [
         Scenario(precision + name_in(precision, family.__name__), family, sizes, each, spelling=spelling, **fields)
-        for each in flags or lapack.flags_of(precision, family)
+        for each in flags or module.flags_of(precision, family)
     ]
 
 
@@ -197,5 +203,35 @@ SETS = {
         *variants("zgesv", (9, 9, 2), hazard="singular"),
         *variants("zposv", (300, 300, 2), hazard="singular"),
         *variants("zgels", (140, 130, 2), hazard="singular"),
+    ],
+    # One chunk to each output, of which one is A.
+    "spectra": [
+        *variants("zheevd", (5, 5), ["VU"]),
+        *variants("dsyev", (5, 5), ["NL"]),
+        *variants("dsyevr", (5, 5), ["VAL"]),
+        *variants("zgesdd", (6, 4), ["O"]),
+        *variants("dgesvd", (4, 6), ["OS"]),
+    ],
+    "spectra in each job": [
+        scenario
+        for name in [*eigen.FAMILIES, *svd.FAMILIES]
+        for sizes in ([(6, 4), (4, 4), (4, 6)] if name in svd.FAMILIES else [(5, 5)])
+        for scenario in variants("z" + name, sizes)
+    ],
+    # The divide and conquer multiplies on the device.
+    "spectra with merges": [*variants("dsyevd", (66, 66), ["VL"]), *variants("dgesdd", (66, 66), ["O"])],
+    # Just over 2 MiB of A is overwritten.
+    "spectra in chunks": [
+        *variants("zgesdd", (33_000, 4), ["O"]),
+        *variants("zgesvd", (4, 33_000), ["SO"]),
+    ],
+    "large spectra": [
+        *variants("zheevd", (365, 365), ["VU"]),
+        *variants("dsyev", (520, 520), ["VL"]),
+        *variants("zheevr", (365, 365), ["VAL"]),
+        *variants("zgesdd", (365, 365), ["O"]),
+        *variants("zgesdd", (365, 4), ["A"]),
+        *variants("zgesdd", (4, 33_000), ["O"]),
+        *variants("zgesvd", (33_000, 4), ["ON"]),
     ],
 }

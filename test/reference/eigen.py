@@ -1,0 +1,148 @@
+"""One call of each symmetric or Hermitian eigensolver. The order is the second of a case's sizes.
+
+Its flags are jobz and uplo, and for syevr jobz, range and uplo.
+"""
+
+import itertools
+
+import numpy as np
+from harness import Flag, in_triangle
+from lapack_calls import Operand, output
+from spectra import HAVE_EXACT_VALUES, hermitian, unit_of
+from spectral_calls import (
+    Queried,
+    allowed_error,
+    assert_orthonormal,
+    assert_values,
+    assert_within,
+    check,
+    in_double,
+    in_units,
+    matrix_output,
+    reference_values,
+    scratch,
+    spelled_flags,
+    unreferenced,
+)
+
+
+def syev_arguments(case, jobz, uplo, a):
+    n = len(a.values)
+    arguments = {"jobz": jobz, "uplo": uplo, "n": n, "a": a, "w": output(n, case.real)}
+    if case.is_complex:
+        return arguments | {"work": Queried(2 * n - 1, case.dtype), "rwork": scratch(3 * n - 2, case.real)}
+    return arguments | {"work": Queried(3 * n - 1, case.dtype)}
+
+
+class Problem:
+    def __init__(self, case, vectors_overwrite_a):
+        self.case, self.n = case, case.sizes[1]
+        self.has_vectors = case.flags[0] == "V"
+        uplo = Flag("uplo", case.flags[-1])
+        triangle = in_triangle(uplo, self.n)
+        self.a = hermitian(case, self.n)
+        written = triangle | (self.has_vectors and vectors_overwrite_a)
+        self.operand = Operand(case.triangle(self.a, uplo, hermitian=True), written)
+        self.values = self.reference_values()
+        self.allowed = allowed_error(case, self.a.shape, self.values)
+
+    def reference_values(self):
+        if self.case.hazard in HAVE_EXACT_VALUES:
+            return np.sort(in_double(self.a.diagonal().real))
+        flags = Flag("job", "N"), Flag("uplo", "L")
+        return reference_values(self.case, "syev", syev_arguments, flags, self.a).w
+
+    def assert_is_solved(self, w, z, wanted=slice(None)):
+        case, w = self.case, in_units(self.case, w)
+        assert np.all(np.diff(w) >= 0), f"the values do not ascend: {case.description}"
+        assert_values(case, w, self.values[wanted], self.allowed)
+        if self.has_vectors:
+            z = in_double(z)
+            assert_within(case, in_units(case, self.a) @ z - z * w, self.allowed, "the residual")
+            assert_orthonormal(case, self.a.shape, z, "Z")
+
+
+def syev(case):
+    problem = Problem(case, vectors_overwrite_a=True)
+    got = check(case, "syev", syev_arguments(case, *spelled_flags(case), problem.operand))
+    problem.assert_is_solved(got.w, got.a)
+
+
+def syevd(case):
+    problem = Problem(case, vectors_overwrite_a=True)
+    (jobz, uplo), n = spelled_flags(case), problem.n
+    if case.is_complex:
+        lengths = (2 * n + n * n, 1 + 5 * n + 2 * n * n, 3 + 5 * n) if problem.has_vectors else (n + 1, n, 1)
+    else:
+        lengths = (1 + 6 * n + 2 * n * n, None, 3 + 5 * n) if problem.has_vectors else (2 * n + 1, None, 1)
+    arguments = {"jobz": jobz, "uplo": uplo, "n": n, "a": problem.operand, "w": output(n, case.real)}
+    got = check(case, "syevd", arguments | workspaces(case, *(lengths if n > 1 else (1, 1, 1))))
+    problem.assert_is_solved(got.w, got.a)
+
+
+def workspaces(case, work, rwork, iwork):
+    real = {"rwork": Queried(rwork, case.real)} if case.is_complex else {}
+    return {"work": Queried(work, case.dtype), **real, "iwork": Queried(iwork, int)}
+
+
+def interval(case, problem):
+    """Its ends leave rounding no say in what it holds. Exact values are ends themselves: vl is out and vu is in."""
+    values = problem.values
+    if case.hazard in HAVE_EXACT_VALUES:
+        inner = np.unique(values)
+    else:
+        inner = ((values[1:] + values[:-1]) / 2)[np.diff(values) > 4 * problem.allowed]
+    beyond = 1.25 * np.abs(values).max(initial=0) or 1
+    ends = np.array([-1.5 * beyond, -beyond, *inner, beyond])
+    return np.sort(case.rng.choice(ends, 2, replace=False))
+
+
+def selection(case, problem):
+    """The wanted values, and the arguments that ask for them. Those that the range ignores are invalid."""
+    n, bounds = problem.n, {"vl": case.real(1), "vu": case.real(-1), "il": -7, "iu": -9}
+    if case.flags[1] == "I":
+        il, iu = sorted(case.rng.integers(1, n + 1, 2).tolist()) if n else (1, 0)
+        il, iu = case.pick((il, iu), (il, iu), (1, n), (1, iu), (il, n), (il, min(il, n)))
+        return slice(il - 1, iu), bounds | {"il": il, "iu": iu}
+    if case.flags[1] == "V":
+        ends = interval(case, problem)
+        vl, vu = (case.real(end * unit_of(case)) for end in ends)
+        return slice(*np.searchsorted(problem.values, ends, "right").tolist()), bounds | {"vl": vl, "vu": vu}
+    return slice(0, n), bounds
+
+
+def assert_supports(case, z, isuppz):
+    first, last = isuppz[0::2], isuppz[1::2]
+    rows = np.arange(1, len(z) + 1)[:, None]
+    assert np.all((first >= 1) & (last <= len(z))), f"isuppz is out of range: {case.description}"
+    assert not z[(rows < first) | (rows > last)].any(), f"Z is not zero outside isuppz: {case.description}"
+
+
+def syevr(case):
+    problem = Problem(case, vectors_overwrite_a=False)
+    (jobz, which, uplo), n = spelled_flags(case), problem.n
+    wanted, bounds = selection(case, problem)
+    count = wanted.stop - wanted.start
+    # No more room than the results need. Reference LAPACK writes a vector for order 1 even if it is not wanted.
+    columns = max(count, 1)
+    arguments = {"jobz": jobz, "range": which, "uplo": uplo, "n": n, "a": problem.operand, **bounds}
+    arguments |= {
+        "abstol": case.pick(case.real(0), np.finfo(case.dtype).tiny),
+        "m": output(1, int),
+        "w": output(n, case.real),
+        "z": matrix_output(case, n, columns) if problem.has_vectors else unreferenced(case),
+        "isuppz": output(2 * columns, int),
+    }
+    got = check(case, "syevr", arguments | workspaces(case, (2 if case.is_complex else 26) * n, 24 * n, 10 * n))
+    assert got.m == count, f"M is {got.m}, not {count}: {case.description}"
+    problem.assert_is_solved(got.w[:count], got.z[:, :count], wanted)
+    # Reference LAPACK gives the supports of the tridiagonal matrix's vectors instead.
+    if problem.has_vectors and count == n and case.flags[1] != "V" and case.record["route"] == "gpu":
+        assert_supports(case, got.z, got.isuppz)
+
+
+FAMILIES = {family.__name__: family for family in [syev, syevd, syevr]}
+
+
+def flags_of(precision, family):
+    return ["".join(letters) for letters in itertools.product("VN", "AIV" if family is syevr else [""], "LU")]
