@@ -17,9 +17,9 @@ void require_eigen_workspaces(Operands& operands, Index order, bool vectors) {
   const Operation operation = operands.call().operation();
   if (operation == Operation::syev) return require_workspaces(operands, 3 * order - 1);
   if (operation == Operation::heev) return require_workspaces(operands, 2 * order - 1);
-  if (order <= 1) return require_workspaces(operands, 1);
   if (operation == Operation::syevr) return require_workspaces(operands, 26 * order, 0, 10 * order);
   if (operation == Operation::heevr) return require_workspaces(operands, 2 * order, 24 * order, 10 * order);
+  if (order <= 1) return require_workspaces(operands, 1);
   const Index integers = vectors ? 3 + 5 * order : 1;
   if (operation == Operation::syevd)
     return require_workspaces(operands, vectors ? 1 + 6 * order + 2 * square : 2 * order + 1, 0, integers);

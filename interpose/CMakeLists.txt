@@ -7,6 +7,7 @@ target_compile_definitions(interpose PRIVATE BLASTOFF_ENGINE_FILE="$<TARGET_FILE
 
 add_library(blastoff SHARED exports.cpp)
 use_libc_only(blastoff)
+set_target_properties(blastoff PROPERTIES UNITY_BUILD OFF)  # The quick sanitizer job takes its object file by name.
 # An entry point must end in a jump in every build type: the slow path finds the caller by its return address.
 target_compile_options(blastoff PRIVATE -O2 -fno-stack-protector -fno-sanitize=all)
 target_link_libraries(blastoff PRIVATE interpose)

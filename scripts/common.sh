@@ -39,10 +39,12 @@ use_python_environment() {
 }
 
 # The arguments are CMake options. BUILD_DIR and BUILD_TARGET choose where and what.
+# Compiling each target as one file takes a third of the time. UNITY=OFF rebuilds less after an edit.
 # shellcheck disable=SC2120
 build() {
   local folder=${BUILD_DIR:-build}
   echo "Building in $folder/"
-  cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+  cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
+    -DCMAKE_UNITY_BUILD="${UNITY:-ON}" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" >/dev/null
   cmake --build "$folder" --parallel "$(nproc)" --target "${BUILD_TARGET:-all}"
 }

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the files named, with the compile commands in build/.
+"""Runs clang-tidy on the files named, with the compile commands in build/lint/.
 
 Nearly all of its time goes on the same system headers, so it first sees each target's files joined into one.
 They are pasted in, because some checks skip what is included.
@@ -14,7 +14,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BUILD = Path("build").resolve()
+BUILD = Path("build/lint").resolve()
 JOINED = BUILD / "tidy"
 
 

@@ -12,7 +12,7 @@ constexpr Index kSidesAtOnce = 4096;
 constexpr Index kMostSideBlocks = 8;
 
 // `kSmall` has the pivots or tau, and `kSpare` is for an inverse or for LU's mail.
-enum : std::size_t { kA = LapackPlan::kOwn, kB, kSmall, kSpare };
+enum : std::size_t { kMatrix = LapackPlan::kOwn, kSides, kSmall, kSpare };
 
 // 32-bit integers travel as floats.
 DeviceMatrix words_at(DeviceAddress address, Index count) { return {address, Precision::s, count, 1, count}; }
@@ -45,7 +45,7 @@ LapackRun::LapackRun(const Conditions& conditions, const LapackKernels& kernels,
 
 void LapackRun::start() {
   buffers_ = reserve(plan_.buffer_sizes);
-  a_ = task_.a.copy_at(buffers_[kA]);
+  a_ = task_.a.copy_at(buffers_[kMatrix]);
   tau_ = task_.tau.copy_at(buffers_[kSmall]);
   resident_.emplace(*kernels_.gemm, *kernels_.triangles, compute_stream(0), &buffers_[LapackPlan::kProducts],
                     plan_.products);
@@ -131,7 +131,7 @@ void LapackRun::download_pivots() {
 }
 
 void LapackRun::use_on_columns(Range cols) {
-  const DeviceMatrix b = task_.b.copy_at(buffers_[kB]).col_block(cols);
+  const DeviceMatrix b = task_.b.copy_at(buffers_[kSides]).col_block(cols);
   const Range all{0, task_.order};
   const bool plain = task_.op == kNoTranspose;
   upload(task_.b.col_block(cols), b);
@@ -141,7 +141,7 @@ void LapackRun::use_on_columns(Range cols) {
     for_each_triangle(task_, a_,
                       [&](const DeviceMatrix& triangle) { resident_->solve(triangle, b.row_block(all)); });
   if (kernels_.lu != nullptr && !plain) kernels_.lu->swap_rows(resident_->next(), b, tau_.origin, all, true);
-  writer_.push(output_b_, buffers_[kB], cols);
+  writer_.push(output_b_, buffers_[kSides], cols);
 }
 
 void LapackRun::find_bad_pivot(const Block& chunk, const HostMatrix& staged) {
