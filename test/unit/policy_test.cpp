@@ -240,10 +240,11 @@ TEST(PolicyFile, AFaultIsNamedWithItsLineAndMeansTheCpu) {
       {"\n[[rule]]\nlevel = 3", ":2: this rule needs route"},
       {"[[rule]]\nrutine = 'dgemm'", ":2: unknown key 'rutine'; the nearest is 'routine'"},
       {"[[rule]]\nroutine = [\n'sgemm',\n'dgmem']",
-       ":4: routine is 'dgmem' but must be a BLAS routine or a pattern that matches one; the nearest is 'dgemm'"},
+       ":4: routine is 'dgmem' but must be a BLAS or LAPACK routine, or a pattern that matches one; the nearest is "
+       "'dgemm'"},
       {"[[rule]]\nroutine = 'dgemm'\nlevel = 1\nroute = 'gpu'", ":1: no routine has"},
       {"[[rule]]\nmin_size = 9\nmax_size = 8\nroute = 'gpu'", ":1: this rule's min_size is above"},
-      {"[[rule]]\nprogram = 'other'\nlevel = 4", ":3: level is '4' but must be 1, 2 or 3"},
+      {"[[rule]]\nprogram = 'other'\nlevel = 4", ":3: level is '4' but must be 1, 2, 3 or lapack"},
       {"[thresholds]\ndgmem = 5", ":2: unknown key 'dgmem'; the nearest is 'dgemm'"},
       {std::string("\xFF\xFEm\0o\0", 6), ":1: this is not UTF-8"},
       {deep_key + " = 1", ":1: a line may hold 200 dots"},
