@@ -8,12 +8,12 @@
 #include "algorithms/streamed_update.h"
 #include "algorithms/vector_run.h"
 #include "core/decompose.h"
+#include "policy/cost_model.h"
 
 namespace blastoff {
 namespace {
 
 constexpr const char* kNoKernel = "no kernel works on the device";
-constexpr const char* kDoesNotFit = "it does not fit in the device's memory";
 
 bool has_part_of_a_structure(const Update& update) {
   const auto is_part = [](const HostMatrix& matrix) {
@@ -113,15 +113,15 @@ class Executor {
 
   void take(const Spectrum& task) {
     with_plan<SpectrumRun>(task, [&](const LapackKernels& kernels, const LapackPlan& plan) {
-      const double largest = largest_part(task.a, device_.pool);
-      if (std::isinf(largest)) return stop("the input has NaN or infinity", {task});
-      stream(SpectrumRun(conditions_, kernels, task, plan, largest), task, {});
+      const ColumnSizes sizes = column_sizes(task.a, device_.pool);
+      if (const char* objection = objection_to_input(task, sizes, kernels_.settings().mode))
+        return stop(objection, {task});
+      stream(SpectrumRun(conditions_, kernels, task, plan, sizes.largest), task, {});
     });
   }
 
   template <class Run, class LapackTask, class Continuation>
   void with_plan(const LapackTask& task, Continuation go_on) {
-    if (conditions_.verify) return stop("LAPACK results cannot be verified", {task});
     const auto kernels = LapackKernels::find(kernels_, task.operation, task.precision());
     if (!kernels) return stop(kNoKernel, {task});
     const auto plan =
@@ -164,6 +164,8 @@ class Executor {
       stop(kFailedVerification, left);
     } catch (const BetterOnCpu& better) {
       stop(better.reason, left);
+    } catch (const std::bad_alloc&) {
+      stop("the process is out of memory", left);
     } catch (const UncheckableResult&) {
       stop("NaN, infinity or overflow prevents verification", left);
     } catch (const std::exception& error) {

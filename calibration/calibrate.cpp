@@ -89,32 +89,33 @@ std::vector<Trial> lapack_trials(const Routine& routine, const std::string& flag
   return trials;
 }
 
-void time_in_turn(const std::vector<Trial>& trials, const Runner& runner, double seconds,
-                  std::vector<Timing>& timings) {
+// Empty if too few of them could run.
+std::vector<Timing> time_in_turn(const std::vector<Trial>& trials, const Runner& runner, double seconds) {
   TrialTimer timer(0);
-  if (!timer.time(trials.front(), runner, 1, 0)) return;  // Compiling is not to be timed.
+  if (!timer.time(trials.front(), runner, 1, 0)) return {};  // Compiling is not to be timed.
   const Stopwatch stopwatch;
-  const std::size_t least = timings.size() + kLeastLapackTimings;
+  std::vector<Timing> timings;
   double rate = 0;
   for (const Trial& trial : trials) {
-    if (timings.size() >= least && stopwatch.seconds() + rate * size_of(trial) > seconds) return;
+    if (timings.size() >= kLeastLapackTimings && stopwatch.seconds() + rate * size_of(trial) > seconds) break;
     const auto shortest = timer.time(trial, runner, kLapackRuns, seconds / 16);
-    if (!shortest) return;
+    if (!shortest) break;
     timings.push_back({trial, *shortest});
     rate = *shortest / size_of(trial);
   }
+  return timings.size() >= kLeastLapackTimings ? timings : std::vector<Timing>{};
 }
 
 }  // namespace
 
 std::vector<Timing> time_lapack_trials(RoutineId id, const Runner& runner) {
   const Routine& row = routine(id);
-  std::vector<Timing> timings;
-  time_in_turn(lapack_trials(row, ""), runner, kLapackCalibrationSeconds, timings);
-  if (is_spectral(row.operation)) {
-    const char* values_only = row.signature().parameters.contains(Parameter::jobvt) ? "nn" : "n";
-    time_in_turn(lapack_trials(row, values_only), runner, kLapackCalibrationSeconds / 2, timings);
-  }
+  std::vector<Timing> timings = time_in_turn(lapack_trials(row, ""), runner, kLapackCalibrationSeconds);
+  if (timings.empty() || !is_spectral(row.operation)) return timings;
+  const char* flags = row.signature().parameters.contains(Parameter::jobvt) ? "nn" : "n";
+  const auto values_only = time_in_turn(lapack_trials(row, flags), runner, kLapackCalibrationSeconds / 2);
+  if (values_only.empty()) return {};
+  timings.insert(timings.end(), values_only.begin(), values_only.end());
   return timings;
 }
 

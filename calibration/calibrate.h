@@ -23,7 +23,7 @@ std::vector<Timing> time_trials(TrialTimer& timer, const Runner& runner, const E
 
 inline constexpr double kLapackCalibrationSeconds = 0.4;  // For one routine on one route.
 
-// Times one LAPACK routine at growing sizes.
+// Times one LAPACK routine at growing sizes, with and without vectors if it has any. Empty if it cannot.
 std::vector<Timing> time_lapack_trials(RoutineId id, const Runner& runner);
 
 }  // namespace blastoff

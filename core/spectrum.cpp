@@ -87,8 +87,9 @@ Spectrum singular_value_problem(Operands& operands) {
     task.a = task.a.adjoint();
     std::swap(task.left, task.right);
   }
-  // The least that any of LAPACK's paths takes. We use none of it.
-  require_workspaces(operands, (is_complex(call.precision()) ? 3 : 5) * order);
+  // The least that any of LAPACK's paths takes.
+  const bool takes_squares = call.operation() == Operation::gesdd && left_job != 'n';
+  require_workspaces(operands, order * (is_complex(call.precision()) ? 3 : 5 + (takes_squares ? 3 * order : 0)));
   return task;
 }
 
@@ -98,6 +99,7 @@ Spectrum to_spectrum(Operands& operands) {
   Spectrum task = operands.call().has(m) ? singular_value_problem(operands) : eigenproblem(operands);
   task.values = operands.column(x, task.a.cols);
   task.values.precision = real_part(task.precision());
+  task.workspace = operands.column(work_array, operands.call()[lwork]);
   task.info = operands.integers(info);
   return task;
 }

@@ -24,6 +24,7 @@ struct Spectrum {
   HostMatrix left{};
   HostMatrix right{};
   Subset subset{};
+  HostMatrix workspace{};  // One column.
   Integers info{};
   Integers found{};    // How many eigenvalues, if the routine says.
   Integers support{};  // Of each eigenvector, if the routine says.

@@ -28,7 +28,7 @@ void DeviceSession::forget_kernels() {
 const char* DeviceSession::build_kernels(const Routine& routine) try {
   if (!device_.info.supports(routine.precision)) return nullptr;
   if (routine.is_lapack()) {
-    if (!settings_.verify) LapackKernels::find(*kernels_, routine.operation, routine.precision);
+    LapackKernels::find(*kernels_, routine.operation, routine.precision);
   } else if (routine.signature().level != Level::three) {
     kernels_->get<VectorKernels>(routine.precision);
   } else if (kernels_->gemm(routine.precision) != nullptr &&

@@ -8,6 +8,14 @@
 namespace blastoff {
 namespace {
 
+// A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so it
+// is left out of the thread's clock.
+constinit thread_local double recorded_seconds = 0;
+// In a dry run, those of a routine that would have been offloaded would not have been made.
+constinit thread_local bool is_in_call_that_would_be_offloaded = false;
+
+double own_seconds() { return steady_seconds() - recorded_seconds; }
+
 void finish_on_cpu(const Request& request, const Task& task) {
   const CpuFunction& gemm = request.gemm;
   if (const auto* rest = std::get_if<Factorization>(&task)) LapackFinisher(request.routine, gemm, *rest).finish();
@@ -44,22 +52,23 @@ void Dispatcher::main_thread_left() {
 }
 
 Verdict Dispatcher::offer(const Request& request) {
-  if (InsideEngine::is_this_thread()) return {};
+  if (InsideEngine::is_this_thread() || is_in_call_that_would_be_offloaded) return {};
   const bool logs = log_.wants_every_call();
-  const double offered_at = logs ? steady_seconds() : 0;
+  const double offered_at = logs ? own_seconds() : 0;
   auto [decision, outcome] = try_device(request);
   const Execution& execution = outcome.execution;
   Forecast& forecast = decision.forecast;
   forecast.start_up_seconds += outcome.start_up_seconds;
   if (!execution.wrote_output) {
     offloader_.stand_aside();
+    is_in_call_that_would_be_offloaded = logs && forecast.would_offload;
     // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
     const bool only_decided = !decision.offload && (forecast.would_offload || forecast.start_up_seconds == 0);
     return {.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
             .wants_report = logs || decision.follow_up.any(),
             .follow_up = decision.follow_up,
             .reason = execution.stopped_because,
-            .start_time = logs && only_decided ? steady_seconds() : offered_at,
+            .start_time = logs && only_decided ? own_seconds() : offered_at,
             .forecast = forecast};
   }
   const InsideEngine inside;
@@ -67,9 +76,9 @@ Verdict Dispatcher::offer(const Request& request) {
   if (request.call.has(Parameter::lwork)) report_optimal_workspace(request.routine, request.call);
 
   const bool completed = outcome.is_complete();
-  log_.record({request.call, request.symbol,
-               completed ? decision.reason : "the device stopped midway and the CPU finished",
-               steady_seconds() - offered_at, forecast, completed, outcome.use});
+  record({request.call, request.symbol,
+          completed ? decision.reason : "the device stopped midway and the CPU finished",
+          own_seconds() - offered_at, forecast, completed, outcome.use});
   return {.done = true, .returned = execution.returned};
 }
 
@@ -90,10 +99,16 @@ std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
   }
 }
 
+void Dispatcher::record(const CallRecord& call) {
+  recorded_seconds += log_.wants_every_call() ? call.seconds : 0;
+  log_.record(call);
+}
+
 void Dispatcher::forwarded(const Request& request, const Verdict& verdict) {
+  is_in_call_that_would_be_offloaded = false;
   Forecast forecast = verdict.forecast;
   if (verdict.follow_up.any()) forecast.start_up_seconds += router_.follow_up(request, verdict.follow_up);
-  log_.record({request.call, request.symbol, verdict.reason, steady_seconds() - verdict.start_time, forecast});
+  record({request.call, request.symbol, verdict.reason, own_seconds() - verdict.start_time, forecast});
 }
 
 }  // namespace blastoff

@@ -21,6 +21,7 @@ class Dispatcher {
 
  private:
   std::pair<Decision, Outcome> try_device(const Request& request);
+  void record(const CallRecord& call);
 
   Settings settings_;
   Log log_;

@@ -101,8 +101,7 @@ Decision Router::before_calibration(const Request& request, const Job& job, cons
 // other calibration.
 Decision Router::before_lapack_timing(const Request& request, const Job& job, Decision decision) {
   const auto operation = static_cast<std::size_t>(request.call.operation());
-  if (settings_.dry_run || settings_.verify || !settings_.profile.empty() || cannot_time_[operation])
-    return decision;
+  if (settings_.dry_run || !settings_.profile.empty() || cannot_time_[operation]) return decision;
   const Prediction hope{kMostLapackSlowdown * decision.forecast.cpu_seconds, decision.forecast.gpu_seconds};
   if (std::isinf(hope.gpu_seconds)) return decision;
 
@@ -143,6 +142,9 @@ double Router::calibrate(const Request& request) {
     times_lapack = routine.is_lapack() && models_.find(request.gemm).is_measured();
     result = times_lapack ? models_.calibrate_lapack(request.gemm, routine.id, request.routine, offloader_)
                           : models_.calibrate(request.gemm, routine.precision, offloader_);
+    if (times_lapack && result == Models::Calibration::done &&
+        models_.find(request.gemm).predict(to_job(request.call)).is_guess)
+      result = Models::Calibration::impossible;  // A profile has half of the operation's timings.
   } catch (const std::exception& error) {
     cause = describe(error);
   }

@@ -8,7 +8,7 @@
 //   bidiagonal    N is a second copy, and the steps alternate between (M, P, Q, top = j) and (N, Q, P, top = j + 1)
 //
 // Every product with the matrix is thus with its columns, and is made before the reflector is known: v = (1, f x).
-// M is gapless and scaled to about one. The other vectors are at offsets in `notes`.
+// M is gapless, and scaled so that the cube of its norm is in range. The other vectors are at offsets in `notes`.
 
 // dots[c] = (column c of M)^H x below row `top`, for c > j. The columns of P come after those of M.
 KERNEL column_dots(global const T* m, int n, global const T* p, int count, int j, int top, global T* notes, long x_at,
@@ -136,7 +136,7 @@ KERNEL copy(global const REAL* from, Strides in_from, int has_imaginary, int con
     global const REAL* source =
         from + in_from.offset + (mirrored ? col : row) * in_from.row_stride + (mirrored ? row : col) * in_from.col_stride;
     const Pair value = (Pair)(source[0], has_imaginary && !(hermitian && row == col) ? source[1] : 0);
-    const T scaled = conjugated_if(conjugate != mirrored, from_pair(ldexp(value, exponent)));
+    const T scaled = conjugated_if(conjugate != mirrored, from_pair(ldexp(value, (int2)exponent)));
     to[to_offset + row + col * ld] = mirrored && !hermitian ? (T)0 : scaled;
   }
 }

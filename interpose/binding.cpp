@@ -62,6 +62,10 @@ void find_targets(Binding& binding, Symbol symbol, const void* caller) {
   binding.wide_caller = own.has_wide_integers() && row.operation != Operation::im2col;
 
   Target& target = binding.target;
+  if (row.is_lapack() && own.routine.address != nullptr && own.gemm.address == nullptr) {
+    target = own;  // A program that brought no BLAS needs none from us.
+    return;
+  }
   if (forwards) target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
   if (needs_gemm) target.gemm = is_gemm ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);
   // A list of wide integers cannot be read as a list of narrow ones.
@@ -92,7 +96,9 @@ Binding resolve(Symbol symbol, const void* caller) {
   if (symbol.spelling.convention == Convention::fortran) find_cblas_wrappers(binding, symbol, caller);
 
   binding.is_configured = user_set_something();
-  binding.engine_gate = engine_gate(symbol.routine);
+  constexpr double kInfinite = std::numeric_limits<double>::infinity();
+  const bool can_recover = !routine(symbol.routine).is_lapack() || binding.target.gemm.address != nullptr;
+  binding.engine_gate = can_recover ? engine_gate(symbol.routine) : Gate{kInfinite, kInfinite};
   const CpuFunction& function = binding.target.routine;
   const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
   binding.gate = can_jump ? binding.engine_gate.offered : 0;

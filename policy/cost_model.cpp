@@ -23,6 +23,12 @@ double guessed_beyond_product(const LapackTraits& traits) {
   return traits.steps * 8e-6 + traits.panel_bytes / 4e9 + traits.reread_bytes / 1.5e12;
 }
 
+std::optional<Workload> lapack_workload_of(const Task& task) {
+  if (const auto* factorization = std::get_if<Factorization>(&task)) return workload_of(*factorization);
+  if (const auto* spectrum = std::get_if<Spectrum>(&task)) return workload_of(*spectrum);
+  return {};
+}
+
 double only_if(bool condition, double term) { return condition ? term : 0; }
 
 // Libraries share work among threads along the output's sides, so some of it may stay on one. Those parts have
@@ -128,11 +134,17 @@ CpuModel CpuModel::assumed(int threads) {
       Terms{0, 0, per_work, per_work, 0, 0, 0, per_byte, 0, per_byte, per_byte, per_byte, per_byte, per_byte});
 }
 
+double CpuModel::lapack_seconds(const Workload& load) const {
+  const double product = fit_.sum(cpu_terms(load));
+  return lapack_.seconds(load, product).value_or(product + load.lapack.reread_bytes / kCpuRereadRate);
+}
+
 double CpuModel::seconds(const Task& task) const {
   return sum_over_workloads(task, [&](const Workload& load) {
     if (load.family == Family::lapack) {
-      const double product = fit_.sum(cpu_terms(load));
-      return lapack_.seconds(load, product).value_or(product + load.lapack.reread_bytes / kCpuRereadRate);
+      Workload values_only = load;
+      values_only.lapack.has_vectors = false;
+      return std::lerp(lapack_seconds(values_only), lapack_seconds(load), load.lapack.share_of_vectors);
     }
     return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
   });
@@ -169,12 +181,11 @@ double DeviceModel::seconds(const Task& task) const {
 }
 
 Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task) {
-  if (std::holds_alternative<Factorization>(task) || std::holds_alternative<Spectrum>(task)) {
-    const bool is_guess = sum_over_workloads(task, [&](const Workload& load) {
-                            return cpu.lapack().has_timed(load) && device.lapack().has_timed(load) ? 0.0 : 1.0;
-                          }) > 0;
+  if (const auto load = lapack_workload_of(task)) {
+    const bool fits = load->lapack.resident_bytes <= device.profile().memory_bytes;
+    const bool is_guess = fits && !(cpu.lapack().has_timed(*load) && device.lapack().has_timed(*load));
     return {cpu.seconds(task), device.seconds(task), is_guess ? kLeastSpeedUpIfGuessed : kLeastSpeedUpInLapack,
-            is_guess};
+            is_guess, fits};
   }
   const double excess_output = sum_over_workloads(
       task, [](const Workload& load) { return load.c_bytes - 2 * (load.a_bytes + load.b_bytes); });
@@ -183,6 +194,7 @@ Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& t
 
 const char* Prediction::objection(Index shared_by) const {
   if (std::isinf(gpu_seconds)) return "the device cannot do this precision";
+  if (!fits) return kDoesNotFit;
   if (cpu_seconds < gpu_seconds) return "the CPU is predicted to be faster";
   if (cpu_seconds < gpu_seconds * least_speed_up) return "the predicted gain is too small to be sure of";
   if (cpu_seconds < gpu_seconds * least_speed_up * static_cast<double>(shared_by)) {

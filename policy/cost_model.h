@@ -17,6 +17,7 @@ class CpuModel {
 
  private:
   explicit CpuModel(const TimeFit::Terms& weights) : fit_(weights) {}
+  double lapack_seconds(const Workload& load) const;
 
   CpuProfile profile_;
   TimeFit fit_;
@@ -49,6 +50,7 @@ struct Prediction {
   double gpu_seconds = 0;
   double least_speed_up = 1;  // That must be predicted for the call to be offloaded.
   bool is_guess = false;      // For a LAPACK operation that has not been timed on both routes.
+  bool fits = true;           // Level 3 always does, in tiles.
 
   double saving() const { return cpu_seconds - gpu_seconds; }
   // Why the call should stay on the CPU even if the device is open. Null if it should not.
@@ -57,6 +59,7 @@ struct Prediction {
 
 Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task);
 
+inline constexpr const char* kDoesNotFit = "it does not fit in the device's memory";
 inline constexpr const char* kDeviceIsFaster = "the device is predicted to be faster";
 
 }  // namespace blastoff

@@ -7,6 +7,7 @@
 #include "core/policy_path.h"
 #include "policy/files.h"
 #include "policy/policy_file.h"
+#include "policy/routine_names.h"
 #include "policy/text.h"
 
 namespace blastoff {
@@ -137,6 +138,8 @@ Settings read_settings(const Surroundings& surroundings) {
 
   settings.mode = from_variables.mode.value_or(from_file.mode.value_or(Route::automatic));
   if (from_variables.mode) from_file.mode.reset();
+  if (settings.verify)
+    settings.rules.push_back({Route::cpu, "LAPACK results cannot be verified", routines_of_level("lapack")});
   append_rules(settings.rules, from_variables);
   append_rules(settings.rules, from_file);
   return settings;

@@ -74,7 +74,8 @@ Workload workload_of(const Factorization& task) {
           .b_bytes = b_bytes,
           .c_bytes = b_bytes + (task.writes_a() ? a_bytes : 0),
           .lapack = {task.operation, false, extent(task.order) / (task.factorizes ? 1 : 4),
-                     task.factorizes ? a_bytes : 0}};
+                     task.factorizes ? a_bytes : 0, 0,
+                     stored_bytes(task.a.with_form(Form::general)) * (task.use == Use::invert ? 2 : 1) + b_bytes}};
 }
 
 Workload workload_of(const Spectrum& task) {
@@ -82,16 +83,19 @@ Workload workload_of(const Spectrum& task) {
   const double sides = task.is_svd() ? 2 : 1;
   const bool is_tall = task.a.rows > task.a.cols;
   const double square_bytes = order * order * static_cast<double>(element_bytes(task.precision()));
-  return {.family = Family::lapack,
-          .precision = task.precision(),
-          .rows = extent(task.a.rows),
-          .cols = order,
-          .depth = order,
-          .real_work = in_reals(work_of(task), task.precision()),
-          .a_bytes = stored_bytes(task.a),
-          .c_bytes = stored_bytes(task.left) + stored_bytes(task.right),
-          .lapack = {task.operation, task.has_vectors(), order * (3 * sides + (is_tall ? 1 : 0)),
-                     is_tall ? stored_bytes(task.a) : 0, sides * square_bytes * order / 3}};
+  return {
+      .family = Family::lapack,
+      .precision = task.precision(),
+      .rows = extent(task.a.rows),
+      .cols = order,
+      .depth = order,
+      .real_work = in_reals(work_of(task), task.precision()),
+      .a_bytes = stored_bytes(task.a),
+      .c_bytes = stored_bytes(task.left) + stored_bytes(task.right),
+      .lapack = {task.operation, task.has_vectors(), order * (3 * sides + (is_tall ? 1 : 0)),
+                 is_tall ? stored_bytes(task.a) : 0, sides * square_bytes * order / 3,
+                 stored_bytes(task.a) * (is_tall ? 2 : 1) + square_bytes * (sides + (task.has_vectors() ? 2 : 0)),
+                 task.subset.is_by_value ? 0 : extent(task.subset.places.size) / order}};
 }
 
 Workload workload_of(const Trial& trial) {

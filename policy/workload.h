@@ -22,9 +22,11 @@ inline constexpr std::size_t kFamilies = 8;
 struct LapackTraits {
   Operation operation{};
   bool has_vectors = false;
-  double steps = 0;         // That wait for each other, in units of one column of a factorization.
-  double panel_bytes = 0;   // That one work-group must go through.
-  double reread_bytes = 0;  // By the matrix-vector products of a reduction.
+  double steps = 0;             // That wait for each other, in units of one column of a factorization.
+  double panel_bytes = 0;       // That one work-group must go through.
+  double reread_bytes = 0;      // By the matrix-vector products of a reduction.
+  double resident_bytes = 0;    // The least that it needs on a device.
+  double share_of_vectors = 1;  // That the CPU must compute. The device's merges are for them all.
 };
 
 // What the time of a product, or of several equal ones, depends on.

@@ -10,23 +10,21 @@ namespace {
 // Without their signs, numbers sort as their bits do, and NaN comes last. Integers also spare the loop a long chain
 // of dependent comparisons.
 template <class Real>
-double largest_in(const HostMatrix& piece) {
+double largest_in(const HostMatrix& column) {
   using Bits = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
-  const Index reals = reals_per_element(piece.precision);
+  const Index reals = reals_per_element(column.precision);
   Bits largest = 0;
   const auto take = [&](const std::byte* first, Index count) {
     for (Index i = 0; i < count; ++i)
       largest = std::max<Bits>(largest, std::bit_cast<Bits>(reinterpret_cast<const Real*>(first)[i]) << 1);
   };
-  for (Index col = 0; col < piece.cols; ++col) {
-    Range rows = piece.col_block({col, 1}).stored_part().rows;
-    const Index diagonal = col - piece.diagonal;
-    if (piece.form == Form::hermitian && diagonal >= rows.begin && diagonal < rows.end()) {
-      take(piece.at(diagonal, col), 1);  // Its imaginary part may be anything.
-      rows = {piece.lower ? diagonal + 1 : rows.begin, rows.size - 1};
-    }
-    take(piece.at(rows.begin, col), rows.size * reals);
+  Range rows = column.stored_part().rows;
+  const Index diagonal = -column.diagonal;
+  if (column.form == Form::hermitian && diagonal >= rows.begin && diagonal < rows.end()) {
+    take(column.at(diagonal, 0), 1);  // Its imaginary part may be anything.
+    rows = {column.lower ? diagonal + 1 : rows.begin, rows.size - 1};
   }
+  take(column.at(rows.begin, 0), rows.size * reals);
   const auto value = std::bit_cast<Real>(static_cast<Bits>(largest >> 1));
   return std::isnan(value) ? std::numeric_limits<double>::infinity() : value;
 }
@@ -38,22 +36,40 @@ bool is_of_ordinary_size(double largest, Precision precision) {
 }
 
 bool needs_scaling(const Factorization& task, CopyPool& pool) {
-  const double in_b = largest_part(task.b, pool);
-  return !is_of_ordinary_size(largest_part(task.a, pool), task.precision()) ||
+  const double in_b = column_sizes(task.b, pool).largest;
+  return !is_of_ordinary_size(column_sizes(task.a, pool).largest, task.precision()) ||
          (in_b != 0 && !is_of_ordinary_size(in_b, task.precision()));
 }
 
 }  // namespace
 
-double largest_part(const HostMatrix& matrix, CopyPool& pool) {
+ColumnSizes column_sizes(const HostMatrix& matrix, CopyPool& pool) {
   const HostMatrix stored = matrix.as_stored();
-  std::atomic<double> largest = 0;
+  const auto largest_of = is_double(stored.precision) ? largest_in<double> : largest_in<float>;
+  std::vector<std::atomic<double>> columns(static_cast<std::size_t>(stored.cols));
   pool.run(CopyPool::pieces_of(stored), [&](const Block& piece) {
-    const double own = (is_double(stored.precision) ? largest_in<double> : largest_in<float>)(stored.block(piece));
-    for (double seen = largest; own > seen && !largest.compare_exchange_weak(seen, own);) {
+    for (Index col = piece.cols.begin; col < piece.cols.end(); ++col) {
+      const double own = largest_of(stored.block({piece.rows, {col, 1}}));
+      std::atomic<double>& whole = columns.data()[col];
+      for (double seen = whole; own > seen && !whole.compare_exchange_weak(seen, own);) {
+      }
     }
   });
-  return largest;
+  ColumnSizes sizes;
+  for (const double size : columns) {
+    sizes.largest = std::max(sizes.largest, size);
+    if (size > 0) sizes.least = std::min(sizes.least, size);
+  }
+  return sizes;
+}
+
+// The reduction and the merges drop what is this far below the largest. That is within LAPACK's error bounds, but
+// its routines keep blocks of such different sizes apart, and programs count on it.
+const char* objection_to_input(const Spectrum& task, const ColumnSizes& sizes, Route mode) {
+  if (std::isinf(sizes.largest)) return "the input has NaN or infinity";
+  if (mode == Route::gpu) return nullptr;
+  const double widest_ratio = is_double(task.precision()) ? 0x1p80 : 0x1p52;
+  return sizes.largest / widest_ratio > sizes.least ? "the columns differ too much in size" : nullptr;
 }
 
 const char* objection_to_input(const Factorization& task, CopyPool& pool) {

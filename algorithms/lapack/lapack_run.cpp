@@ -14,6 +14,9 @@ constexpr Index kMostSideBlocks = 8;
 // `kSmall` has the pivots or tau, and `kSpare` is for an inverse or for LU's mail.
 enum : std::size_t { kMatrix = LapackPlan::kOwn, kSides, kSmall, kSpare };
 
+// Ends the launches, once the downloads have shown that the rest would mean nothing.
+struct NotPositiveDefinite : std::exception {};
+
 // 32-bit integers travel as floats.
 DeviceMatrix words_at(DeviceAddress address, Index count) { return {address, Precision::s, count, 1, count}; }
 std::int32_t* as_words(const HostMatrix& staged) { return reinterpret_cast<std::int32_t*>(staged.origin); }
@@ -54,7 +57,11 @@ void LapackRun::start() {
                         &buffers_[LapackPlan::kReflectors]);
   }
 
-  task_.factorizes ? factor() : upload_factors();
+  try {
+    task_.factorizes ? factor() : upload_factors();
+  } catch (const NotPositiveDefinite&) {
+    return writer_.push(Download{});  // It waits for the commands so far.
+  }
   if (task_.use == Use::invert) {
     writer_.push(output_a_, invert(*resident_, task_.factors, a_, buffers_[kSpare]), {0, a_.cols});
   } else if (task_.use == Use::form_q) {
@@ -94,6 +101,7 @@ void LapackRun::factor() {
 void LapackRun::need_columns(Index end) {
   const Range cols = Range::between(columns_sent_, end);
   if (cols.size == 0) return;
+  if (task_.factors == Factors::cholesky && bad_pivot_ != kNone) throw NotPositiveDefinite();
   columns_sent_ = end;
   const bool as_rows = task_.factors == Factors::cholesky && !a_.lower;
   const Block part = as_rows ? Block{cols, {0, a_.cols}} : Block{{0, a_.rows}, cols};

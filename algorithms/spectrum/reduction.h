@@ -12,7 +12,7 @@ class Reduction {
   using ScratchSizes = std::array<Index, 3>;
   static ScratchSizes scratch_sizes(Precision precision, Index order);
 
-  // `m` is gapless, with elements of about one at most. A Hermitian one is stored whole and has no `adjoint`, which
+  // `m` is gapless, and scaled as reduction.cl says. A Hermitian one is stored whole and has no `adjoint`, which
   // is otherwise a buffer of the same size. `scratch` is a buffer for each size.
   Reduction(Resident& resident, ReductionKernels& kernels, const DeviceMatrix& m, DeviceAddress adjoint,
             const DeviceAddress* scratch);

@@ -20,22 +20,17 @@ enum : std::size_t {
   kTree = kReduction + 3
 };
 
+// The reduction forms cubes of norms. This leaves the most room below, and enough above, in single precision.
+constexpr int kExponentOnDevice = 20;
 constexpr Index kSharesOfWork = 128;
 
-// Other threads hear of an exception only through this one.
 void share_out_on(CopyPool& pool, Index count, const std::function<void(Range)>& work) {
   if (count == 0) return;
   std::vector<Block> pieces;
   for (const Range part : split(count, divide_up(count, kSharesOfWork))) pieces.push_back({part, {}});
-  std::atomic<bool> ran_out_of_memory = false;
-  pool.run(std::move(pieces), [&](const Block& piece) {
-    try {
-      work(piece.rows);
-    } catch (const std::bad_alloc&) {
-      ran_out_of_memory = true;
-    }
-  });
-  if (ran_out_of_memory) throw std::bad_alloc();
+  Allocating allocating;
+  pool.run(std::move(pieces), [&](const Block& piece) { allocating.run([&] { work(piece.rows); }); });
+  allocating.rethrow();
 }
 
 // What the call reads of A. The imaginary parts of a Hermitian diagonal are to be kept too.
@@ -70,7 +65,7 @@ SpectrumRun::SpectrumRun(const Conditions& conditions, const LapackKernels& kern
       kernels_(kernels),
       task_(task),
       plan_(std::move(plan)),
-      exponent_(largest > 0 ? std::ilogb(largest) : 0) {}
+      exponent_(largest > 0 ? std::ilogb(largest) - kExponentOnDevice : 0) {}
 
 DeviceMatrix SpectrumRun::gapless(std::size_t buffer, Index rows, Index cols) const {
   return {buffers_[buffer], task_.precision(), rows, cols, rows};
@@ -128,11 +123,12 @@ void SpectrumRun::reduce() {
 
 void SpectrumRun::save_a() {
   const HostMatrix input = input_of(task_);
-  auto memory = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(input.bytes()));
-  const HostMatrix copy = input.copy_at(memory.get());
+  if (task_.workspace.bytes() < input.bytes())
+    own_workspace_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(input.bytes()));
+  const HostMatrix copy = input.copy_at(own_workspace_ ? own_workspace_.get() : task_.workspace.origin);
   device_.pool.run(CopyPool::pieces_of(input),
                    [&](const Block& piece) { gather(1, input.block(piece), copy.block(piece)); });
-  saved_a_ = std::move(memory);
+  saved_a_ = copy;
 }
 
 TwoDiagonals SpectrumRun::download_diagonals() {
@@ -201,7 +197,7 @@ Returned SpectrumRun::conclude() {
 }
 
 std::optional<std::vector<Task>> SpectrumRun::remaining_after(Index /*chunks_written*/) const {
-  if (saved_a_) merge(1, input_of(task_).copy_at(saved_a_.get()), 0, input_of(task_));
+  if (saved_a_) merge(1, *saved_a_, 0, input_of(task_));
   return {};
 }
 

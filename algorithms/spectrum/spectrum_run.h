@@ -50,7 +50,8 @@ class SpectrumRun final : public Pipeline {
   std::optional<TreeProducts> products_;
   std::vector<double> values_;
   Range chosen_;
-  std::unique_ptr<std::byte[]> saved_a_;
+  std::optional<HostMatrix> saved_a_;
+  std::unique_ptr<std::byte[]> own_workspace_;  // For that, if the caller's is too small.
 };
 
 }  // namespace blastoff

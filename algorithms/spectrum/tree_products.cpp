@@ -14,7 +14,7 @@ DeviceMatrix TreeProducts::vectors(const MergeTree& root, Side side) {
   resident_.finish();
   const DeviceMatrix result = build(root, side, 0);
   resident_.wait_for_uploads(uploader_);
-  if (ran_out_of_memory_) throw std::bad_alloc();
+  allocating_.rethrow();
   return result;
 }
 
@@ -22,14 +22,9 @@ DeviceMatrix TreeProducts::square(std::size_t buffer, Range part) const {
   return DeviceMatrix{buffers_[buffer], precision_, size_, size_, size_}.square(part);
 }
 
-// Nothing may be thrown on the pool.
 void TreeProducts::upload(const DeviceMatrix& to, const Uploader::Fill& fill) {
   uploader_.push(to, [this, fill](const Block& block, const HostMatrix& staged) {
-    try {
-      fill(block, staged);
-    } catch (const std::bad_alloc&) {
-      ran_out_of_memory_ = true;
-    }
+    allocating_.run([&] { fill(block, staged); });
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/resident.h"
+#include "algorithms/spectrum/allocating.h"
 #include "algorithms/spectrum/merge_tree.h"
 
 namespace blastoff {
@@ -26,7 +27,7 @@ class TreeProducts {
   Precision precision_;
   const DeviceAddress* buffers_;
   Index size_ = 0;
-  std::atomic<bool> ran_out_of_memory_{false};
+  Allocating allocating_;
 };
 
 }  // namespace blastoff
