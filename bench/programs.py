@@ -28,6 +28,7 @@ class Program:
 
 PROGRAMS = {
     "kalman_filter": Program("numpy"),
+    "markov_chain": Program("numpy"),
     "newton_schulz": Program("numpy"),
     "gaussian_process": Program("scipy"),
     "kernel_ridge": Program("sklearn"),
