@@ -58,7 +58,8 @@ void add_preload(Variables& variables) {
   }
   const bool has_space = shim.string().find(' ') != std::string::npos;
   if (has_space) prepend("LD_LIBRARY_PATH", shim.parent_path());
-  prepend("LD_PRELOAD", has_space ? shim.filename() : shim);
+  const fs::path folder = has_space ? fs::path() : shim.parent_path();
+  prepend("LD_PRELOAD", (folder / shim.filename()).string() + ":" + (folder / "libblastoff_by_handle.so").string());
 }
 
 // The terminal stops and interrupts the whole process group, so what comes from the kernel has reached the child.

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "cpu_fallback/built_in.h"
+#include "cpu_fallback/libc_dlsym.h"
 #include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
@@ -86,6 +87,22 @@ CpuFunction find_for_caller(Symbol symbol, const void* caller) {
   return function.address != nullptr || is_built_in(symbol.routine) ? function : guess(symbol);
 }
 
+CpuFunction find_in_scope_of(const void* function, Symbol symbol) {
+  const auto library = loaded_object_containing(function);
+  return adopt(library ? unless_ours(symbol_in_scope_of(*library, spell(symbol).data())) : nullptr,
+               symbol.spelling);
+}
+
+bool is_in_a_whole_blas(const void* function, Symbol symbol) {
+  const auto library = loaded_object_containing(function);
+  // The executable's scope is the global one, in which the shim hides the library's other routines.
+  if (!library || library->position == 0) return false;
+  const auto find = [&](RoutineId id) { return symbol_in_scope_of(*library, spell({id, symbol.spelling}).data()); };
+  return find(symbol.routine) == function &&
+         find(routine_for(Operation::gemm, routine(symbol.routine).precision)) != nullptr &&
+         (symbol.spelling.has_suffix() || find(RoutineId::isamax) != nullptr);
+}
+
 // If the program's BLAS has wide integers under plain names, another library's internal calls must not reach it.
 // Otherwise deep binding is avoided, because it bypasses the program's error handler and allocator.
 void* open_blas(const char* file, Symbol symbol, bool wide_caller) {
@@ -97,7 +114,7 @@ CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
   CpuFunction narrower;
   for (const Affixes affixes : kAllAffixes) {
     symbol.spelling.affixes = affixes;
-    const CpuFunction function = adopt(unless_ours(dlsym(library, spell(symbol).data())), symbol.spelling);
+    const CpuFunction function = adopt(unless_ours(libc_dlsym()(library, spell(symbol).data())), symbol.spelling);
     if (function.address == nullptr) continue;
     if (function.wide_integers == wide_caller) return function;
     // LAPACK writes integers too.

@@ -9,6 +9,12 @@ namespace blastoff {
 // What the code at `caller` would have reached without blastoff.
 CpuFunction find_for_caller(Symbol symbol, const void* caller);
 
+// In the library that holds `function`, or its dependencies.
+CpuFunction find_in_scope_of(const void* function, Symbol symbol);
+
+// Whether `function` is its library's `symbol`, and comes with a GEMM and a way to tell the width of its integers.
+bool is_in_a_whole_blas(const void* function, Symbol symbol);
+
 // Like dlopen, for a BLAS that is to serve this caller.
 void* open_blas(const char* file, Symbol symbol, bool wide_caller);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/fork_gate.h"
+#include "cpu_fallback/libc_dlsym.h"
 
 namespace blastoff {
 namespace {
@@ -81,7 +82,7 @@ std::optional<LoadedObject> loaded_object_containing(const void* address) {
 void* symbol_in_scope_of(const LoadedObject& object, const char* name) {
   void* handle = open_loaded(object);
   if (handle == nullptr) return nullptr;
-  void* address = dlsym(handle, name);
+  void* address = libc_dlsym()(handle, name);
   dlclose(handle);
   return address;
 }

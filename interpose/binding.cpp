@@ -10,12 +10,24 @@
 #include "cpu_fallback/finder.h"
 #include "interpose/engine_loader.h"
 #include "interpose/process_exit.h"
+#include "interpose/stand_in_api.h"
 #include "interpose/surroundings.h"
 
 namespace blastoff {
 namespace {
 
+// What the program found through a handle, if the call comes from the stand-in that it was given instead.
+const void* original_behind(const void* caller) {
+  return blastoff_original_behind != nullptr ? blastoff_original_behind(caller) : nullptr;
+}
+
+CpuFunction find_callers_own(Symbol symbol, const void* caller) {
+  const void* original = original_behind(caller);
+  return original != nullptr ? find_in_scope_of(original, symbol) : find_for_caller(symbol, caller);
+}
+
 AddressRange callers_like(const void* caller) {
+  if (original_behind(caller) != nullptr) return {reinterpret_cast<std::uintptr_t>(caller), 1};
   if (const auto object = loaded_object_containing(caller)) return object->addresses;
   constexpr std::uintptr_t kPage = 4096;  // Generated code belongs to no object.
   return {reinterpret_cast<std::uintptr_t>(caller) & ~(kPage - 1), kPage};
@@ -54,11 +66,11 @@ void find_targets(Binding& binding, Symbol symbol, const void* caller) {
   const bool needs_gemm = row.can_repay_copies();
 
   Target& own = binding.callers_own;
-  if (forwards) own.routine = find_for_caller(symbol, caller);
+  if (forwards) own.routine = find_callers_own(symbol, caller);
   // If the caller's BLAS lacks the routine, its GEMM still tells the width of its integers.
   const bool is_gemm = row.operation == Operation::gemm;
   if (needs_gemm || own.routine.address == nullptr)
-    own.gemm = is_gemm ? own.routine : find_for_caller(gemm, caller);
+    own.gemm = is_gemm ? own.routine : find_callers_own(gemm, caller);
   binding.wide_caller = own.has_wide_integers() && row.operation != Operation::im2col;
 
   Target& target = binding.target;
