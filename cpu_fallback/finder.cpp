@@ -49,6 +49,13 @@ CpuFunction adopt(void* address, Spelling spelling) {
   return {address, spelling.convention, has_wide_integers(*library, spelling)};
 }
 
+// Names that promise wide integers come first if those are wanted. libblastrampoline has plain names too, which may
+// lead nowhere, and it complains on stderr when they are probed.
+std::array<Affixes, kAllAffixes.size()> affixes_to_try(bool wide) {
+  using enum Affixes;
+  return wide ? std::array{suffix64, scipy_suffix64, none, scipy} : kAllAffixes;
+}
+
 // A library opened with RTLD_GLOBAL does not rebind the modules that were loaded before it.
 bool was_visible_to(const LoadedObject& caller, const void* global_definition) {
   const auto library = loaded_object_containing(global_definition);
@@ -112,7 +119,7 @@ void* open_blas(const char* file, Symbol symbol, bool wide_caller) {
 
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
   CpuFunction narrower;
-  for (const Affixes affixes : kAllAffixes) {
+  for (const Affixes affixes : affixes_to_try(wide_caller)) {
     symbol.spelling.affixes = affixes;
     const CpuFunction function = adopt(unless_ours(libc_dlsym()(library, spell(symbol).data())), symbol.spelling);
     if (function.address == nullptr) continue;
@@ -125,7 +132,7 @@ CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
 
 CpuFunction find_beside(const CpuFunction& known, RoutineId id) {
   const auto library = loaded_object_containing(known.address);
-  for (const Affixes affixes : kAllAffixes) {
+  for (const Affixes affixes : affixes_to_try(known.wide_integers)) {
     const Spelling spelling{known.convention, affixes};
     void* address = library ? symbol_in_scope_of(*library, spell({id, spelling}).data()) : nullptr;
     const CpuFunction function = adopt(unless_ours(address), spelling);

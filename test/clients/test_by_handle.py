@@ -10,7 +10,7 @@ import launch
 import pytest
 from launch import PROGRAMS, SYSTEM, alone, by_command, conftest
 
-run = launch.run
+run, blastoff = launch.run, conftest.blastoff
 BY_HANDLE = conftest.BUILD / "lib/libblastoff_by_handle.so"
 # The arguments of Blas. All export the same names.
 REFERENCE = (str(conftest.REFERENCE_BLAS), False)
@@ -174,3 +174,14 @@ def test_look_ups_get_the_library_itself_when_the_stand_ins_run_out(script, libr
     paths = [str(shutil.copy(first, tmp_path / f"copy{number}.so")) for number in range(257)]
     result = script(f"show(*(file_of(ctypes.CDLL(path).dgemm_) for path in {paths}))")
     assert result.shown == [[BY_HANDLE.name] * 256 + ["copy256.so"]]
+
+
+def test_plain_names_are_not_probed_where_wide_ones_serve(blastoff, library):
+    """As in Julia's libblastrampoline, they lead nowhere."""
+    source = """
+#include <stdio.h>
+void dgemm_(void) {}
+int isamax_(void) { return fputs("probed\\n", stderr); }
+void dgemm_64_(void) {}"""
+    chosen = library("trampolines", source)
+    assert "probed" not in blastoff("run", "--", "true", BLASTOFF_CPU_BLAS=chosen).stderr

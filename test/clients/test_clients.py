@@ -80,3 +80,15 @@ def test_it_is_offloaded_and_prints_what_it_would_alone(run, tmp_path, name):
         offloaded = {call["routine"] for call in result.calls if call["route"] == "gpu"}
         assert offloaded >= set(client.offloaded.split())
         assert {call["reason"] for call in result.calls if call["route"] == "cpu"} <= {"a workspace query"}
+
+
+def test_julias_blas_is_calibrated_without_a_complaint(run, tmp_path):
+    julia = CLIENTS["Julia"].command(tmp_path)[:-1]
+    settings = {"BLASTOFF_MODE": None, "BLASTOFF_DEVICE": "pocl", "BLASTOFF_START_UP": "ignore"}
+    script = "using LinearAlgebra; a = rand(700, 700); lu(a * a)"
+    result = by_command(run, *julia, "-e", script, BLASTOFF_CACHE_DIR=tmp_path / "cache", **settings)
+    assert [(call["routine"], call["profile"]) for call in result.calls] == [
+        ("dgemm", "measured"),
+        ("dgetrf", "measured"),
+    ]
+    assert all(line.startswith("blastoff: ") for line in result.stderr.splitlines())
