@@ -39,8 +39,10 @@ CLIENTS = {
     "PyPI NumPy": Client(*NUMPY, [sys.executable], is_heavy=False),
     "Debian NumPy": Client(*NUMPY, ["/usr/bin/python3"]),
     "conda-forge NumPy": Client(*NUMPY, [INSTALLED / "conda/bin/python"]),
-    "scikit-learn": Client("scikit_learn.py", "dgemm dsyrk dgesdd dsyevd", [PYPI_PYTHON]),
-    "PyTorch": Client("pytorch.py", "dgemm sgemm dgetrf dpotrf dgeqrf dsyevd dgesdd", [PYPI_PYTHON]),
+    "scikit-learn": Client("scikit_learn.py", "dgemm dsyrk dpotrf dpotrs dgesdd dsyevd", [PYPI_PYTHON]),
+    "PyTorch": Client(
+        "pytorch.py", "dgemm sgemm dgemm_batch dgetrf dgetrs dpotrf dgeqrf dsyevd dgesdd", [PYPI_PYTHON]
+    ),
     "R": Client("base.R", "dgemm dsyrk dgesv dpotrf dsyevr dgesdd", ["Rscript"]),
     "Octave": Client(
         "builtins.m", "dgemm dsyrk dgetrf dgetrs dgetri dpotrf dgeqrf dorgqr dsyev dgesvd", ["octave-cli"]
