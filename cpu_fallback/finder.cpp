@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "cpu_fallback/built_in.h"
+#include "cpu_fallback/libc_dlsym.h"
 #include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
@@ -48,6 +49,13 @@ CpuFunction adopt(void* address, Spelling spelling) {
   return {address, spelling.convention, has_wide_integers(*library, spelling)};
 }
 
+// Names that promise wide integers come first if those are wanted. libblastrampoline has plain names too, which may
+// lead nowhere, and it complains on stderr when they are probed.
+std::array<Affixes, kAllAffixes.size()> affixes_to_try(bool wide) {
+  using enum Affixes;
+  return wide ? std::array{suffix64, scipy_suffix64, none, scipy} : kAllAffixes;
+}
+
 // A library opened with RTLD_GLOBAL does not rebind the modules that were loaded before it.
 bool was_visible_to(const LoadedObject& caller, const void* global_definition) {
   const auto library = loaded_object_containing(global_definition);
@@ -86,6 +94,22 @@ CpuFunction find_for_caller(Symbol symbol, const void* caller) {
   return function.address != nullptr || is_built_in(symbol.routine) ? function : guess(symbol);
 }
 
+CpuFunction find_in_scope_of(const void* function, Symbol symbol) {
+  const auto library = loaded_object_containing(function);
+  return adopt(library ? unless_ours(symbol_in_scope_of(*library, spell(symbol).data())) : nullptr,
+               symbol.spelling);
+}
+
+bool is_in_a_whole_blas(const void* function, Symbol symbol) {
+  const auto library = loaded_object_containing(function);
+  // The executable's scope is the global one, in which the shim hides the library's other routines.
+  if (!library || library->position == 0) return false;
+  const auto find = [&](RoutineId id) { return symbol_in_scope_of(*library, spell({id, symbol.spelling}).data()); };
+  return find(symbol.routine) == function &&
+         find(routine_for(Operation::gemm, routine(symbol.routine).precision)) != nullptr &&
+         (symbol.spelling.has_suffix() || find(RoutineId::isamax) != nullptr);
+}
+
 // If the program's BLAS has wide integers under plain names, another library's internal calls must not reach it.
 // Otherwise deep binding is avoided, because it bypasses the program's error handler and allocator.
 void* open_blas(const char* file, Symbol symbol, bool wide_caller) {
@@ -95,9 +119,9 @@ void* open_blas(const char* file, Symbol symbol, bool wide_caller) {
 
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
   CpuFunction narrower;
-  for (const Affixes affixes : kAllAffixes) {
+  for (const Affixes affixes : affixes_to_try(wide_caller)) {
     symbol.spelling.affixes = affixes;
-    const CpuFunction function = adopt(unless_ours(dlsym(library, spell(symbol).data())), symbol.spelling);
+    const CpuFunction function = adopt(unless_ours(libc_dlsym()(library, spell(symbol).data())), symbol.spelling);
     if (function.address == nullptr) continue;
     if (function.wide_integers == wide_caller) return function;
     // LAPACK writes integers too.
@@ -108,7 +132,7 @@ CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
 
 CpuFunction find_beside(const CpuFunction& known, RoutineId id) {
   const auto library = loaded_object_containing(known.address);
-  for (const Affixes affixes : kAllAffixes) {
+  for (const Affixes affixes : affixes_to_try(known.wide_integers)) {
     const Spelling spelling{known.convention, affixes};
     void* address = library ? symbol_in_scope_of(*library, spell({id, spelling}).data()) : nullptr;
     const CpuFunction function = adopt(unless_ours(address), spelling);
