@@ -18,6 +18,7 @@ from contenders import variables
 from lapack_table import print_row
 
 BENCH = Path(__file__).resolve().parent
+LEAST_SCALE = 0.01
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run programs", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PROGRAMS)}; all by default")
     parser.add_argument("--build", type=Path, default=BENCH.parent / "build")
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes; from 0.01 up")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
     parser.add_argument("--no-plain", action="store_true", help="skip the run without the preload")
     arguments = parser.parse_args()
     arguments.library = arguments.build.resolve() / "lib/libblastoff.so"
     if unknown := set(arguments.names) - set(PROGRAMS):
         parser.error(f"no such program: {', '.join(sorted(unknown))}")
-    if not arguments.scale >= 0.01:
-        parser.error("the scale must be 0.01 or more")
+    if not arguments.scale >= LEAST_SCALE:
+        parser.error(f"the scale must be {LEAST_SCALE} or more")
     if not arguments.library.exists():
         parser.error(f"{arguments.library} is missing")
     return arguments
@@ -100,6 +101,7 @@ def compare(name: str, arguments: argparse.Namespace, scratch: Path) -> bool:
     preload["LD_PRELOAD"] = str(arguments.library)
     log = CallLog(scratch / "summary.jsonl")
 
+    run(name, LEAST_SCALE, plain)  # Or the first timing would include reading Python's modules from disk.
     before = None if arguments.no_plain else run(name, arguments.scale, plain)
     cold, warm = (run(name, arguments.scale, preload) for _ in range(2))
     difference = largest_difference(before or cold, [cold, warm])
