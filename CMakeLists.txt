@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(blastoff VERSION 0.1.0 LANGUAGES C CXX)
+project(blastoff VERSION 0.1.0 DESCRIPTION "Runs large BLAS and LAPACK calls on an OpenCL GPU" LANGUAGES NONE)
+include(cmake/compilers.cmake)
 
 option(BLASTOFF_BUILD_TESTS "Build test/" OFF)
 option(BLASTOFF_BUILD_BENCH "Build bench/" OFF)
@@ -22,8 +23,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${BLASTOFF_WERROR
 
 include(cmake/layers.cmake)
 include(cmake/sanitizers.cmake)
-find_package(Threads REQUIRED)
-find_package(OpenCL REQUIRED)
+include(cmake/dependencies.cmake)
 
 # A folder may use only the folders above it.
 add_subdirectory(core)
@@ -51,7 +51,4 @@ if(BLASTOFF_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 
-install(TARGETS blastoff blastoff_engine LIBRARY DESTINATION lib)
-install(TARGETS blastoff_command RUNTIME DESTINATION bin)
-install(DIRECTORY configs/ DESTINATION share/blastoff)
-install(FILES include/blastoff.h DESTINATION include)
+add_subdirectory(packaging)

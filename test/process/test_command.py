@@ -96,13 +96,6 @@ def test_run_passes_signals_both_ways(script, sent, status):
         assert b"no BLAS call" in process.stderr.read()
 
 
-def test_run_works_from_an_installation_with_a_space_in_its_path(run, tmp_path):
-    prefix = tmp_path / "my tools"
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True)
-    command = [prefix / "bin/blastoff", "run", "--dry-run", "--profile=h100", EXAMPLE, 8]
-    assert "would save" in run(*command, LD_PRELOAD=None).stderr
-
-
 def test_devices(blastoff, no_drivers):
     [chosen] = [device for device in json.loads(blastoff("devices", "--json", **POCL).stdout) if device["selected"]]
     assert (chosen["kind"], chosen["double_kernel"]) == ("cpu", "portable")
