@@ -168,17 +168,17 @@ def test_pip(prefix, version, check_installation, tmp_path):
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".git"))
     for command in ("init", "add .", "-c user.name=blastoff -c user.email= commit -m Source"):
         output("git", *command.split(), cwd=source)
-    # --user is refused in an environment that cannot see the system's packages.
-    output(sys.executable, "-m", "venv", "--system-site-packages", venv)
+    output(sys.executable, "-m", "venv", venv)
     pip = [venv / "bin/python", "-m", "pip"]
     output(*pip, "wheel", "--wheel-dir", tmp_path, f"git+file://{source}")
     shutil.rmtree(source)
     [wheel] = tmp_path.glob(f"blastoff-{version}-py3-none-linux_*.whl")
 
-    environment = os.environ | {"PYTHONUSERBASE": str(user)}
-    for folder, options in ((venv, []), (user, ["--user"])):
-        output(*pip, "install", *options, wheel, env=environment)
+    # Debian's Python refuses --user without the second variable, even into a scratch folder.
+    environment = os.environ | {"PYTHONUSERBASE": str(user), "PIP_BREAK_SYSTEM_PACKAGES": "1"}
+    for folder, python, options in ((venv, pip[0], []), (user, pip[0].resolve(), ["--user"])):
+        output(*pip, "--python", python, "install", *options, wheel, env=environment)
         assert files_in(prefix) <= files_in(folder)
-        check_installation(folder, venv / "bin/python")
-        output(*pip, "uninstall", "--yes", "blastoff", env=environment)
+        check_installation(folder, python)
+        output(*pip, "--python", python, "uninstall", "--yes", "blastoff", env=environment)
         assert not files_in(prefix) & files_in(folder)
