@@ -3,13 +3,15 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <glob.h>
-#include <sched.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <set>
 
+#include "policy/cpu_share.h"
 #include "policy/text.h"
 
 namespace blastoff {
@@ -39,12 +41,54 @@ std::string installed_gpus() {
     const char* value = secure_getenv(variable);
     text += fmt::format("{}\n", value != nullptr ? value : "");
   }
+  for (const char* variable :
+       {"NVIDIA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK", "POCL_DEVICES"}) {
+    if (const char* value = secure_getenv(variable)) text += fmt::format("{}={}\n", variable, value);
+  }
   return text;
 }
 
-int process_cpu_count() {
-  cpu_set_t cpus;
-  return sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+// Zero until it is known. It then stays, so that routes do not change when another process saves a list.
+std::atomic<Index> ranks_on_own_device{0};
+
+CacheFile device_list_file(const Settings& settings) {
+  return {settings.cache_dir, "devices", processor_name() + "\n" + installed_gpus(), "json"};
+}
+
+// All that selection looks at.
+template <class Info>
+auto selection_fields(Info& device) {
+  return std::tie(device.platform_number, device.device_number, device.platform, device.name, device.is_cpu,
+                  device.shares_host_memory, device.ieee_double, device.compute_units, device.compute_rating);
+}
+
+std::optional<DeviceInfo> own_device_in(const std::string& list, const Settings& settings) try {
+  std::vector<DeviceInfo> devices;
+  for (const nlohmann::json& fields : nlohmann::json::parse(list)) {
+    std::size_t index = 0;
+    std::apply([&](auto&... field) { (fields.at(index++).get_to(field), ...); },
+               selection_fields(devices.emplace_back()));
+  }
+  return select_device(devices, settings);
+} catch (const std::exception&) {
+  return {};  // The list is damaged or lacks the device. Opening the device replaces it.
+}
+
+std::optional<DeviceInfo> own_saved_device(const Settings& settings) {
+  const auto list = device_list_file(settings).load();
+  return list ? own_device_in(*list, settings) : std::nullopt;
+}
+
+void note_sharing(const std::optional<DeviceInfo>& device) {
+  Index unknown = 0;
+  if (device) ranks_on_own_device.compare_exchange_strong(unknown, device->sharing_ranks);
+}
+
+// Ranks with like devices and like shares of them have one profile between them.
+std::string rank_key(const Settings& settings) {
+  if (!settings.placement.shares_host()) return {};
+  const DeviceInfo device = own_saved_device(settings).value_or(DeviceInfo{});
+  return fmt::format("\n{}\n{}\n{}\n{}", device.platform, device.name, device.compute_units, device.sharing_ranks);
 }
 
 }  // namespace
@@ -59,6 +103,29 @@ std::string processor_name() {
   return "unknown";
 }
 
+std::vector<DeviceInfo> list_and_save_devices(const Settings& settings) {
+  std::vector<DeviceInfo> devices = list_devices();
+  if (!settings.placement.shares_host()) return devices;
+  nlohmann::json json = nlohmann::json::array();
+  for (const DeviceInfo& device : devices)
+    std::apply([&](const auto&... field) { json.push_back(nlohmann::json::array({field...})); },
+               selection_fields(device));
+  const std::string list = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  if (const CacheFile file = device_list_file(settings); file.load() != list) file.store(list);
+  note_sharing(own_device_in(list, settings));
+  return devices;
+}
+
+Index device_users(const Settings& settings, const Prediction& call, const std::function<void()>& open_device) {
+  if (settings.shared_by) return *settings.shared_by;
+  if (!settings.placement.shares_host() || call.objection(1) != nullptr) return 1;
+  if (ranks_on_own_device == 0) note_sharing(own_saved_device(settings));
+  // A dry run opens nothing, so it supposes one device.
+  if (ranks_on_own_device == 0 && settings.dry_run) ranks_on_own_device = settings.placement.local_ranks;
+  if (ranks_on_own_device == 0) open_device();
+  return ranks_on_own_device > 0 ? ranks_on_own_device.load() : settings.placement.local_ranks;
+}
+
 CacheFile cpu_profile_file(const Settings& settings, const CpuLibrary& library, int threads) {
   const int cpus = std::min(threads, process_cpu_count());
   return {settings.cache_dir, "profile-cpu",
@@ -68,9 +135,9 @@ CacheFile cpu_profile_file(const Settings& settings, const CpuLibrary& library, 
 // The CPUs do the device's copying.
 CacheFile device_profile_file(const Settings& settings) {
   return {settings.cache_dir, "profile-device",
-          fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", processor_name(), process_cpu_count(), installed_gpus(),
-                      lower_case(settings.device), static_cast<int>(settings.kernel), settings.verify,
-                      settings.device_memory.value_or(MemoryCap{}).amount),
+          fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}{}", processor_name(), cpu_share(settings.placement),
+                      installed_gpus(), lower_case(settings.device), static_cast<int>(settings.kernel),
+                      settings.verify, settings.device_memory.value_or(MemoryCap{}).amount, rank_key(settings)),
           "json"};
 }
 

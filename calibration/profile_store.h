@@ -1,15 +1,24 @@
 // This machine's profile, in the cache. It is in two parts, because one device serves several CPU BLAS libraries
-// and thread counts. Both are found without opening the device.
+// and thread counts. Both are found without opening the device. So that an MPI rank can tell which device is its
+// own, and how many share it, the list of devices is kept too.
 #pragma once
 
 #include "calibration/cpu_library.h"
 #include "device/cache.h"
+#include "device/discovery.h"
+#include "policy/cost_model.h"
 #include "policy/profile.h"
 #include "policy/settings.h"
 
 namespace blastoff {
 
 std::string processor_name();
+
+// `list_devices`. A rank that shares its host also saves the list.
+std::vector<DeviceInfo> list_and_save_devices(const Settings& settings);
+// The threads and processes among which the cost model divides the device, for a call that would win on a free one.
+// If no list has been saved, `open_device` must make one: a guess would give a first run routes of its own.
+Index device_users(const Settings& settings, const Prediction& call, const std::function<void()>& open_device);
 
 CacheFile cpu_profile_file(const Settings& settings, const CpuLibrary& library, int threads);
 CacheFile device_profile_file(const Settings& settings);

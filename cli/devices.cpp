@@ -19,10 +19,10 @@ const char* kernel_of(const DeviceInfo& device, Precision precision, const Setti
 int devices(bool json) {
   const Settings& settings = Workbench::open().settings;
   const std::vector<DeviceInfo> all = list_devices();
-  const DeviceInfo* chosen = nullptr;
+  std::vector<DeviceInfo> chosen;
   std::string fault;
   try {
-    chosen = &select_device(all, settings);
+    chosen = select_devices(all, settings);
   } catch (const std::runtime_error& error) {
     fault = error.what();
   }
@@ -33,8 +33,9 @@ int devices(bool json) {
   for (const DeviceInfo& device : all) {
     const char* single_kernel = kernel_of(device, Precision::s, settings);
     const char* double_kernel = kernel_of(device, Precision::d, settings);
+    const bool is_chosen = std::ranges::count(chosen, device.position(), &DeviceInfo::position) > 0;
     if (!json) {
-      say(kRow, &device == chosen ? "*" : "", list.size(), device.position(), kind_of(device),
+      say(kRow, is_chosen ? "*" : "", list.size(), device.position(), kind_of(device),
           fmt::format("{:.1f} GiB", static_cast<double>(device.memory_bytes) / 0x1p30), single_kernel,
           double_kernel, fmt::format("{} ({})", device.name, device.platform));
     }
@@ -47,14 +48,15 @@ int devices(bool json) {
                     {"memory_bytes", device.memory_bytes},
                     {"single_kernel", single_kernel},
                     {"double_kernel", double_kernel},
-                    {"selected", &device == chosen}});
+                    {"selected", is_chosen}});
   }
   if (json) print_json(stdout, list);
 
   require_valid(settings);
-  if (chosen == nullptr && names_a_device(settings)) throw std::runtime_error(fault);
-  if (chosen != nullptr && !json) say("* is the one that blastoff would use.");
-  if (chosen == nullptr)
+  if (chosen.empty() && names_a_device(settings)) throw std::runtime_error(fault);
+  if (!chosen.empty() && !json)
+    say("* {} that blastoff would use.", chosen.size() > 1 ? "are those" : "is the one");
+  if (chosen.empty())
     note("There is no GPU, so every call would stay on the CPU. `blastoff doctor` suggests a fix.");
   return EXIT_SUCCESS;
 }

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/workbench.h"
+#include "policy/cpu_share.h"
 #include "policy/text.h"
 
 namespace blastoff {
@@ -80,6 +81,20 @@ Finding check_device(Workbench& workbench) {
   if (info.is_cpu)
     return warning(info.name + " is a CPU, which is good for tests but not for speed", "choose a GPU");
   return ok(info.name + (info.ieee_double ? "" : "; it has no FP64, so double precision stays on the CPU"));
+}
+
+Finding check_rank(Workbench& workbench) {
+  if (!workbench.open_device().empty()) return skipped();
+  const Placement& placement = workbench.settings.placement;
+  std::string detail;
+  workbench.visit_device([&](DeviceSession& session) {
+    const Device& device = session.device();
+    detail =
+        fmt::format("local rank {} of {}; {} rank(s) on device {}, with {} MiB for this one; {} CPU(s) for copying",
+                    placement.local_rank, placement.local_ranks, device.info.sharing_ranks, device.info.position(),
+                    device.limits.total_bytes >> 20, cpu_share(placement));
+  });
+  return ok(detail);
 }
 
 Finding check_cpu_blas(Workbench& workbench) try {
@@ -167,6 +182,7 @@ int doctor(bool json) {
   add("policy", check_policy(workbench.settings));
   add("driver", check_drivers(workbench));
   add("device", check_device(workbench));
+  if (workbench.settings.placement.shares_host()) add("rank", check_rank(workbench));
   add("CPU BLAS", check_cpu_blas(workbench));
   add("cache", check_cache(workbench.settings));
   add("self-test", healthy ? check_results() : skipped());

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "calibration/profile_store.h"
 #include "policy/routine_names.h"
 #include "policy/text.h"
 
@@ -82,7 +83,7 @@ Ruling settled_route(const Trial& trial, const Settings& settings, const Predict
   const Ruling ruling = rule_on(settings.rules, call_of(trial), job_of(trial));
   if (ruling.route == Route::cpu || (ruling.route == Route::gpu && std::isfinite(prediction.gpu_seconds)))
     return ruling;
-  const char* objection = prediction.objection(settings.shared_by);
+  const char* objection = prediction.objection(device_users(settings, prediction, [] {}));
   return objection != nullptr ? Ruling{Route::cpu, objection} : Ruling{Route::gpu, kDeviceIsFaster};
 }
 

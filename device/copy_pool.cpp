@@ -1,7 +1,6 @@
 #include "device/copy_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <chrono>
 
@@ -16,17 +15,13 @@ constexpr std::chrono::microseconds kPatience{300};
 
 constexpr int kDrivers = 2;  // Of the uploads and of the downloads.
 
-int worker_count() {
-  cpu_set_t cpus;
-  const int available = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : kMaxWorkers;
-  return std::clamp(available - kDrivers, 1, kMaxWorkers);
-}
+int worker_count(int cpus) { return std::clamp(cpus - kDrivers, 1, kMaxWorkers); }
 
 }  // namespace
 
-CopyPool::CopyPool() : spreader_(static_cast<std::size_t>(kDrivers + worker_count())) {
+CopyPool::CopyPool(int cpus) : spreader_(static_cast<std::size_t>(kDrivers + worker_count(cpus))) {
   try {
-    for (int i = worker_count(); i > 0; --i) {
+    for (int i = worker_count(cpus); i > 0; --i) {
       pthread_setname_np(
           workers_.emplace_back([this, i] { serve(static_cast<std::size_t>(kDrivers + i - 1)); }).native_handle(),
           "blastoff-copy");

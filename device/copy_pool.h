@@ -29,8 +29,8 @@ class CopyPool {
     std::atomic<std::size_t> unfinished_{0};
   };
 
-  // Sized by the CPU affinity of the calling thread.
-  CopyPool();
+  // Sized to keep that many CPUs busy, with the threads that drive the transfers.
+  explicit CopyPool(int cpus);
   CopyPool(const CopyPool&) = delete;
   CopyPool& operator=(const CopyPool&) = delete;
   ~CopyPool();

@@ -1,29 +1,36 @@
 #include "device/device.h"
 
+#include "policy/cpu_share.h"
+
 namespace blastoff {
 namespace {
 
 constexpr int kComputeQueues = 4;
 // The buffers of a CPU device or an integrated GPU count as extra host memory.
 constexpr Index kSharedMemoryDefault = Index{128} << 20;
+// Dividing that among many ranks must leave room for useful tiles.
+constexpr Index kLeastSharedMemory = Index{16} << 20;
 // What a link carries in the 60 us that a panel adds.
 constexpr Index kLeastPanelBytes = Index{3} << 20;
+
+}  // namespace
 
 MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>& cap) {
   // The driver needs some memory too. Free memory is not consulted: tiling, and so rounding, would vary with it.
   const Index usable = device.memory_bytes / 10 * 9;
-  const Index by_default = device.shares_host_memory ? kSharedMemoryDefault : usable;
-  return {std::min(usable, cap ? cap->bytes(device.memory_bytes) : by_default), device.max_buffer_bytes,
-          device.is_cpu ? 1 : kLeastPanelBytes};
+  Index bytes = std::min(usable, cap ? cap->bytes(device.memory_bytes) : usable);
+  if (!cap || cap->is_percentage) bytes /= device.sharing_ranks;
+  if (!cap && device.shares_host_memory)
+    bytes = std::min(bytes, std::max(kLeastSharedMemory, kSharedMemoryDefault / device.sharing_ranks));
+  return {bytes, device.max_buffer_bytes, device.is_cpu ? 1 : kLeastPanelBytes};
 }
 
-}  // namespace
-
-Device::Device(DeviceInfo chosen, const std::optional<MemoryCap>& cap)
+Device::Device(DeviceInfo chosen, const Settings& settings)
     : info(std::move(chosen)),
-      limits(limits_of(info, cap)),
+      limits(limits_of(info, settings.device_memory)),
       context(info.handle),
       workspace(context),
+      pool(cpu_share(settings.placement)),
       uploader(context, info.handle, pool, ledger),
       downloader(context, info.handle, pool, ledger) {
   // A CPU gains nothing from overlap, and PoCL 3 can abort when one kernel runs on two queues at once.

@@ -8,9 +8,12 @@
 
 namespace blastoff {
 
+// For this process. Ranks that share the device divide the default or a percentage, but not a size.
+MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>& cap);
+
 // An open device with everything that a call streams through. One thread uses it at a time.
 struct Device {
-  Device(DeviceInfo chosen, const std::optional<MemoryCap>& cap);
+  Device(DeviceInfo chosen, const Settings& settings);
 
   // After a failure: waits until nothing is running, and frees the workspace. Returns the failure that
   // stopped the downloads, if any. It is the earliest, so it may be the cause of the one that the caller saw.

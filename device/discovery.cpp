@@ -1,5 +1,7 @@
 #include "device/discovery.h"
 
+#include <algorithm>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <tuple>
@@ -70,8 +72,52 @@ std::string listing(const std::vector<DeviceInfo>& devices) {
   return text;
 }
 
-auto rank(const DeviceInfo& device) {
+auto merit(const DeviceInfo& device) {
   return std::tuple(!device.is_cpu, !device.shares_host_memory, device.ieee_double, device.compute_rating);
+}
+
+// Cards of one model may differ in their clocks.
+bool are_equally_good(const DeviceInfo& a, const DeviceInfo& b) {
+  return merit(a) == merit(b) ||
+         std::tie(a.platform, a.name, a.compute_units) == std::tie(b.platform, b.name, b.compute_units);
+}
+
+Index gpu_count(const std::vector<DeviceInfo>& devices) {
+  return std::ranges::count(devices, false, &DeviceInfo::is_cpu);
+}
+
+std::vector<std::string> items_of(const std::string& selector) {
+  std::vector<std::string> items;
+  std::istringstream list(lower_case(selector));
+  for (std::string typed; std::getline(list, typed, ',');) {
+    if (!trimmed(typed).empty()) items.emplace_back(trimmed(typed));
+  }
+  return items;
+}
+
+// Best first, and equals in the loader's order, so that every rank has the same list.
+std::vector<DeviceInfo> matching(const std::vector<std::string>& items, const std::vector<DeviceInfo>& devices,
+                                 const Settings& settings) {
+  const bool cpu_will_do = settings.mode == Route::gpu && gpu_count(devices) == 0;
+  const std::string origin = settings.device_origin.empty() ? "" : settings.device_origin + ": ";
+  if (items.empty()) throw std::runtime_error(origin + in_quotes(settings.device) + " names no device");
+  std::set<std::size_t> indices;
+  for (const std::string& item : items) {
+    bool matched = false;
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+      if (!matches(item, devices, index, cpu_will_do)) continue;
+      matched = true;
+      indices.insert(index);
+    }
+    if (matched) continue;
+    throw std::runtime_error((means_any(item) ? "no GPU found" : origin + "no device matches " + in_quotes(item)) +
+                             " (" + listing(devices) + ")");
+  }
+  std::vector<DeviceInfo> found;
+  found.reserve(indices.size());
+  for (const std::size_t index : indices) found.push_back(devices[index]);
+  std::ranges::stable_sort(found, std::greater{}, merit);
+  return found;
 }
 
 }  // namespace
@@ -103,27 +149,29 @@ std::vector<DeviceInfo> list_devices() {
 
 bool names_a_device(const Settings& settings) { return !means_any(lower_case(settings.device)); }
 
-const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const Settings& settings) {
-  const std::string& selector = settings.device;
-  const bool cpu_will_do = settings.mode == Route::gpu;
-  const std::string origin = settings.device_origin.empty() ? "" : settings.device_origin + ": ";
-  const DeviceInfo* best = nullptr;
-  std::istringstream items(lower_case(selector));
-  for (std::string typed; std::getline(items, typed, ',');) {
-    const std::string item(trimmed(typed));
-    if (item.empty()) continue;
-    bool matched = false;
-    for (std::size_t index = 0; index < devices.size(); ++index) {
-      if (!matches(item, devices, index, cpu_will_do)) continue;
-      matched = true;
-      if (best == nullptr || rank(devices[index]) > rank(*best)) best = &devices[index];
-    }
-    if (matched) continue;
-    throw std::runtime_error((means_any(item) ? "no GPU found" : origin + "no device matches " + in_quotes(item)) +
-                             " (" + listing(devices) + ")");
+std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& devices, const Settings& settings) {
+  const std::vector<std::string> items = items_of(settings.device);
+  std::vector<DeviceInfo> candidates = matching(items, devices, settings);
+  const bool wants_one = items.size() == 1 && items.front() != "all";
+  if (wants_one) {
+    std::erase_if(candidates,
+                  [best = candidates.front()](const DeviceInfo& other) { return !are_equally_good(best, other); });
   }
-  if (best == nullptr) throw std::runtime_error(origin + in_quotes(selector) + " names no device");
-  return *best;
+  const Index gpus = gpu_count(devices);
+  Hand hand = deal(settings.placement, std::ssize(candidates), gpus > 0 ? gpus : std::ssize(devices));
+  if (wants_one) hand.devices.resize(1);
+  // The user's count may include threads, which share one process's memory.
+  if (settings.shared_by) hand.sharing_ranks = std::min(*settings.shared_by, settings.placement.local_ranks);
+
+  std::vector<DeviceInfo> selected;
+  selected.reserve(hand.devices.size());
+  for (const Index turn : hand.devices)
+    selected.emplace_back(candidates[static_cast<std::size_t>(turn)]).sharing_ranks = hand.sharing_ranks;
+  return selected;
+}
+
+DeviceInfo select_device(const std::vector<DeviceInfo>& devices, const Settings& settings) {
+  return select_devices(devices, settings).front();
 }
 
 }  // namespace blastoff

@@ -1,4 +1,4 @@
-// Listing OpenCL devices and choosing one.
+// Listing OpenCL devices and choosing among them.
 #pragma once
 
 #include <string>
@@ -29,6 +29,7 @@ struct DeviceInfo {
   Index max_buffer_bytes = 0;
   Index max_work_group = 0;
   Index local_memory_bytes = 0;
+  Index sharing_ranks = 1;  // That use it, with this one. Selection sets it.
 
   std::string position() const { return std::to_string(platform_number) + ":" + std::to_string(device_number); }
   // Its platform spells the name out, and only its driver string says "PoCL".
@@ -42,8 +43,11 @@ std::vector<DeviceInfo> list_devices();
 // Whether the user asked for a particular device, so that its absence is a mistake in the settings.
 bool names_a_device(const Settings& settings);
 
-// The best GPU among those that `settings.device` matches. A CPU device is chosen only if it is named, or in mode
-// gpu. Throws, with a message for the user, if there is none.
-const DeviceInfo& select_device(const std::vector<DeviceInfo>& devices, const Settings& settings);
+// This process's devices, best first, among those that `settings.device` matches. `all` or a list gives every one,
+// and anything else the best. The ranks on a host deal those out, or the equally good ones. A CPU device is chosen
+// only if it is named, or in mode gpu with no GPU. Throws, with a message for the user, if there is none.
+std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& devices, const Settings& settings);
+// The first of those.
+DeviceInfo select_device(const std::vector<DeviceInfo>& devices, const Settings& settings);
 
 }  // namespace blastoff

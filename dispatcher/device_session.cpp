@@ -12,7 +12,7 @@ constexpr int kFailuresToRetire = 3;
 }  // namespace
 
 DeviceSession::DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn)
-    : settings_(settings), warn_(std::move(warn)), device_(chosen, settings.device_memory) {
+    : settings_(settings), warn_(std::move(warn)), device_(chosen, settings) {
   forget_kernels();
 }
 
@@ -55,8 +55,12 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
   const Index down_before = device.downloader.bytes_moved();
   Outcome outcome{execute(device, *kernels_, task)};
   const Execution& execution = outcome.execution;
-  outcome.use = {device.info.name, execution.kernel, device.uploader.bytes_moved() - up_before,
-                 device.downloader.bytes_moved() - down_before, execution.memory_bytes};
+  outcome.use = {device.info.name,
+                 execution.kernel,
+                 device.uploader.bytes_moved() - up_before,
+                 device.downloader.bytes_moved() - down_before,
+                 execution.memory_bytes,
+                 device.info.position()};
 
   if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
   const std::string_view reason = outcome.is_complete() ? "" : execution.stopped_because;

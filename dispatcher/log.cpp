@@ -30,10 +30,10 @@ Log::Log(const Settings& settings) : settings_(settings) {
 void Log::open() {
   if (!settings_.log_file.empty()) {
     try {
-      sink_.emplace(settings_.log_file, settings_.mpi_rank);
+      sink_.emplace(settings_.log_file, std::to_string(settings_.placement.rank.value_or(0)));
     } catch (const std::exception& error) {
       const std::string message = std::string("logging to stderr, not to the log file: ") + error.what();
-      sink_.emplace().write(format_warning(settings_.log_format, message));
+      sink_.emplace().write(format_warning(settings_, message));
     }
   }
   if (!sink_) sink_.emplace();
@@ -68,7 +68,7 @@ void Log::record(const CallRecord& record) noexcept {
 void Log::warn(std::string_view message) noexcept {
   if (settings_.log == LogLevel::off) return;
   const std::lock_guard lock(mutex_);
-  write([&] { return warnings_.emplace(message).second ? format_warning(settings_.log_format, message) : ""; });
+  write([&] { return warnings_.emplace(message).second ? format_warning(settings_, message) : ""; });
 }
 
 void Log::write_summary() noexcept {
@@ -78,7 +78,7 @@ void Log::write_summary() noexcept {
   if (!lock || summary_.routines.empty()) return;
   write([&] {
     if (totals_) totals_->save(summary_);
-    return settings_.log >= LogLevel::summary ? format_summary(settings_.log_format, summary_) : "";
+    return settings_.log >= LogLevel::summary ? format_summary(settings_, summary_) : "";
   });
 }
 
@@ -86,7 +86,7 @@ void Log::write_summary() noexcept {
 void Log::write_empty_summary() noexcept {
   if (settings_.log < LogLevel::summary || !settings_.totals_dir.empty()) return;
   const std::lock_guard lock(mutex_);
-  write([&] { return format_summary(settings_.log_format, {}); });
+  write([&] { return format_summary(settings_, {}); });
 }
 
 }  // namespace blastoff

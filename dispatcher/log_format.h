@@ -10,7 +10,7 @@
 namespace blastoff {
 
 std::string format_call(const Settings& settings, const CallRecord& record);
-std::string format_warning(LogFormat format, std::string_view message);
-std::string format_summary(LogFormat format, const Summary& summary);
+std::string format_warning(const Settings& settings, std::string_view message);
+std::string format_summary(const Settings& settings, const Summary& summary);
 
 }  // namespace blastoff

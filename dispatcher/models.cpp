@@ -95,6 +95,7 @@ bool Models::check_device(Offloader& offloader) {
 }
 
 bool Models::calibrate_device(Precision precision, Offloader& offloader, TrialTimer& timer) {
+  offloader.visit([](DeviceSession&) {});  // A rank's file is named after the device that opens.
   // Another process may have saved it since we looked.
   const CacheFile file = device_profile_file(settings_);
   Profile profile = load_profile(file);

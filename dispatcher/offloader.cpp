@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "calibration/profile_store.h"
 #include "dispatcher/driver_needs.h"
 #include "dispatcher/host_guards.h"
 
@@ -130,7 +131,7 @@ void Offloader::choose_device() {
   try_to_open(Stage::loading_drivers, [this] {
     if (!names_a_device(settings_) && settings_.mode != Route::gpu) require_signs_of_a_gpu();
     require_room_for_a_driver();
-    chosen_ = select_device(list_devices(), settings_);
+    chosen_ = select_device(list_and_save_devices(settings_), settings_);
   });
 }
 

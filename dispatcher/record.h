@@ -14,6 +14,7 @@ struct DeviceUse {
   Index bytes_up = 0;
   Index bytes_down = 0;
   Index memory_bytes = 0;
+  std::string position{};  // Tells devices of one name apart.
 };
 
 struct CallRecord {

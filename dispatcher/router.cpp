@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "calibration/profile_store.h"
 #include "device/cache.h"
 #include "dispatcher/host_guards.h"
 
@@ -59,7 +60,8 @@ Decision Router::by_cost(const Request& request, const Job& job) {
 
   const Prediction prediction = models.predict(job);
   Forecast forecast = forecast_of(job, models, prediction);
-  if (const char* objection = prediction.objection(settings_.shared_by)) {
+  const auto open_device = [this] { offloader_.visit([](DeviceSession&) {}); };
+  if (const char* objection = prediction.objection(device_users(settings_, prediction, open_device))) {
     const Decision decision{false, objection, forecast};
     return prediction.is_guess ? before_lapack_timing(request, job, decision) : decision;
   }

@@ -6,6 +6,7 @@
 
 #include "core/policy_path.h"
 #include "policy/files.h"
+#include "policy/launcher_process.h"
 #include "policy/policy_file.h"
 #include "policy/text.h"
 
@@ -25,13 +26,6 @@ class Variables {
   std::string text(const std::string& name) const {
     const char* value = environment_(name.c_str());
     return std::string(trimmed(value != nullptr ? value : ""));
-  }
-
-  std::string first_text(std::initializer_list<const char*> names, const std::string& otherwise) const {
-    for (const char* name : names) {
-      if (std::string value = text(name); !value.empty()) return value;
-    }
-    return otherwise;
   }
 
   // Passes on the variable's value, if it has one.
@@ -54,10 +48,9 @@ void read_defaults(const Environment& environment, const Variables& variables, S
   const auto cache = std::make_unique<Path>();
   user_folder(*cache, environment, "XDG_CACHE_HOME", ".cache");
   settings.cache_dir = cache->data();
-  settings.mpi_rank = variables.first_text({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}, "0");
-  const auto ranks_here =
-      parse_number<Index>(variables.first_text({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, ""));
-  settings.shared_by = std::max<Index>(1, ranks_here.value_or(1));
+  Placement& placement = settings.placement;
+  placement = read_placement([&](const char* name) { return variables.text(name); });
+  placement.host_gpus = std::max(placement.host_gpus, gpus_for_each_rank(placement) * placement.local_ranks);
 }
 
 void read_clblast_device(const Variables& variables, Settings& settings) {

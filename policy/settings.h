@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "policy/launcher.h"
 #include "policy/rules.h"
 
 namespace blastoff {
@@ -25,7 +26,8 @@ struct Settings {
   // Modes, thresholds and the policy's own rules, in order of precedence. The cost model gets what none matches.
   std::vector<Rule> rules;
   StartUp start_up = StartUp::count;
-  Index shared_by = 1;         // Threads and processes that use the device at once.
+  // Threads and processes that use the device at once. Empty: the ranks that are dealt it.
+  std::optional<Index> shared_by;
   std::string profile;         // Empty: this machine's, from the cache.
   std::string profile_origin;  // As for the device.
   bool dry_run = false;
@@ -42,7 +44,8 @@ struct Settings {
   LogFormat log_format = LogFormat::text;
   std::string log_file;    // Empty: stderr.
   std::string totals_dir;  // Where `blastoff run` collects each process's totals.
-  std::string mpi_rank = "0";
+
+  Placement placement;
 
   std::string policy_file;  // Empty: there is none.
   // Names what is wrong. Unless it is empty, every call stays on the CPU.

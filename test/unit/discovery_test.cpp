@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "device/device.h"
 #include "gpu_kernels/variants.h"
 
 namespace blastoff {
@@ -56,6 +57,70 @@ TEST(SelectDevice, AMissNamesItselfAndTheChoices) {
                   testing::AllOf(HasSubstr("'radeon'"), HasSubstr("3 = 2:1 = 'NVIDIA H100'"))));
   EXPECT_THROW(select(machine(), "4", false), std::runtime_error);
   EXPECT_THROW(select(machine(), " , ", false), std::runtime_error);
+}
+
+// With two more H100s, one of them clocked lower.
+std::vector<DeviceInfo> node() {
+  std::vector devices = machine();
+  devices.push_back(device(2, 2, "NVIDIA H100", 300));
+  devices.push_back(device(2, 3, "NVIDIA H100", 290));
+  return devices;
+}
+
+// Each rank's positions, with "/N" where N ranks share the device.
+std::vector<std::string> dealt(const std::string& selector, Index ranks, std::optional<Index> shared_by = {}) {
+  Settings settings;
+  settings.device = selector;
+  settings.mode = Route::gpu;
+  settings.shared_by = shared_by;
+  std::vector<std::string> hands;
+  for (Index rank = 0; rank < ranks; ++rank) {
+    settings.placement = {.local_rank = rank, .local_ranks = ranks};
+    std::string& hand = hands.emplace_back();
+    for (const DeviceInfo& info : select_devices(node(), settings)) {
+      hand.append(hand.empty() ? "" : " ").append(info.position());
+      if (info.sharing_ranks > 1) hand.append("/").append(std::to_string(info.sharing_ranks));
+    }
+    EXPECT_TRUE(hand.starts_with(select_device(node(), settings).position()));
+  }
+  return hands;
+}
+
+TEST(SelectDevices, AllOrAListGivesEachOnceBestFirst) {
+  EXPECT_THAT(dealt("all", 1), ElementsAre("2:1 2:2 2:3 2:0 1:0"));
+  EXPECT_THAT(dealt("pocl,4,h100,2:1", 1), ElementsAre("2:1 2:2 2:3 0:0"));
+  for (const char* one : {"auto", "nvidia", "h100,"}) EXPECT_THAT(dealt(one, 1), ElementsAre("2:1"));
+}
+
+TEST(SelectDevices, RanksTakeTurnsAmongTheBest) {
+  EXPECT_THAT(dealt("auto", 2), ElementsAre("2:1", "2:2"));
+  EXPECT_THAT(dealt("nvidia", 4), ElementsAre("2:1/2", "2:2", "2:3", "2:1/2"));
+  EXPECT_THAT(dealt("2:0", 2), ElementsAre("2:0/2", "2:0/2"));
+}
+
+TEST(SelectDevices, RanksDealAListOut) {
+  EXPECT_THAT(dealt("all", 2), ElementsAre("2:1 2:3 1:0", "2:2 2:0"));
+  EXPECT_THAT(dealt("4090,3", 3), ElementsAre("2:1/2", "2:0", "2:1/2"));
+}
+
+TEST(SelectDevices, SharedByOverridesTheCountButThreadsAreNoRanks) {
+  EXPECT_THAT(dealt("3", 2, 1), ElementsAre("2:1", "2:1"));
+  EXPECT_THAT(dealt("auto", 2, 2), ElementsAre("2:1/2", "2:2/2"));
+  EXPECT_THAT(dealt("auto", 1, 8), ElementsAre("2:1"));
+}
+
+TEST(MemoryLimits, RanksDivideAllButASize) {
+  DeviceInfo info;
+  info.memory_bytes = 80'000'000'000;
+  info.sharing_ranks = 4;
+  EXPECT_EQ(limits_of(info, {}).total_bytes, 18'000'000'000);
+  EXPECT_EQ(limits_of(info, MemoryCap{50, true}).total_bytes, 10'000'000'000);
+  EXPECT_EQ(limits_of(info, MemoryCap{100, true}).total_bytes, 18'000'000'000);
+  EXPECT_EQ(limits_of(info, MemoryCap{3e10, false}).total_bytes, 30'000'000'000);
+  info.shares_host_memory = true;
+  EXPECT_EQ(limits_of(info, {}).total_bytes, 32 << 20);
+  info.sharing_ranks = 256;
+  EXPECT_EQ(limits_of(info, {}).total_bytes, 16 << 20);
 }
 
 std::string first_variant(int generation, Precision precision, KernelChoice choice = KernelChoice::automatic) {

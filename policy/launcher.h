@@ -1,0 +1,39 @@
+// What Open MPI, MPICH's Hydra and Slurm tell a process about its place in a job.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/precision.h"
+
+namespace blastoff {
+
+// Without a launcher, a process is alone on its host.
+struct Placement {
+  std::optional<Index> rank{};
+  Index local_rank = 0;
+  Index local_ranks = 1;
+  // What the launcher has given the job on this host, which may be more than one rank sees. Zero: unknown.
+  Index host_gpus = 0;
+  Index host_cpus = 0;
+  // The ranks have this variable, and their launcher does not. Empty under srun, whose daemon is not the job's.
+  std::string rank_variable{};
+
+  bool shares_host() const { return local_ranks > 1; }
+};
+
+// `variable` gives the trimmed value of one, or nothing. A value that makes no sense counts as unset.
+Placement read_placement(const std::function<std::string(const char*)>& variable);
+
+// One rank's part of the devices that it sees.
+struct Hand {
+  std::vector<Index> devices;  // In ascending order, and never empty.
+  Index sharing_ranks = 1;     // On each of them, with this one.
+};
+
+// Deals `devices` out to the local ranks in turn. `visible` counts all the GPUs that this rank sees, dealt or not.
+Hand deal(const Placement& placement, Index devices, Index visible);
+
+}  // namespace blastoff
