@@ -26,8 +26,7 @@ auto& entry_for(Map& map, std::string_view key) {
 }
 
 std::string row(std::string_view name, const RoutineTotals& totals, std::size_t reasons_shown) {
-  std::string line = fmt::format("{:<20} {:>9} {:>12.6f} {:>10} {:>12.6f} {:>13.3f}", name, totals.gpu.calls,
-                                 totals.gpu.seconds, totals.cpu.calls, totals.cpu.seconds, totals.saved_seconds);
+  std::string line = totals_row(name, totals);
   const char* separator = "  ";
   for (const auto& [reason, calls] : totals.top_reasons(reasons_shown)) {
     line += fmt::format("{}{} ({})", std::exchange(separator, "; "), reason, calls);
@@ -36,6 +35,16 @@ std::string row(std::string_view name, const RoutineTotals& totals, std::size_t 
 }
 
 }  // namespace
+
+std::string totals_heading(std::string_view first, bool dry_run, std::string_view last) {
+  return fmt::format("{:<20}{:>10}{:>13}{:>11}{:>13}{:>14}  {}", first, "gpu calls", "gpu seconds", "cpu calls",
+                     "cpu seconds", dry_run ? "would save, s" : "est. saved, s", last);
+}
+
+std::string totals_row(std::string_view name, const RoutineTotals& totals) {
+  return fmt::format("{:<20} {:>9} {:>12.6f} {:>10} {:>12.6f} {:>13.3f}", name, totals.gpu.calls,
+                     totals.gpu.seconds, totals.cpu.calls, totals.cpu.seconds, totals.saved_seconds);
+}
 
 void RoutineTotals::merge(const RoutineTotals& other) {
   gpu = {gpu.calls + other.gpu.calls, gpu.seconds + other.gpu.seconds};
@@ -48,6 +57,16 @@ void RoutineTotals::merge(const RoutineTotals& other) {
 void RoutineTotals::count_reason(std::string_view reason, Index calls) {
   const bool has_room = cpu_reasons.size() < kMostReasons || cpu_reasons.contains(reason);
   entry_for(cpu_reasons, has_room ? reason : "other reasons") += calls;
+}
+
+Json RoutineTotals::to_json() const {
+  return {{"gpu_calls", gpu.calls},
+          {"gpu_seconds", gpu.seconds},
+          {"cpu_calls", cpu.calls},
+          {"cpu_seconds", cpu.seconds},
+          {"predicted_cpu_seconds", predicted_cpu_seconds},
+          {"saved_seconds", saved_seconds},
+          {"cpu_reasons", cpu_reasons}};
 }
 
 std::vector<std::pair<std::string, Index>> RoutineTotals::top_reasons(std::size_t most) const {
@@ -81,15 +100,7 @@ RoutineTotals Summary::total() const {
 
 Json Summary::to_json() const {
   Json json{{"dry_run", dry_run}, {"routines", Json::object()}};
-  for (const auto& [name, totals] : routines) {
-    json["routines"][name] = {{"gpu_calls", totals.gpu.calls},
-                              {"gpu_seconds", totals.gpu.seconds},
-                              {"cpu_calls", totals.cpu.calls},
-                              {"cpu_seconds", totals.cpu.seconds},
-                              {"predicted_cpu_seconds", totals.predicted_cpu_seconds},
-                              {"saved_seconds", totals.saved_seconds},
-                              {"cpu_reasons", totals.cpu_reasons}};
-  }
+  for (const auto& [name, totals] : routines) json["routines"][name] = totals.to_json();
   if (routines.empty()) json["message"] = kNoCalls;
   return json;
 }
@@ -110,9 +121,7 @@ Summary Summary::from_json(const Json& record) {
 
 std::vector<std::string> Summary::table() const {
   if (routines.empty()) return {kNoCalls};
-  std::vector<std::string> lines{fmt::format("{:<20}{:>10}{:>13}{:>11}{:>13}{:>14}  {}", "routine", "gpu calls",
-                                             "gpu seconds", "cpu calls", "cpu seconds",
-                                             dry_run ? "would save, s" : "est. saved, s", "why on the CPU")};
+  std::vector<std::string> lines{totals_heading("routine", dry_run, "why on the CPU")};
   for (const auto& [name, totals] : routines) lines.push_back(row(name, totals, kReasonsShown));
   const RoutineTotals all = total();
   if (routines.size() > 1) lines.push_back(row("total", all, 0));

@@ -26,9 +26,14 @@ struct RoutineTotals {
   void merge(const RoutineTotals& other);
   // Adds to the count of a reason. Beyond a few dozen distinct ones, they are counted together.
   void count_reason(std::string_view reason, Index calls);
+  nlohmann::ordered_json to_json() const;
   // The commonest first.
   std::vector<std::pair<std::string, Index>> top_reasons(std::size_t most) const;
 };
+
+// The columns of a table of totals. The last is for the caller to fill.
+std::string totals_heading(std::string_view first, bool dry_run, std::string_view last);
+std::string totals_row(std::string_view name, const RoutineTotals& totals);
 
 struct Summary {
   struct Entry {

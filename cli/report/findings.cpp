@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kMostRoutines = 400;
 constexpr std::size_t kMostWarnings = 50;
+constexpr std::size_t kMostRanksOfAWarning = 16;
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLongestReason = 400;
 constexpr std::size_t kLongestWarning = 2000;
@@ -42,7 +43,13 @@ double checked(const RoutineTotals& totals) {
 }  // namespace
 
 std::string Findings::Warning::text() const {
-  return times > 1 ? fmt::format("{} ({})", message, counted(times, "time")) : message;
+  std::vector<std::string> remarks;
+  if (times > 1) remarks.push_back(counted(times, "time"));
+  if (!ranks.empty()) {
+    remarks.push_back(fmt::format("rank{} {}{}", ranks.size() > 1 ? "s" : "", fmt::join(ranks, ", "),
+                                  has_more_ranks ? " and more" : ""));
+  }
+  return remarks.empty() ? message : fmt::format("{} ({})", message, fmt::join(remarks, "; "));
 }
 
 std::pair<const std::string, Scatter>& Findings::routine_named(std::string_view name) {
@@ -54,15 +61,15 @@ std::pair<const std::string, Scatter>& Findings::routine_named(std::string_view 
 
 void Findings::add_call(const LoggedCall& call) {
   auto& [name, scatter] = routine_named(call.routine);
-  ledger_.add_call(call.pid, {name, call.offloaded, clipped(call.reason, kLongestReason), call.seconds,
-                              call.predicted_cpu_seconds.value_or(0), call.saved_seconds});
+  ledger_.add_call(call.writer, {name, call.offloaded, clipped(call.reason, kLongestReason), call.seconds,
+                                 call.predicted_cpu_seconds.value_or(0), call.saved_seconds});
   ++call_records_;
   plotted_calls_ += scatter.add(call) ? 1 : 0;
   has_predictions_ |= call.predicted_cpu_seconds.has_value() || call.saved_seconds != 0;
   has_dry_run_ |= call.dry_run;
 }
 
-void Findings::add_summary(Index pid, const Summary& summary) {
+void Findings::add_summary(const Writer& writer, const Summary& summary) {
   double calls = summarized_calls_;
   for (const auto& [name, totals] : summary.routines) calls += checked(totals);
   summarized_calls_ = in_range("the sum of all calls", calls, 0, kMostCallsInAll);
@@ -75,19 +82,24 @@ void Findings::add_summary(Index pid, const Summary& summary) {
     bounded.routines[routine_named(name).first].merge(totals);
     has_predictions_ |= totals.saved_seconds != 0;
   }
-  ledger_.add_summary(pid, std::move(bounded));
+  ledger_.add_summary(writer, std::move(bounded));
   ++summaries_;
   if (!summary.routines.empty()) (summary.dry_run ? has_dry_run_ : has_real_summary_) = true;
 }
 
-void Findings::add_warning(std::string_view message) {
+void Findings::add_warning(Index rank, std::string_view message) {
   message = clipped(message, kLongestWarning);
-  if (const auto known = std::ranges::find(warnings_, message, &Warning::message); known != warnings_.end()) {
-    ++known->times;
-  } else if (warnings_.size() < kMostWarnings) {
-    warnings_.push_back({std::string(message), 1});
-  } else {
+  const auto known = std::ranges::find(warnings_, message, &Warning::message);
+  if (known == warnings_.end() && warnings_.size() >= kMostWarnings) {
     ++unlisted_warnings_;
+    return;
+  }
+  Warning& warning = known != warnings_.end() ? *known : warnings_.emplace_back(Warning{std::string(message)});
+  ++warning.times;
+  if (rank != kNoRank) warning.ranks.insert(rank);
+  if (warning.ranks.size() > kMostRanksOfAWarning) {
+    warning.ranks.erase(std::prev(warning.ranks.end()));
+    warning.has_more_ranks = true;
   }
 }
 
@@ -118,6 +130,10 @@ std::vector<std::string> Findings::notes() const {
   }
   if (!has_predictions_ && ledger_.totals().total().gpu.calls > 0) {
     notes.emplace_back("the log has no predictions, so the time saved is unknown and counts as zero");
+  }
+  if (!ranks().is_complete()) {
+    notes.push_back(fmt::format("only {} are listed. The others count in the routines' totals",
+                                counted(Ranks::kMostRanks, "rank")));
   }
   if (unlisted_warnings_ > 0) notes.push_back(counted(unlisted_warnings_, "more warning") + " not listed");
   return notes;

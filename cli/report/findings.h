@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,18 +17,21 @@ class Findings {
   struct Warning {
     std::string message;
     Index times = 0;
+    std::set<Index> ranks{};  // The lowest that gave it.
+    bool has_more_ranks = false;
 
     std::string text() const;
   };
 
   void add_call(const LoggedCall& call);
   // Throws DamagedRecord, and adds nothing, if a number in it is impossible.
-  void add_summary(Index pid, const Summary& summary);
-  void add_warning(std::string_view message);
+  void add_summary(const Writer& writer, const Summary& summary);
+  void add_warning(Index rank, std::string_view message);
   void add_note(std::string note) { notes_.push_back(std::move(note)); }
   void end_file() { ledger_.end_file(); }
 
   Summary summary() const;
+  const Ranks& ranks() const { return ledger_.ranks(); }
   // False for a log with only warnings, which does not show that there were no calls.
   bool has_totals() const { return call_records_ + summaries_ > 0; }
   bool has_predictions() const { return has_predictions_; }

@@ -12,13 +12,19 @@ std::optional<double> number(const JsonFields& fields, std::string_view name, do
   return value != nullptr ? std::optional(in_range(name, *value, least, most)) : std::nullopt;
 }
 
-Index pid_in(const JsonFields& fields) {
-  return static_cast<Index>(in_range("pid", fields.required<double>("pid"), 0, kMostCalls));
+Index rank_in(const JsonFields& fields) {
+  return static_cast<Index>(number(fields, "rank", 0, kMostCalls).value_or(kNoRank));
+}
+
+Writer writer_in(const JsonFields& fields) {
+  const auto pid = static_cast<Index>(in_range("pid", fields.required<double>("pid"), 0, kMostCalls));
+  const auto* host = fields.optional<std::string>("host");
+  return {{pid, rank_in(fields)}, host != nullptr ? std::string_view(*host) : ""};
 }
 
 LoggedCall call_in(const JsonFields& fields) {
   LoggedCall call;
-  call.pid = pid_in(fields);
+  call.writer = writer_in(fields);
   call.routine = fields.required<std::string>("routine");
   for (std::size_t index = 0; index < kParameterCount; ++index) {
     const auto parameter = static_cast<Parameter>(index);
@@ -73,9 +79,9 @@ bool read_json_line(std::string_view line, Findings& findings) {
   if (type == "call") {
     findings.add_call(call_in(fields));
   } else if (type == "summary") {
-    findings.add_summary(pid_in(fields), summary_in(line));
+    findings.add_summary(writer_in(fields), summary_in(line));
   } else if (type == "warning") {
-    findings.add_warning(fields.required<std::string>("message"));
+    findings.add_warning(rank_in(fields), fields.required<std::string>("message"));
   } else {
     return false;
   }

@@ -36,15 +36,18 @@ void cancel(RoutineTotals& waiting, RoutineTotals& summary) {
 
 }  // namespace
 
-void Ledger::add_call(Index pid, const Summary::Entry& call) {
-  Waiting& process = waiting_[pid];
+void Ledger::add_call(const Writer& writer, const Summary::Entry& call) {
+  ranks_.add_writer(writer);
+  Waiting& process = waiting_[writer.process];
   process.calls.add(call);
   process.last_call = ++calls_seen_;
   if (calls_seen_ % kCallsBetweenChecks == 0) settle_oldest_if_full();
 }
 
-void Ledger::add_summary(Index pid, Summary summary) {
-  if (const auto process = waiting_.find(pid); process != waiting_.end()) {
+void Ledger::add_summary(const Writer& writer, Summary summary) {
+  ranks_.add_writer(writer);
+  const ProcessId& id = writer.process;
+  if (const auto process = waiting_.find(id); process != waiting_.end()) {
     auto& routines = process->second.calls.routines;
     for (auto& covered : summary.routines) {
       const auto waiting = routines.find(covered.first);
@@ -54,37 +57,42 @@ void Ledger::add_summary(Index pid, Summary summary) {
     }
     if (routines.empty()) waiting_.erase(process);
   }
-  may_count_twice_ |= !settled_early_.empty() && settled_early_[pid % kLinuxPids];
-  totals_.merge(summary);
+  may_count_twice_ |= !settled_early_.empty() && settled_early_[id.pid % kLinuxPids];
+  count(id, summary);
 }
 
 void Ledger::end_file() {
-  for (const auto& [pid, process] : waiting_) settle(process.calls);
+  for (const auto& [id, process] : waiting_) settle(id, process.calls);
   waiting_.clear();
   settled_early_.clear();
 }
 
-void Ledger::settle(const Summary& calls) {
+void Ledger::settle(const ProcessId& id, const Summary& calls) {
   for (const auto& [name, totals] : calls.routines) calls_without_summary_ += totals.gpu.calls + totals.cpu.calls;
+  count(id, calls);
+}
+
+void Ledger::count(const ProcessId& id, const Summary& calls) {
   totals_.merge(calls);
+  ranks_.add_totals(id.rank, calls);
 }
 
 void Ledger::settle_oldest_if_full() {
   std::size_t entries = 0;
-  for (const auto& [pid, process] : waiting_) entries += entries_in(process.calls);
+  for (const auto& [id, process] : waiting_) entries += entries_in(process.calls);
   if (entries <= kMostEntries) return;
 
-  std::vector<std::pair<Index, Index>> by_age;
+  std::vector<std::pair<Index, ProcessId>> by_age;
   by_age.reserve(waiting_.size());
-  for (const auto& [pid, process] : waiting_) by_age.emplace_back(process.last_call, pid);
+  for (const auto& [id, process] : waiting_) by_age.emplace_back(process.last_call, id);
   std::ranges::sort(by_age);
   settled_early_.resize(kLinuxPids);
-  for (const auto& [last_call, pid] : by_age) {
+  for (const auto& [last_call, id] : by_age) {
     if (entries <= kMostEntries / 2) break;
-    const auto process = waiting_.extract(pid);
+    const auto process = waiting_.extract(id);
     entries -= entries_in(process.mapped().calls);
-    settle(process.mapped().calls);
-    settled_early_[pid % kLinuxPids] = true;
+    settle(id, process.mapped().calls);
+    settled_early_[id.pid % kLinuxPids] = true;
   }
 }
 

@@ -1,25 +1,27 @@
 // Totals that count each call once, although it may be in a log twice: in its own record and in its process's
 // summary.
 //
-// Call records wait under their process id, and a summary cancels as many as it covers. Those left at the end of
-// the file belong to a process that was killed or is still running, even if a later process had the same id.
+// Call records wait under their process id and rank, and a summary cancels as many as it covers. Those left at the
+// end of the file belong to a process that was killed or is still running, even if a later process had the same id.
 #pragma once
 
-#include <unordered_map>
+#include <map>
 #include <vector>
 
 #include "dispatcher/summary.h"
+#include "report/ranks.h"
 
 namespace blastoff {
 
 class Ledger {
  public:
-  void add_call(Index pid, const Summary::Entry& call);
-  void add_summary(Index pid, Summary summary);
+  void add_call(const Writer& writer, const Summary::Entry& call);
+  void add_summary(const Writer& writer, Summary summary);
   // Ids in another file may be another machine's.
   void end_file();
 
   const Summary& totals() const { return totals_; }
+  const Ranks& ranks() const { return ranks_; }
   Index calls_without_summary() const { return calls_without_summary_; }
   // Whether a summary came for calls that had been counted already, for lack of room to keep them waiting.
   bool may_count_twice() const { return may_count_twice_; }
@@ -30,13 +32,15 @@ class Ledger {
     Index last_call = 0;
   };
 
-  void settle(const Summary& calls);
+  void settle(const ProcessId& id, const Summary& calls);
+  void count(const ProcessId& id, const Summary& calls);
   void settle_oldest_if_full();
 
   static constexpr std::size_t kLinuxPids = 1 << 22;
 
   Summary totals_;
-  std::unordered_map<Index, Waiting> waiting_;
+  Ranks ranks_;
+  std::map<ProcessId, Waiting> waiting_;
   std::vector<bool> settled_early_;  // By process id. Empty until it happens.
   Index calls_seen_ = 0;
   Index calls_without_summary_ = 0;

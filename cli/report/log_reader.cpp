@@ -37,10 +37,12 @@ class LogFile {
         throw std::runtime_error(fmt::format("{}:{}: {}", lines_.name(), line_number_, error.what()));
       }
     }
-    try {
-      text_.end_table();
-    } catch (const DamagedRecord& damage) {
-      skip(damaged_, damage.what());
+    while (text_.has_open_table()) {
+      try {
+        text_.end_oldest_table();
+      } catch (const DamagedRecord& damage) {
+        skip(damaged_, damage.what());
+      }
     }
     findings_.end_file();
   }
@@ -89,7 +91,7 @@ class LogFile {
     if (json != npos && read_json_line(line.substr(json), findings_)) {
       skip_torn_start(line.substr(0, json));
     } else if (text != npos) {
-      text_.read_line(line.substr(text), ended);
+      text_.read_line(line.substr(0, text), line.substr(text), ended);
       skip_torn_start(line.substr(0, text));
     } else {
       return false;

@@ -136,25 +136,39 @@ std::string plots(const Findings& findings, const Summary& summary) {
                      routines > 0 ? legend(findings, summary.dry_run) : "", figures, remarks);
 }
 
+std::string totals_row_html(const Findings& findings, std::string_view name, const RoutineTotals& totals) {
+  std::string html = fmt::format("<tr><th>{}</th>", escaped(name));
+  for (const RouteTotals& route : {totals.gpu, totals.cpu}) {
+    html += fmt::format("<td>{}</td><td>{}</td>", with_commas(route.calls),
+                        route.calls > 0 ? short_duration(route.seconds) : "–");
+  }
+  const bool has_saving = findings.has_predictions() && (totals.gpu.calls > 0 || totals.saved_seconds != 0);
+  return html + fmt::format("<td>{}</td></tr>\n", has_saving ? short_duration(totals.saved_seconds) : "–");
+}
+
+std::string totals_html(std::string_view heading, std::string_view first_column, bool dry_run,
+                        std::string_view rows, std::string_view footer) {
+  return fmt::format(R"(<h2>{}</h2>
+<div class="scroll"><table>
+<thead><tr><th>{}</th><th>GPU calls</th><th>GPU time</th><th>CPU calls</th><th>CPU time</th><th>{}</th></tr></thead>
+<tbody>{}</tbody><tfoot>{}</tfoot></table></div>)",
+                     heading, first_column, dry_run ? "Would save" : "Est. saved", rows, footer);
+}
+
 std::string table(const Findings& findings, const Summary& summary) {
   if (summary.routines.empty()) return {};
-  const auto row = [&](std::string_view name, const RoutineTotals& totals) {
-    std::string html = fmt::format("<tr><th>{}</th>", escaped(name));
-    for (const RouteTotals& route : {totals.gpu, totals.cpu}) {
-      html += fmt::format("<td>{}</td><td>{}</td>", with_commas(route.calls),
-                          route.calls > 0 ? short_duration(route.seconds) : "–");
-    }
-    const bool has_saving = findings.has_predictions() && (totals.gpu.calls > 0 || totals.saved_seconds != 0);
-    return html + fmt::format("<td>{}</td></tr>\n", has_saving ? short_duration(totals.saved_seconds) : "–");
-  };
   std::string rows;
-  for (const std::string& name : longest_first(summary)) rows += row(name, summary.routines.at(name));
-  return fmt::format(R"(<h2>Totals</h2>
-<div class="scroll"><table>
-<thead><tr><th>Routine</th><th>GPU calls</th><th>GPU time</th><th>CPU calls</th><th>CPU time</th><th>{}</th></tr></thead>
-<tbody>{}</tbody><tfoot>{}</tfoot></table></div>)",
-                     summary.dry_run ? "Would save" : "Est. saved", rows,
-                     summary.routines.size() > 1 ? row("Total", summary.total()) : "");
+  for (const std::string& name : longest_first(summary))
+    rows += totals_row_html(findings, name, summary.routines.at(name));
+  return totals_html("Totals", "Routine", summary.dry_run, rows,
+                     summary.routines.size() > 1 ? totals_row_html(findings, "Total", summary.total()) : "");
+}
+
+std::string ranks_html(const Findings& findings, bool dry_run) {
+  std::string rows;
+  for (const auto& [rank, row] : findings.ranks().rows())
+    rows += totals_row_html(findings, fmt::format("{} on {}", rank, row.hosts()), row.totals);
+  return rows.empty() ? "" : totals_html("Ranks", "Rank", dry_run, rows, "");
 }
 
 std::string reasons(const Summary& summary) {
@@ -181,11 +195,12 @@ std::string page_html(const Findings& findings, const std::vector<std::string>& 
   const Summary summary = findings.summary();
   std::vector<std::string> warnings;
   for (const Findings::Warning& warning : findings.warnings()) warnings.push_back(warning.text());
-  return fmt::format(fmt::runtime(without_first_line(kTemplate)), fmt::arg("style", without_first_line(kStyle)),
-                     fmt::arg("logs", log_names(logs)), fmt::arg("headline", headline(findings, summary)),
-                     fmt::arg("warnings", list("Warnings", warnings)), fmt::arg("plots", plots(findings, summary)),
-                     fmt::arg("table", table(findings, summary)), fmt::arg("reasons", reasons(summary)),
-                     fmt::arg("notes", list("About the log", findings.notes())));
+  return fmt::format(
+      fmt::runtime(without_first_line(kTemplate)), fmt::arg("style", without_first_line(kStyle)),
+      fmt::arg("logs", log_names(logs)), fmt::arg("headline", headline(findings, summary)),
+      fmt::arg("warnings", list("Warnings", warnings)), fmt::arg("plots", plots(findings, summary)),
+      fmt::arg("table", table(findings, summary)), fmt::arg("ranks", ranks_html(findings, summary.dry_run)),
+      fmt::arg("reasons", reasons(summary)), fmt::arg("notes", list("About the log", findings.notes())));
 }
 
 }  // namespace blastoff

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
@@ -14,8 +15,23 @@ namespace blastoff {
 // By parameter. Those that the record lacks are empty.
 using LoggedSizes = std::array<std::optional<double>, kParameterCount>;
 
-struct LoggedCall {
+inline constexpr Index kNoRank = -1;
+
+// Ranks on different hosts may have one process id.
+struct ProcessId {
   Index pid = 0;
+  Index rank = kNoRank;
+
+  auto operator<=>(const ProcessId&) const = default;
+};
+
+struct Writer {
+  ProcessId process;
+  std::string_view host{};  // Of a rank.
+};
+
+struct LoggedCall {
+  Writer writer;
   std::string_view routine;
   LoggedSizes sizes;
   std::optional<double> work;

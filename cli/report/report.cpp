@@ -46,17 +46,29 @@ void print_json(const Findings& findings) {
   Json json = findings.summary().to_json();
   if (!findings.has_totals()) json.erase("message");  // It would say that the program made no call.
   json["call_records"] = findings.call_records();
+  for (const auto& [rank, row] : findings.ranks().rows()) {
+    Json fields{{"rank", rank}, {"host", row.hosts()}};
+    fields.update(row.totals.to_json());
+    fields.erase("cpu_reasons");
+    json["ranks"].push_back(std::move(fields));
+  }
   json["warnings"] = Json::array();
-  for (const auto& [message, times] : findings.warnings()) {
-    json["warnings"].push_back({{"message", message}, {"times", times}});
+  for (const Findings::Warning& warning : findings.warnings()) {
+    json["warnings"].push_back({{"message", warning.message}, {"times", warning.times}});
+    if (!warning.ranks.empty()) json["warnings"].back()["ranks"] = warning.ranks;
   }
   json["notes"] = findings.notes();
   fmt::print("{}\n", json.dump(2, ' ', true, Json::error_handler_t::replace));
 }
 
 void print_table(const Findings& findings) {
+  const Summary summary = findings.summary();
   if (findings.has_totals()) {
-    for (const std::string& line : findings.summary().table()) fmt::print("{}\n", printable(line));
+    for (const std::string& line : summary.table()) fmt::print("{}\n", printable(line));
+  }
+  if (!findings.ranks().rows().empty()) {
+    fmt::print("\n");
+    for (const std::string& line : findings.ranks().table(summary.dry_run)) fmt::print("{}\n", printable(line));
   }
   for (const Findings::Warning& warning : findings.warnings())
     fmt::print("warning: {}\n", printable(warning.text()));

@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view kPrefix = "blastoff[";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kMostRows = 1000;
+constexpr std::size_t kMostOpenTables = 256;
 
 // These consume the front of `text`.
 
@@ -69,9 +70,9 @@ void read_predictions(std::string_view text, LoggedCall& call) {
 }
 
 // `dgemm m=1 n=2 k=3 -> gpu in 1.234 ms (predicted: ...): REASON [DEVICE, KERNEL kernel]`
-LoggedCall call_in(Index pid, std::string_view text) {
+LoggedCall call_in(const Writer& writer, std::string_view text) {
   LoggedCall call;
-  call.pid = pid;
+  call.writer = writer;
   std::string_view sizes = take_until(text, " -> ");
   call.routine = take_word(sizes);
   while (!sizes.empty()) {
@@ -109,6 +110,30 @@ void read_reasons(std::string_view text, RoutineTotals& totals) {
   if (!text.empty()) throw DamagedRecord("a row of the table is incomplete");
 }
 
+// `... would take 1 s, not 2 s (2.0x) ...` gives only the sum of the predictions, so the rows share it by their
+// time.
+void read_dry_run_total(std::string_view sentence, Summary& summary) {
+  take_until(sentence, ", not ");
+  const double predicted = number("the predicted time", take_until(sentence, " s"), 0, kMostSeconds);
+  const auto seconds_of = [](const RoutineTotals& totals) { return totals.gpu.seconds + totals.cpu.seconds; };
+  const double all = seconds_of(summary.total());
+  if (all == 0) return;
+  for (auto& [name, totals] : summary.routines) {
+    totals.predicted_cpu_seconds = predicted * seconds_of(totals) / all;
+  }
+}
+
+// `before` may end with `[rank 3 on HOST] `. Anything else there is the launcher's or the program's.
+Writer writer_after(std::string_view before, Index pid) {
+  constexpr std::string_view kTagStart = "[rank ";
+  const std::size_t start = before.rfind(kTagStart);
+  if (start == npos) return {{pid}};
+  std::string_view tag = before.substr(start + kTagStart.size());
+  const auto rank = parse_number<Index>(take_word(tag));
+  if (!rank || *rank < 0 || !skip(tag, "on ") || tag.empty() || tag.find(']') != tag.size() - 1) return {{pid}};
+  return {{pid, *rank}, tag.substr(0, tag.size() - 1)};
+}
+
 }  // namespace
 
 std::size_t find_text_record(std::string_view line) {
@@ -121,63 +146,68 @@ std::size_t find_text_record(std::string_view line) {
   return last;
 }
 
-void TextLog::read_line(std::string_view line, bool ended) {
+void TextLog::read_line(std::string_view before, std::string_view line, bool ended) {
   skip(line, kPrefix);
   const auto pid = static_cast<Index>(number("the process id", take_until(line, "]: "), 0, kMostCalls));
+  const Writer writer = writer_after(before, pid);
   if (skip(line, "warning: ")) {
     if (!ended) throw DamagedRecord("the line is incomplete");
-    findings_.add_warning(line);
+    findings_.add_warning(writer.process.rank, line);
   } else if (line.starts_with("routine ")) {
-    end_table();
-    table_ = {pid, line.find("why on the CPU") != npos, {.routines = {}, .dry_run = line.find("would") != npos}};
+    start_table(writer, line);
   } else if (line.starts_with("no BLAS call was seen")) {
-    findings_.add_summary(pid, {});
+    findings_.add_summary(writer, {});
   } else if (skip(line, "dry run: ")) {
-    if (table_ && table_->pid == pid) read_dry_run_total(line);
+    if (Table* table = table_of(writer.process)) read_dry_run_total(line, table->summary);
   } else if (line.starts_with("total ") || line.starts_with("- ")) {
     return;  // Sums of the rows above, and advice.
   } else if (const std::size_t arrow = line.find(" -> "); arrow != npos && arrow < line.find("  ")) {
     if (!ended && !line.ends_with(" kernel]")) throw DamagedRecord("the line is incomplete");
-    const LoggedCall call = call_in(pid, line);
-    end_table();
+    const LoggedCall call = call_in(writer, line);
+    end_table(writer.process.rank);
     findings_.add_call(call);
   } else {
-    read_row(pid, line);
+    read_row(writer.process, line);
   }
 }
 
-void TextLog::read_row(Index pid, std::string_view row) {
-  if (!table_ || table_->pid != pid) throw DamagedRecord("it is not a call, a warning or a row of a table");
-  if (table_->summary.routines.size() >= kMostRows) throw DamagedRecord("the table has too many rows");
+void TextLog::read_row(const ProcessId& process, std::string_view row) {
+  Table* const table = table_of(process);
+  if (table == nullptr) throw DamagedRecord("it is not a call, a warning or a row of a table");
+  if (table->summary.routines.size() >= kMostRows) throw DamagedRecord("the table has too many rows");
   const std::string_view name = take_word(row);
   RoutineTotals totals;
   totals.gpu = {take_count(row), take_seconds(row, 6, 0)};
   totals.cpu = {take_count(row), take_seconds(row, 6, 0)};
-  if (table_->has_savings) totals.saved_seconds = take_seconds(row, 3, -kMostSeconds);
+  if (table->has_savings) totals.saved_seconds = take_seconds(row, 3, -kMostSeconds);
   read_reasons(row, totals);
   // The table lacks this column, but a saving is the predicted time less the actual one.
-  if (table_->has_savings) {
+  if (table->has_savings) {
     totals.predicted_cpu_seconds = std::max(0.0, totals.gpu.seconds + totals.cpu.seconds + totals.saved_seconds);
   }
-  table_->summary.routines[std::string(name)] = std::move(totals);
+  table->summary.routines[std::string(name)] = std::move(totals);
 }
 
-// `... would take 1 s, not 2 s (2.0x) ...` gives only the sum of the predictions, so the rows share it by their
-// time.
-void TextLog::read_dry_run_total(std::string_view sentence) {
-  take_until(sentence, ", not ");
-  const double predicted = number("the predicted time", take_until(sentence, " s"), 0, kMostSeconds);
-  const auto seconds_of = [](const RoutineTotals& totals) { return totals.gpu.seconds + totals.cpu.seconds; };
-  const double all = seconds_of(table_->summary.total());
-  if (all == 0) return;
-  for (auto& [name, totals] : table_->summary.routines) {
-    totals.predicted_cpu_seconds = predicted * seconds_of(totals) / all;
-  }
+TextLog::Table* TextLog::table_of(const ProcessId& process) {
+  const auto table = std::ranges::find(tables_, process, &Table::process);
+  return table != tables_.end() ? &*table : nullptr;
 }
 
-void TextLog::end_table() {
-  const std::optional<Table> table = std::exchange(table_, {});
-  if (table && !table->summary.routines.empty()) findings_.add_summary(table->pid, table->summary);
+void TextLog::start_table(const Writer& writer, std::string_view heading) {
+  end_table(writer.process.rank);
+  if (tables_.size() >= kMostOpenTables) end_oldest_table();
+  tables_.push_back({writer.process,
+                     std::string(writer.host),
+                     heading.find("why on the CPU") != npos,
+                     {.routines = {}, .dry_run = heading.find("would") != npos}});
+}
+
+void TextLog::end_table(Index rank) {
+  const auto open = std::ranges::find(tables_, rank, &Table::rank);
+  if (open == tables_.end()) return;
+  const Table table = std::move(*open);
+  tables_.erase(open);
+  if (!table.summary.routines.empty()) findings_.add_summary({table.process, table.host}, table.summary);
 }
 
 }  // namespace blastoff
