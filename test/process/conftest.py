@@ -30,6 +30,8 @@ REFERENCE_BLAS = (
 REFERENCE_LAPACK = (
     Path(os.environ.get("LAPACK_DIR", f"/usr/lib/{platform.machine()}-linux-gnu/lapack")) / "liblapack.so.3"
 )
+# The tests may themselves be running in a cluster's job.
+NOT_INHERITED = ("BLASTOFF", "CLBLAST", "SLURM_", "OMPI_COMM_WORLD_", "PMI_", "PMIX_RANK", "MPI_LOCAL")
 SANITIZERS = sanitizers.runtimes_of(SHIM)
 if SANITIZERS:
     os.environ |= sanitizers.VARIABLES
@@ -72,9 +74,7 @@ def run(tmp_path):
 
     def run_command(*command, cwd=None, stdin="", library_path=None, status=0, timeout=600, **variables):
         log = tmp_path / f"log{next(logs)}.jsonl"
-        inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("BLASTOFF", "CLBLAST"))
-        }
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
         defaults = {
             "LD_PRELOAD": SHIM,
             "XDG_CONFIG_HOME": tmp_path / "config",
@@ -122,6 +122,7 @@ def python(run):
 
 NO_SETTINGS = dict.fromkeys(f"BLASTOFF_{name}" for name in ["MODE", "LOG", "LOG_FORMAT", "LOG_FILE", "CACHE_DIR"])
 TEXT_ON_STDERR = {"BLASTOFF_LOG_FORMAT": None, "BLASTOFF_LOG_FILE": None}
+TWO_DEVICES = {"BLASTOFF_DEVICE": "pocl", "POCL_DEVICES": "pthread pthread", "POCL_MAX_WORK_GROUP_SIZE": 1}
 
 
 @pytest.fixture
