@@ -85,7 +85,7 @@ void Ledger::settle_oldest_if_full() {
   std::vector<std::pair<Index, ProcessId>> by_age;
   by_age.reserve(waiting_.size());
   for (const auto& [id, process] : waiting_) by_age.emplace_back(process.last_call, id);
-  std::ranges::sort(by_age);
+  std::ranges::sort(by_age, {}, &std::pair<Index, ProcessId>::first);
   settled_early_.resize(kLinuxPids);
   for (const auto& [last_call, id] : by_age) {
     if (entries <= kMostEntries / 2) break;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
+#include <tuple>
 
 #include "core/parameters.h"
 #include "core/precision.h"
@@ -22,7 +22,8 @@ struct ProcessId {
   Index pid = 0;
   Index rank = kNoRank;
 
-  auto operator<=>(const ProcessId&) const = default;
+  bool operator==(const ProcessId&) const = default;
+  bool operator<(const ProcessId& other) const { return std::tie(pid, rank) < std::tie(other.pid, other.rank); }
 };
 
 struct Writer {
