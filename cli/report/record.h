@@ -5,6 +5,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string_view>
+#include <tuple>
 
 #include "core/parameters.h"
 #include "core/precision.h"
@@ -14,8 +15,24 @@ namespace blastoff {
 // By parameter. Those that the record lacks are empty.
 using LoggedSizes = std::array<std::optional<double>, kParameterCount>;
 
-struct LoggedCall {
+inline constexpr Index kNoRank = -1;
+
+// Ranks on different hosts may have one process id.
+struct ProcessId {
   Index pid = 0;
+  Index rank = kNoRank;
+
+  bool operator==(const ProcessId&) const = default;
+  bool operator<(const ProcessId& other) const { return std::tie(pid, rank) < std::tie(other.pid, other.rank); }
+};
+
+struct Writer {
+  ProcessId process;
+  std::string_view host{};  // Of a rank.
+};
+
+struct LoggedCall {
+  Writer writer;
   std::string_view routine;
   LoggedSizes sizes;
   std::optional<double> work;
