@@ -45,6 +45,7 @@ ThreadCount blis_variable(const std::string& name) {
 // Empty if the library does not say.
 ThreadCount thread_count_of(void* library, const std::filesystem::path& file) {
   if (void* function = openblas_function(library, "get_num_threads")) return as_count(function);
+  if (void* function = dlsym(library, "lbt_get_num_threads")) return as_count(function);
   if (void* function = dlsym(library, "MKL_Domain_Get_Max_Threads")) {
     constexpr int kBlasDomain = 1;
     return [function] { return reinterpret_cast<int (*)(int)>(function)(kBlasDomain); };

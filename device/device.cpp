@@ -25,12 +25,12 @@ MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>&
   return {bytes, device.max_buffer_bytes, device.is_cpu ? 1 : kLeastPanelBytes};
 }
 
-Device::Device(DeviceInfo chosen, const Settings& settings)
+Device::Device(DeviceInfo chosen, const Settings& settings, Device* beside)
     : info(std::move(chosen)),
       limits(limits_of(info, settings.device_memory)),
       context(info.handle),
       workspace(context),
-      pool(cpu_share(settings.placement)),
+      pool(beside != nullptr ? beside->pool : own_pool.emplace(cpu_share(settings.placement))),
       uploader(context, info.handle, pool, ledger),
       downloader(context, info.handle, pool, ledger) {
   // A CPU gains nothing from overlap, and PoCL 3 can abort when one kernel runs on two queues at once.

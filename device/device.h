@@ -13,7 +13,8 @@ MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>&
 
 // An open device with everything that a call streams through. One thread uses it at a time.
 struct Device {
-  Device(DeviceInfo chosen, const Settings& settings);
+  // Beside another device, it uses that one's copy threads.
+  Device(DeviceInfo chosen, const Settings& settings, Device* beside = nullptr);
 
   // After a failure: waits until nothing is running, and frees the workspace. Returns the failure that
   // stopped the downloads, if any. It is the earliest, so it may be the cause of the one that the caller saw.
@@ -25,7 +26,8 @@ struct Device {
   // Kernels on different queues overlap, so one's last work-groups do not leave the device half idle.
   std::vector<cl::CommandQueue> compute_queues;
   Workspace workspace;
-  CopyPool pool;
+  std::optional<CopyPool> own_pool;
+  CopyPool& pool;
   Ledger ledger;  // Must get every command that a download depends on.
   Uploader uploader;
   Downloader downloader;

@@ -2,7 +2,7 @@
 find_path(SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
 
 add_layer(dispatcher
-  SOURCES device_session.cpp dispatcher.cpp driver_needs.cpp host_guards.cpp last_thread.cpp
+  SOURCES device_session.cpp device_team.cpp dispatcher.cpp driver_needs.cpp host_guards.cpp last_thread.cpp
           log.cpp log_format.cpp log_sink.cpp models.cpp
           offloader.cpp profiling.cpp router.cpp summary.cpp totals_file.cpp
   USES calibration cpu_lapack)

@@ -11,8 +11,8 @@ constexpr int kFailuresToRetire = 3;
 
 }  // namespace
 
-DeviceSession::DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn)
-    : settings_(settings), warn_(std::move(warn)), device_(chosen, settings) {
+DeviceSession::DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn, Device* beside)
+    : settings_(settings), warn_(std::move(warn)), device_(chosen, settings, beside) {
   forget_kernels();
 }
 
@@ -43,7 +43,6 @@ const char* DeviceSession::build_kernels(const Routine& routine) try {
 }
 
 Outcome DeviceSession::run(const Routine& routine, const Task& task) {
-  has_run_[index_of(routine.id)] = true;
   if (device_.info.supports(routine.precision)) return run_and_measure(task);
   return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
                                                         : "the device's FP32 is not IEEE arithmetic");

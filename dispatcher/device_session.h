@@ -21,7 +21,7 @@ struct Outcome {
 // The open device and its kernels. Runs tasks on them and keeps count of failures. Used from one thread.
 class DeviceSession {
  public:
-  DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn);
+  DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn, Device* beside = nullptr);
 
   Device& device() { return device_; }
   KernelLibrary& kernels() { return *kernels_; }
@@ -32,6 +32,7 @@ class DeviceSession {
 
   // Whether the routine has yet to run. Its first call may start the driver's compiler.
   bool is_new(const Routine& routine) const { return !has_run_[index_of(routine.id)]; }
+  void note_run(const Routine& routine) { has_run_[index_of(routine.id)] = true; }
   // Returns why the device could not, or null.
   const char* build_kernels(const Routine& routine);
   Outcome run(const Routine& routine, const Task& task);

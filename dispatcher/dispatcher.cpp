@@ -1,5 +1,6 @@
 #include "dispatcher/dispatcher.h"
 
+#include "core/split.h"
 #include "cpu_fallback/cpu_level3.h"
 #include "cpu_fallback/lapack_finisher.h"
 #include "dispatcher/inside_engine.h"
@@ -7,6 +8,8 @@
 
 namespace blastoff {
 namespace {
+
+constexpr const char* kOutOfResources = "the process is out of memory or threads";
 
 // A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so it
 // is left out of the thread's clock.
@@ -91,12 +94,37 @@ std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
     const auto* factorization = std::get_if<Factorization>(&job.task);
     if (factorization != nullptr && !LapackFinisher(request.routine, request.gemm, *factorization).is_possible())
       return {decision, Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need")};
-    return {decision, offloader_.run(request.call.routine(), job.task)};
+    return {decision, run_in_shares(request, job.task, decision.shares)};
   } catch (const std::exception&) {
-    constexpr const char* kReason = "the process is out of memory or threads";
-    log_.warn(kReason);
-    return {{}, Outcome::declined(kReason)};
+    log_.warn(kOutOfResources);
+    return {{}, Outcome::declined(kOutOfResources)};
   }
+}
+
+Outcome Dispatcher::run_in_shares(const Request& request, const Task& task, const Shares& shares) {
+  const Routine& routine = request.call.routine();
+  const std::vector<Part> parts =
+      shares.cpu > 0 ? split_task(task, {1 - shares.cpu, shares.cpu}) : std::vector<Part>{};
+  if (parts.size() < 2) return offloader_.run(routine, task, shares.devices);
+
+  Outcome on_cpu{.use = {.device = "CPU", .kernel = ""}};
+  Outcome on_devices = Outcome::declined(kOutOfResources);
+  std::vector<Task> whole_part{parts[0].task};
+  try {
+    on_devices = offloader_.run(routine, parts[0].task, shares.devices, [&] {
+      const InsideEngine inside;
+      finish_on_cpu(request, parts[1].task);
+      on_cpu.execution.wrote_output = true;
+    });
+  } catch (const std::exception&) {
+    log_.warn(kOutOfResources);
+  }
+  if (!on_cpu.execution.wrote_output) return on_devices;
+  if (!on_devices.execution.wrote_output) on_devices.execution.remaining = std::move(whole_part);
+  Outcome whole;
+  add_part(whole, std::move(on_devices), parts[0].share);
+  add_part(whole, std::move(on_cpu), parts[1].share);
+  return whole;
 }
 
 void Dispatcher::record(const CallRecord& call) {

@@ -21,6 +21,7 @@ class Dispatcher {
 
  private:
   std::pair<Decision, Outcome> try_device(const Request& request);
+  Outcome run_in_shares(const Request& request, const Task& task, const Shares& shares);
   void record(const CallRecord& call);
 
   Settings settings_;

@@ -54,6 +54,13 @@ std::string bytes_text(Index bytes) {
   return amount < 1e9 ? fmt::format("{:.1f} MB", amount / 1e6) : fmt::format("{:.1f} GB", amount / 1e9);
 }
 
+std::string workers_text(const DeviceUse& use) {
+  std::string text;
+  for (const PartUse& part : use.parts)
+    text += fmt::format("{}{:.0f}% {}", text.empty() ? "" : " + ", 100 * part.share, part.worker);
+  return text.empty() ? std::string(use.device) : text;
+}
+
 const char* route_of(const CallRecord& record) { return record.offloaded ? "gpu" : "cpu"; }
 
 // In a dry run nothing waits.
@@ -70,7 +77,7 @@ std::string call_as_text(const Settings& settings, const CallRecord& record) {
                   call.routine().name.data(), sizes, route_of(record), seconds * 1e3, forecast.cpu_seconds * 1e3,
                   forecast.gpu_seconds * 1e3, bytes_text(use.bytes_up + use.bytes_down),
                   waited > 0 ? fmt::format("; {:.3f} ms of start-up", waited * 1e3) : "", reason,
-                  offloaded ? fmt::format(" [{}, {} kernel]", use.device, use.kernel) : ""));
+                  offloaded ? fmt::format(" [{}, {} kernel]", workers_text(use), use.kernel) : ""));
 }
 
 std::string call_as_json(const Settings& settings, const CallRecord& record) {
@@ -96,6 +103,8 @@ std::string call_as_json(const Settings& settings, const CallRecord& record) {
                  {"device_position", use.position},
                  {"kernel", use.kernel},
                  {"device_memory_bytes", use.memory_bytes}});
+  for (const auto& [worker, position, share] : use.parts)
+    json["parts"].push_back({{"device", worker}, {"device_position", position}, {"share", share}});
   return json_line(json);
 }
 

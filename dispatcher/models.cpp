@@ -5,6 +5,7 @@
 #include "calibration/profile_store.h"
 #include "dispatcher/host_guards.h"
 #include "dispatcher/inside_engine.h"
+#include "policy/sharing.h"
 
 namespace blastoff {
 namespace {
@@ -23,7 +24,7 @@ void time_on_cpu(const std::function<void()>& timing) {
 
 Prediction Models::Pair::predict(const Job& job) const {
   if (job.work == 0 || job.cpu_only != nullptr) return {};
-  if (is_measured()) return blastoff::predict(*cpu, *device, job.task);
+  if (is_measured()) return (shares_calls ? predict_shared : blastoff::predict)(*cpu, *device, job.task);
   return blastoff::predict(CpuModel::assumed(threads), DeviceModel::assumed(), job.task);
 }
 
@@ -41,7 +42,8 @@ Models::Models(Settings& settings, const std::string& own_folder) : settings_(se
   if (settings.profile.empty()) return;
   try {
     const Profile profile = read_profile(settings.profile, own_folder);
-    named_ = {&cpus_.emplace_back(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads};
+    named_ = {&cpus_.emplace_back(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads,
+              settings.shares_calls()};
     if (const auto& cap = settings.device_memory) {
       devices_.back().cap_memory(
           static_cast<double>(cap->bytes(std::llround(std::min(profile.device->memory_bytes, 1e18)))));
@@ -82,7 +84,7 @@ Models::Pair Models::find(const CpuFunction& gemm) {
            seek_device ? load_profile(device_profile_file(settings_)).device : std::nullopt});
     lock.lock();
   }
-  return {cpu_[{&library, threads}], device_, threads};
+  return {cpu_[{&library, threads}], device_, threads, settings_.shares_calls()};
 }
 
 bool Models::check_device(Offloader& offloader) {

@@ -18,6 +18,7 @@ class Models {
     const CpuModel* cpu = nullptr;
     const DeviceModel* device = nullptr;
     int threads = 1;
+    bool shares_calls = false;
 
     bool is_measured() const { return cpu != nullptr && device != nullptr; }
     Prediction predict(const Job& job) const;  // Zero for a call that no device could take.

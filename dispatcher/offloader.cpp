@@ -53,18 +53,20 @@ std::future<void> Offloader::post(std::function<void()> task) {
     const BlockedSignals blocked;
     // Other programs may want the device's memory.
     thread_.emplace("blastoff-feed", [this] {
-      if (session_ && unavailable_ == nullptr) session_->device().workspace.release();
+      if (team_ && unavailable_ == nullptr) team_->release_memory();
     });
     std::atexit(stop_at_exit);
   });
   return thread_->post(std::move(task));
 }
 
-Outcome Offloader::run(const Routine& routine, const Task& task) {
+Outcome Offloader::run(const Routine& routine, const Task& task, const std::vector<double>& weights,
+                       const std::function<void()>& meanwhile) {
   if (const char* reason = obstacle()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
   Outcome outcome;
-  std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, asked_at); });
+  std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, weights, asked_at); });
+  if (meanwhile) meanwhile();
   // A thread that sleeps takes long to wake, and may wake on the CPU of one of its BLAS's threads.
   const ScopedCount counted(callers_);
   while (callers_ == 1 && steady_seconds() < asked_at + kLongestPollSeconds &&
@@ -100,7 +102,7 @@ const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor)
       reason = unavailable_;
       return;
     }
-    start_up(Stage::foreground, [&] { visitor(*session_); });
+    start_up(Stage::foreground, [&] { visitor(team_->lead()); });
   }).get();
   return reason;
 }
@@ -126,26 +128,29 @@ void Offloader::try_to_open(Stage stage, const std::function<void()>& step) {
 }
 
 void Offloader::choose_device() {
-  if (chosen_ || unavailable_ != nullptr) return;
+  if (!chosen_.empty() || unavailable_ != nullptr) return;
   use_process_affinity();
   try_to_open(Stage::loading_drivers, [this] {
     if (!names_a_device(settings_) && settings_.mode != Route::gpu) require_signs_of_a_gpu();
     require_room_for_a_driver();
-    chosen_ = select_device(list_and_save_devices(settings_), settings_);
+    chosen_ = select_devices(list_and_save_devices(settings_), settings_);
   });
 }
 
 bool Offloader::open(bool in_background) {
   choose_device();
-  if (!session_ && unavailable_ == nullptr) {
+  if (!team_ && unavailable_ == nullptr) {
     try_to_open(in_background ? Stage::background : Stage::foreground,
-                [this] { pool_ = &session_.emplace(*chosen_, settings_, warn_).device().pool; });
+                [this] { pool_ = &team_.emplace(chosen_, settings_, warn_).lead().device().pool; });
   }
   return unavailable_ == nullptr && can_compile();
 }
 
 bool Offloader::can_compile() {
-  const char* obstacle = obstacle_to_compiling(session_->device().info);
+  const char* obstacle = nullptr;
+  for (const DeviceInfo& device : chosen_) {
+    if (obstacle == nullptr) obstacle = obstacle_to_compiling(device);
+  }
   if (obstacle != nullptr) retire(obstacle, opening_fault_ = obstacle);
   return obstacle == nullptr;
 }
@@ -155,21 +160,22 @@ void Offloader::retire(const char* reason, const std::string& cause) {
   unavailable_ = reason;
 }
 
-Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, double asked_at) {
+Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, const std::vector<double>& weights,
+                                     double asked_at) {
   if (!open(false)) return Outcome::declined(unavailable_);
   Outcome outcome;
   double waited = std::max(0.0, ready_at_ - asked_at);
-  if (session_->is_new(routine)) {
-    start_up(Stage::foreground, [&] { outcome = Outcome::declined(session_->build_kernels(routine)); });
+  if (team_->is_new(routine)) {
+    start_up(Stage::foreground, [&] { outcome = Outcome::declined(team_->build_kernels(routine)); });
     waited = ready_at_ - asked_at;
     // Some drivers finish compiling at a kernel's first launch.
     const HandlerGuard guard;
-    if (outcome.is_complete()) outcome = session_->run(routine, task);
+    if (outcome.is_complete()) outcome = team_->run(routine, task, weights);
     std::atexit(stop_at_exit);
   } else {
-    outcome = session_->run(routine, task);
+    outcome = team_->run(routine, task, weights);
   }
-  if (session_->keeps_failing()) unavailable_ = "the device kept failing";
+  if (team_->lead().keeps_failing()) unavailable_ = "the device kept failing";
   outcome.start_up_seconds = waited;
   return outcome;
 }

@@ -5,8 +5,7 @@
 
 #include "calibration/stopwatch.h"
 #include "core/fork_gate.h"
-#include "device/serial_thread.h"
-#include "dispatcher/device_session.h"
+#include "dispatcher/device_team.h"
 
 namespace blastoff {
 
@@ -17,13 +16,19 @@ class Offloader {
  public:
   Offloader(const Settings& settings, Warn warn);
 
-  Outcome run(const Routine& routine, const Task& task);
+  // `weights` share the task among the devices, as in Shares. The caller does `meanwhile`, if it is set, unless the
+  // task is declined at once.
+  Outcome run(const Routine& routine, const Task& task, const std::vector<double>& weights = {1},
+              const std::function<void()>& meanwhile = {});
   // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
   bool start_in_background();
   // For after that call. It waits for the drivers, and leaves the device opening.
   void continue_in_background();
   // Runs the visitor on our thread, and rethrows what it throws. Returns why it could not, or null.
   const char* visit(const std::function<void(DeviceSession&)>& visitor);
+
+  // From a visitor.
+  std::vector<DeviceSession*> partners() { return team_->partners(); }
 
   // Before a call on the CPU.
   void stand_aside() const {
@@ -53,7 +58,8 @@ class Offloader {
   bool can_compile();
   void retire(const char* reason, const std::string& cause);
   void start_up(Stage stage, const std::function<void()>& step);
-  Outcome run_on_own_thread(const Routine& routine, const Task& task, double asked_at);
+  Outcome run_on_own_thread(const Routine& routine, const Task& task, const std::vector<double>& weights,
+                            double asked_at);
 
   const Settings& settings_;
   Warn warn_;
@@ -65,8 +71,8 @@ class Offloader {
   std::atomic<const char*> unavailable_{nullptr};
   std::once_flag thread_made_;
   std::optional<SerialThread> thread_;
-  std::optional<DeviceInfo> chosen_;
-  std::optional<DeviceSession> session_;
+  std::vector<DeviceInfo> chosen_;
+  std::optional<DeviceTeam> team_;
   std::string opening_fault_;
   double opening_seconds_ = 0;
   double ready_at_ = 0;

@@ -43,6 +43,12 @@ std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& ti
                static_cast<double>(session.device().limits.total_bytes),
                gemm_speed(session, Precision::s, effort),
                gemm_speed(session, Precision::d, effort)};
+    for (DeviceSession* partner : offloader.partners()) {
+      PartnerProfile& own = profile.partners.emplace_back();
+      if (partner == nullptr) continue;
+      own = {partner->device().info.name, gemm_speed(*partner, Precision::s, effort).flops,
+             gemm_speed(*partner, Precision::d, effort).flops};
+    }
   });
   if (obstacle != nullptr) return {};
 

@@ -2,12 +2,20 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "core/engine_api.h"
 
 namespace blastoff {
 
-// What the device did for a call.
+// One worker's part of a call that was split.
+struct PartUse {
+  std::string_view worker;  // A device's name, or "CPU".
+  std::string position;
+  double share;
+};
+
+// What the devices did for a call. The names are the first one's, and the bytes are totals.
 struct DeviceUse {
   std::string_view device;
   std::string_view kernel;
@@ -15,6 +23,7 @@ struct DeviceUse {
   Index bytes_down = 0;
   Index memory_bytes = 0;
   std::string position{};  // Tells devices of one name apart.
+  std::vector<PartUse> parts{};
 };
 
 struct CallRecord {

@@ -47,6 +47,13 @@ Decision Router::decide(const Request& request, const Job& job, bool wants_forec
     const Models::Pair models = models_.find(request.gemm);
     decision.forecast = forecast_of(job, models, models.predict(job));
   }
+  // A call that a rule sends to the devices goes to them all, and not to the CPU.
+  if (ruling.route == Route::gpu && settings_.shares_calls()) {
+    const DeviceModel* device = models_.find(request.gemm).device;
+    const bool is_known = device != nullptr && !device->profile().partners.empty();
+    decision.shares.devices =
+        is_known ? device->profile().all_flops(request.call.precision()) : std::vector<double>{};
+  }
   if (!settings_.dry_run || !decision.offload) return decision;
   return as_dry_run(decision, models_.find(request.gemm).start_up_seconds());
 }
@@ -71,7 +78,7 @@ Decision Router::by_cost(const Request& request, const Job& job) {
   if (step == StartUpStep::proceed) {
     const Stopwatch stopwatch;
     if (!settings_.dry_run && models_.check_device(offloader_)) forecast.start_up_seconds = stopwatch.seconds();
-    return {true, kDeviceIsFaster, forecast};
+    return {true, kDeviceIsFaster, forecast, {}, prediction.shares};
   }
   return {false,
           kStartUpOverlapped,
@@ -80,7 +87,9 @@ Decision Router::by_cost(const Request& request, const Job& job) {
 }
 
 Decision Router::before_calibration(const Request& request, const Job& job, const Models::Pair& models) {
-  const Prediction assumed = models.predict(job);
+  Prediction assumed = models.predict(job);
+  // No library reduces a matrix at nearly the assumed rate, and one such call may be all that a program makes.
+  if (is_spectral(request.call.operation())) assumed.cpu_seconds *= kMostLapackSlowdown;
   Decision decision{false, "too little work so far to repay a calibration", forecast_of(job, models, assumed)};
   if (cannot_calibrate_) return {false, "the device could not be calibrated", decision.forecast};
 

@@ -10,6 +10,7 @@ struct Decision {
   const char* reason = nullptr;
   Forecast forecast{};
   FollowUp follow_up{};
+  Shares shares{};
 };
 
 // Gives each call its route: by the user's rules, then the cost model, then what start-up would cost. On the way it

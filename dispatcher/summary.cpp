@@ -16,7 +16,8 @@ constexpr std::size_t kReasonsShown = 2;
 constexpr const char* kNoCalls =
     "no BLAS call was seen. Likely causes: the program made none, or only to Fortran level 1 or to "
     "LAPACK routines that are not intercepted; its BLAS is "
-    "linked statically, or opened by handle as Julia's is; a child did the work, and has its own summary unless it "
+    "linked statically, or opened by handle as Julia's is, which needs `blastoff run`; a child did the work, and "
+    "has its own summary unless it "
     "lost LD_PRELOAD (sudo, env -i, a container)";
 
 template <class Map>

@@ -76,16 +76,17 @@ void check_known_answer(const Device& device, GemmKernels& kernels) {
   kernels.pack_b(bench.stream(), bench.matrix(precision, k, n, b), packed_b);
   kernels.multiply(bench.stream(), {packed_a, packed_b, k, result, Accumulate::add});
 
-  std::vector<Scalar> left_over = bench.read(result);
+  std::vector<Scalar> expected;
+  for (Index i = 0; i < m * n; ++i) expected.push_back(c(i % m, i / m));
   for (Index l = 0; l < k; ++l) {
     std::vector<Scalar> column;
     for (Index i = 0; i < m; ++i) column.push_back(std::conj(a(i, l)));
     for (Index j = 0; j < n; ++j) {
       const Scalar factor = b(l, j);
-      for (Index i = 0; i < m; ++i) left_over.data()[i + j * m] -= column.data()[i] * factor;
+      for (Index i = 0; i < m; ++i) expected.data()[i + j * m] += column.data()[i] * factor;
     }
   }
-  require_equal(stored_in(left_over, m), c, m, n);
+  require_equal(stored_in(bench.read(result), m), stored_in(expected, m), m, n);
 }
 
 // L L^H upside down, so that every pivot comes from the far end.

@@ -4,7 +4,8 @@ find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 add_layer(policy
   SOURCES cost_model.cpp cpu_share.cpp files.cpp lapack_model.cpp launcher.cpp launcher_process.cpp policy_file.cpp
-          profile.cpp routine_names.cpp rules.cpp setting_table.cpp settings.cpp start_up.cpp text.cpp time_fit.cpp
+          profile.cpp routine_names.cpp rules.cpp setting_table.cpp settings.cpp sharing.cpp start_up.cpp text.cpp
+          time_fit.cpp
           workload.cpp
   USES jobs nlohmann_json::nlohmann_json)
 target_include_directories(policy SYSTEM PRIVATE ${TOML_INCLUDE_DIR})

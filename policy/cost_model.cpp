@@ -67,7 +67,7 @@ double chain_length(const Workload& load) {
 
 // The kernel computes whole tiles, and a last wave of them takes as long however few it has. That is what rules out
 // small, deep outputs on a device with slow FP64.
-double kernel_seconds(const DeviceProfile& device, const Workload& load) {
+double seconds_in_kernel(const DeviceProfile& device, const Workload& load) {
   const auto& [flops, tile_flops] = device.speed(load.precision);
   if (load.family == Family::below_level_3) return 2 * load.real_work / flops;
   constexpr auto kTile = static_cast<double>(KernelSpeed::kTile);
@@ -114,7 +114,7 @@ TimeFit fit_device(const DeviceProfile& profile) {
   for (const auto& [trial, seconds] : profile.timings) {
     if (routine(trial.routine).is_lapack()) continue;
     const Workload load = workload_of(trial);
-    const double kernel = std::min(kernel_seconds(profile, load), 0.95 * seconds);
+    const double kernel = std::min(seconds_in_kernel(profile, load), 0.95 * seconds);
     samples.push_back({load, device_terms(profile, load), std::sqrt(seconds * seconds - kernel * kernel)});
   }
   return TimeFit(samples);
@@ -139,15 +139,16 @@ double CpuModel::lapack_seconds(const Workload& load) const {
   return lapack_.seconds(load, product).value_or(product + load.lapack.reread_bytes / kCpuRereadRate);
 }
 
-double CpuModel::seconds(const Task& task) const {
-  return sum_over_workloads(task, [&](const Workload& load) {
-    if (load.family == Family::lapack) {
-      Workload values_only = load;
-      values_only.lapack.has_vectors = false;
-      return std::lerp(lapack_seconds(values_only), lapack_seconds(load), load.lapack.share_of_vectors);
-    }
+double CpuModel::seconds(const Workload& load) const {
+  if (load.family != Family::lapack)
     return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
-  });
+  Workload values_only = load;
+  values_only.lapack.has_vectors = false;
+  return std::lerp(lapack_seconds(values_only), lapack_seconds(load), load.lapack.share_of_vectors);
+}
+
+double CpuModel::seconds(const Task& task) const {
+  return sum_over_workloads(task, [this](const Workload& load) { return seconds(load); });
 }
 
 DeviceModel::DeviceModel(const DeviceProfile& profile)
@@ -168,6 +169,12 @@ double DeviceModel::seconds_in_turn(const Workload& load) const {
          fit_.sum({1, load.a_bytes + load.b_bytes, load.c_bytes});
 }
 
+double DeviceModel::kernel_seconds(const Workload& load) const { return seconds_in_kernel(profile_, load); }
+
+double DeviceModel::copying_seconds(const Workload& load) const {
+  return fit_.sum(device_terms(profile_, load)) * fit_.correction(load);
+}
+
 double DeviceModel::seconds(const Task& task) const {
   return sum_over_workloads(task, [&](const Workload& load) {
     if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
@@ -175,8 +182,7 @@ double DeviceModel::seconds(const Task& task) const {
       const double product = seconds_in_turn(load);
       return lapack_.seconds(load, product).value_or(product + guessed_beyond_product(load.lapack));
     }
-    return std::hypot(kernel_seconds(profile_, load),
-                      fit_.sum(device_terms(profile_, load)) * fit_.correction(load));
+    return std::hypot(kernel_seconds(load), copying_seconds(load));
   });
 }
 

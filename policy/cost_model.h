@@ -12,6 +12,7 @@ class CpuModel {
   static CpuModel assumed(int threads);
 
   double seconds(const Task& task) const;
+  double seconds(const Workload& load) const;
   const LapackModel& lapack() const { return lapack_; }
   const CpuProfile& profile() const { return profile_; }
 
@@ -32,6 +33,9 @@ class DeviceModel {
 
   // Infinite if the device cannot do the precision.
   double seconds(const Task& task) const;
+  // Its two parts, which overlap, for level 3.
+  double kernel_seconds(const Workload& load) const;
+  double copying_seconds(const Workload& load) const;
   const LapackModel& lapack() const { return lapack_; }
   void cap_memory(double bytes) { profile_.memory_bytes = std::clamp(bytes, 1.0, profile_.memory_bytes); }
   const DeviceProfile& profile() const { return profile_; }
@@ -45,12 +49,20 @@ class DeviceModel {
   LapackModel lapack_;
 };
 
+// Who does how much of a call.
+struct Shares {
+  std::vector<double> devices{
+      1};          // Weights, in the order of the devices. If empty, nothing is known of their speed.
+  double cpu = 0;  // Of the whole.
+};
+
 struct Prediction {
   double cpu_seconds = 0;
   double gpu_seconds = 0;
   double least_speed_up = 1;  // That must be predicted for the call to be offloaded.
   bool is_guess = false;      // For a LAPACK operation that has not been timed on both routes.
   bool fits = true;           // Level 3 always does, in tiles.
+  Shares shares{};
 
   double saving() const { return cpu_seconds - gpu_seconds; }
   // Why the call should stay on the CPU even if the device is open. Null if it should not.

@@ -73,6 +73,13 @@ std::vector<Timing> parse_timings(const Json& part) {
 
 }  // namespace
 
+std::vector<double> DeviceProfile::all_flops(Precision precision) const {
+  std::vector<double> flops{speed(precision).flops};
+  for (const PartnerProfile& partner : partners)
+    flops.push_back(is_double(precision) ? partner.double_flops : partner.single_flops);
+  return flops;
+}
+
 std::string format_profile(const Profile& profile) {
   std::string text = fmt::format("{{\n  \"format\": {}", kProfileFormat);
   if (const auto& cpu = profile.cpu) {
@@ -80,16 +87,18 @@ std::string format_profile(const Profile& profile) {
         "cpu", {{"processor", cpu->processor}, {"library", cpu->library}, {"threads", cpu->threads}}, cpu->timings);
   }
   if (const auto& device = profile.device) {
-    text += format_part("device",
-                        {{"name", device->name},
-                         {"identity", device->identity},
-                         {"start_up_seconds", device->start_up_seconds},
-                         {"memory_bytes", device->memory_bytes},
-                         {"single_flops", device->single_speed.flops},
-                         {"single_tile_flops", device->single_speed.tile_flops},
-                         {"double_flops", device->double_speed.flops},
-                         {"double_tile_flops", device->double_speed.tile_flops}},
-                        device->timings);
+    nlohmann::ordered_json fields{{"name", device->name},
+                                  {"identity", device->identity},
+                                  {"start_up_seconds", device->start_up_seconds},
+                                  {"memory_bytes", device->memory_bytes},
+                                  {"single_flops", device->single_speed.flops},
+                                  {"single_tile_flops", device->single_speed.tile_flops},
+                                  {"double_flops", device->double_speed.flops},
+                                  {"double_tile_flops", device->double_speed.tile_flops}};
+    for (const auto& [name, single_flops, double_flops] : device->partners)
+      fields["partners"].push_back(
+          {{"name", name}, {"single_flops", single_flops}, {"double_flops", double_flops}});
+    text += format_part("device", fields, device->timings);
   }
   return text + "\n}\n";
 }
@@ -113,6 +122,10 @@ Profile parse_profile(std::string_view text) try {
                       parse_speed(device, "single"),
                       parse_speed(device, "double"),
                       parse_timings(device)};
+    for (const Json& partner : device.value("partners", Json::array())) {
+      profile.device->partners.push_back(
+          {partner.at("name"), number(partner, "single_flops", 0), number(partner, "double_flops", 0)});
+    }
   }
   return profile;
 } catch (const Json::exception& error) {

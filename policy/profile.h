@@ -27,6 +27,13 @@ struct KernelSpeed {
   double tile_flops = 0;  // With an output of one tile, which leaves most of a device idle.
 };
 
+// A device that takes parts of calls beside the first. Its link is taken to be as fast as that one's.
+struct PartnerProfile {
+  std::string name;
+  double single_flops = 0;
+  double double_flops = 0;
+};
+
 struct DeviceProfile {
   std::string name;
   std::string identity;  // The driver and the kernels. If it changes, the timings no longer hold.
@@ -35,8 +42,11 @@ struct DeviceProfile {
   KernelSpeed single_speed{};
   KernelSpeed double_speed{};
   std::vector<Timing> timings{};
+  std::vector<PartnerProfile> partners{};
 
   const KernelSpeed& speed(Precision precision) const { return is_double(precision) ? double_speed : single_speed; }
+  // Of this device and then of each partner.
+  std::vector<double> all_flops(Precision precision) const;
 };
 
 struct Profile {

@@ -117,6 +117,8 @@ Index MemoryCap::bytes(Index device_bytes) const {
   return std::llround(std::min(total, is_percentage ? total * amount / 100 : amount));
 }
 
+bool Settings::shares_calls() const { return lower_case(device) == "all" || device.find(',') != std::string::npos; }
+
 void Settings::add_problem(const std::string& problem) {
   if (problems.empty()) rules.insert(rules.begin(), {Route::cpu, "a setting is invalid"});
   problems += (problems.empty() ? "" : "; ") + problem;

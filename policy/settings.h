@@ -51,6 +51,8 @@ struct Settings {
   // Names what is wrong. Unless it is empty, every call stays on the CPU.
   std::string problems;
 
+  // Whether `device` is `all` or a list, so that one call may be split over several workers.
+  bool shares_calls() const;
   void add_problem(const std::string& problem);
 };
 

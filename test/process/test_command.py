@@ -36,7 +36,7 @@ def test_help(blastoff, command):
         (["explain", "a\x1b[2J", "5"], 1, r"a\x1b[2J"),
         (["explain", "dgemm", "5", "--profile=h200"], 1, "nor an installed one: h100"),
         (["explain", "dgemm", "5x6"], 1, "dgemm takes 3 sizes"),
-        (["bench", "dgemv"], 1, "not a standard level-3 routine"),
+        (["bench", "dgemv"], 1, "not a standard level-3 or LAPACK routine"),
         (["bench", "--sizes", "10000000"], 1, "too large"),
         (["bench", "--sizes", "5y5"], 1, "'5y5' is not a size"),
         (["tune", "--seconds", "0"], 2, "--seconds"),
@@ -72,7 +72,11 @@ def test_run_leaves_arguments_input_and_files_alone(blastoff, tmp_path):
     result = blastoff(
         "run", "--", "sh", "-c", script, "sh", *words, stdin="in", TMPDIR=tmp_path / "tmp", LD_PRELOAD="libm.so.6"
     )
-    assert result.stdout == "".join(f"<{word}>" for word in words) + f"in{BUILD}/lib/libblastoff.so:libm.so.6\n"
+    assert (
+        result.stdout
+        == "".join(f"<{word}>" for word in words)
+        + f"in{BUILD}/lib/libblastoff.so:{BUILD}/lib/libblastoff_by_handle.so:libm.so.6\n"
+    )
     assert result.stderr.count("no BLAS call was seen") == 1
     assert list((tmp_path / "tmp").iterdir()) == []
 

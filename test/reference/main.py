@@ -19,7 +19,7 @@ def main():
     parser.add_argument("--precisions", default="sdcz")
     parser.add_argument("--sizes", type=int, nargs="+", required=True)
     parser.add_argument("--rounds", type=int, required=True)
-    parser.add_argument("--route", choices=["gpu", "cpu", "either"], default="gpu")
+    parser.add_argument("--route", choices=["gpu", "cpu", "either", "any"], default="gpu")
     parser.add_argument("--hazards", nargs="+", default=["none", "none", "non-finite"])
     parser.add_argument("--fresh-buffers", action="store_true")
     options = parser.parse_args()
@@ -34,7 +34,9 @@ def main():
         if options.fresh_buffers:
             free_device_buffers()
         family(case)
-        assert options.route in ("either", case.record["route"]), f"{case.record['reason']}: {case.description}"
+        assert options.route in ("either", "any", case.record["route"]), (
+            f"{case.record['reason']}: {case.description}"
+        )
         if options.route == "either":
             for _ in range(2):  # One may meet a fault of its own.
                 succeed_on_the_device()

@@ -1,0 +1,119 @@
+#include "dispatcher/device_team.h"
+
+#include <numeric>
+
+#include "core/split.h"
+
+namespace blastoff {
+namespace {
+
+// A failure on the way leaves the whole part to the CPU.
+Outcome run_part(DeviceSession& session, const Routine& routine, const Task& task) {
+  Outcome outcome = session.run(routine, task);
+  if (!outcome.execution.wrote_output) outcome.execution.remaining = {task};
+  return outcome;
+}
+
+}  // namespace
+
+DeviceTeam::DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& settings, const Warn& warn)
+    : lead_(chosen.front(), settings, warn), partners_(chosen.size() - 1) {
+  for (std::size_t i = 1; i < chosen.size(); ++i) {
+    try {
+      partners_[i - 1] = std::make_unique<Partner>(chosen[i], settings, warn, lead_.device());
+    } catch (const std::exception& error) {
+      warn("not using " + chosen[i].name + ": " + describe(error));
+    }
+  }
+}
+
+std::vector<DeviceSession*> DeviceTeam::partners() {
+  std::vector<DeviceSession*> sessions;
+  sessions.reserve(partners_.size());
+  for (const auto& partner : partners_)
+    sessions.push_back(partner && !partner->session.keeps_failing() ? &partner->session : nullptr);
+  return sessions;
+}
+
+std::vector<DeviceSession*> DeviceTeam::workers_for(const Routine& routine) {
+  std::vector<DeviceSession*> workers{&lead_};
+  if (routine.signature().level != Level::three) return workers;
+  for (DeviceSession* partner : partners())
+    workers.push_back(partner != nullptr && partner->device().info.supports(routine.precision) ? partner : nullptr);
+  return workers;
+}
+
+bool DeviceTeam::is_new(const Routine& routine) {
+  return std::ranges::any_of(workers_for(routine), [&](const DeviceSession* worker) {
+    return worker != nullptr && worker->is_new(routine);
+  });
+}
+
+// A partner that cannot build them fails again when it gets a part, which then goes to the CPU.
+const char* DeviceTeam::build_kernels(const Routine& routine) {
+  for (DeviceSession* worker : workers_for(routine)) {
+    if (worker != nullptr && worker != &lead_) worker->build_kernels(routine);
+  }
+  return lead_.build_kernels(routine);
+}
+
+Outcome DeviceTeam::run(const Routine& routine, const Task& task, const std::vector<double>& weights) {
+  const std::vector<DeviceSession*> workers = workers_for(routine);
+  std::vector<double> usable(workers.size());
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    if (workers[i] == nullptr) continue;
+    workers[i]->note_run(routine);
+    if (i < weights.size()) usable[i] = weights[i];
+    if (weights.empty())
+      usable[i] = static_cast<double>(std::max<Index>(1, workers[i]->device().info.compute_rating));
+  }
+  if (std::reduce(usable.begin() + 1, usable.end()) == 0) return lead_.run(routine, task);
+
+  const std::vector<Part> parts = split_task(task, usable);
+  if (parts.size() == 1) return lead_.run(routine, task);
+  std::vector<Outcome> outcomes(parts.size(), Outcome::declined("the process is out of memory"));
+  std::vector<std::future<void>> running;
+  running.reserve(parts.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) outcomes[i].execution.remaining = {parts[i].task};
+  // The lead's part is first, so it starts last.
+  for (std::size_t i = parts.size(); i-- > 0;) {
+    const std::size_t worker = parts[i].worker;
+    const auto work = [&, i, worker] { outcomes[i] = run_part(*workers[worker], routine, parts[i].task); };
+    try {
+      worker == 0 ? work() : running.push_back(partners_[worker - 1]->thread.post(work));
+    } catch (const std::bad_alloc&) {
+      continue;  // The part has not begun, and the others must be waited for.
+    }
+  }
+  for (const std::future<void>& part : running) part.wait();
+
+  Outcome whole;
+  for (std::size_t i = 0; i < parts.size(); ++i) add_part(whole, std::move(outcomes[i]), parts[i].share);
+  return whole;
+}
+
+void DeviceTeam::release_memory() {
+  lead_.device().workspace.release();
+  for (const auto& partner : partners_) {
+    if (partner) partner->session.device().workspace.release();
+  }
+}
+
+void add_part(Outcome& whole, Outcome part, double share) noexcept {
+  Execution& all = whole.execution;
+  if (all.stopped_because == nullptr) all.stopped_because = part.execution.stopped_because;
+  all.wrote_output |= part.execution.wrote_output;
+  std::ranges::move(part.execution.remaining, std::back_inserter(all.remaining));
+  whole.start_up_seconds += part.start_up_seconds;
+
+  DeviceUse& use = whole.use;
+  if (use.device.empty())
+    std::tie(use.device, use.kernel, use.position) = std::tie(part.use.device, part.use.kernel, part.use.position);
+  use.bytes_up += part.use.bytes_up;
+  use.bytes_down += part.use.bytes_down;
+  use.memory_bytes += part.use.memory_bytes;
+  if (part.use.parts.empty()) part.use.parts = {{part.use.device, part.use.position, 1}};
+  for (PartUse& each : part.use.parts) use.parts.emplace_back(std::move(each)).share *= share;
+}
+
+}  // namespace blastoff

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "device/serial_thread.h"
+#include "dispatcher/device_session.h"
+
+namespace blastoff {
+
+// The process's open devices. The first leads: it takes whatever is not split, on the thread that uses the team.
+// Each of its partners has a thread of its own.
+class DeviceTeam {
+ public:
+  // Throws if the first does not open. A partner that does not is warned of and left out.
+  DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& settings, const Warn& warn);
+
+  DeviceSession& lead() { return lead_; }
+  // In the order in which they were chosen. Null for one that is left out, or that keeps failing.
+  std::vector<DeviceSession*> partners();
+
+  // These are as for one session.
+  bool is_new(const Routine& routine);
+  const char* build_kernels(const Routine& routine);
+  // `weights` are as in Shares.
+  Outcome run(const Routine& routine, const Task& task, const std::vector<double>& weights);
+
+  void release_memory();
+
+ private:
+  struct Partner {
+    Partner(const DeviceInfo& chosen, const Settings& settings, const Warn& warn, Device& lead)
+        : session(chosen, settings, warn, &lead), thread("blastoff-feed") {}
+
+    DeviceSession session;
+    SerialThread thread;
+  };
+
+  std::vector<DeviceSession*> workers_for(const Routine& routine);
+
+  DeviceSession lead_;
+  std::vector<std::unique_ptr<Partner>> partners_;
+};
+
+// Adds the outcome of one part of a call to that of the others. Output has been written by then, so an exception,
+// which would have the whole call forwarded, must not escape.
+void add_part(Outcome& whole, Outcome part, double share) noexcept;
+
+}  // namespace blastoff
