@@ -61,7 +61,8 @@ class CommandLine {
     command->add_flag("--json", json_, "Print JSON, for a script");
     if (!reads_settings) return command;
     add_setting(command, "--policy", "BLASTOFF_POLICY", "FILE", "A TOML policy file");
-    add_setting(command, "--device", "BLASTOFF_DEVICE", "DEVICE", "An index, platform:device, or part of a name");
+    add_setting(command, "--device", "BLASTOFF_DEVICE", "DEVICE",
+                "An index, platform:device, part of a name, all, or a list");
     return command;
   }
 
@@ -148,7 +149,7 @@ class CommandLine {
     command->footer("Example:  blastoff report blastoff-*.log --html report.html");
   }
 
-  CLI::App app_{"blastoff runs the large BLAS calls of unmodified programs on a GPU.", "blastoff"};
+  CLI::App app_{"blastoff runs the large BLAS and LAPACK calls of unmodified programs on a GPU.", "blastoff"};
   std::function<int()> action_;
   bool json_ = false;
   std::vector<std::string> command_;

@@ -1,5 +1,5 @@
-// The launchers of the LU, Cholesky and QR kernels. A matrix that is factored is column-major and starts its buffer,
-// and so do its pivots and its tau. A panel has at most kDiagonalBlock columns.
+// The launchers of the LU, Cholesky and QR kernels. A matrix that is factored is column-major and starts its
+// buffer, and so do its pivots and its tau. A panel has at most kDiagonalBlock columns.
 #pragma once
 
 #include "gpu_kernels/strips.h"
@@ -14,7 +14,8 @@ class LuKernels {
   // Rows are swapped within the panel only. The pivots are 32-bit and count from 0. `mail` is cleared before a
   // matrix's first panel. If its first word is not zero after the last, work-groups waited for each other in vain
   // and the factors are wrong.
-  void factor_panel(const Stream& stream, const DeviceMatrix& a, Range cols, DeviceAddress pivots, DeviceAddress mail);
+  void factor_panel(const Stream& stream, const DeviceMatrix& a, Range cols, DeviceAddress pivots,
+                    DeviceAddress mail);
   Index mail_bytes() const { return mail_bytes_; }
   // After that has happened.
   void keep_groups_apart() { most_groups_ = 1; }

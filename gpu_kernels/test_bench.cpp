@@ -15,7 +15,8 @@ TestBench::~TestBench() {
 }
 
 DeviceAddress TestBench::copy_of(std::vector<Scalar>& memory, Index bytes) {
-  return {buffers_.emplace_back(device_.context, CL_MEM_COPY_HOST_PTR, static_cast<std::size_t>(bytes), memory.data())()};
+  return {buffers_.emplace_back(device_.context, CL_MEM_COPY_HOST_PTR, static_cast<std::size_t>(bytes),
+                                memory.data())()};
 }
 
 DeviceAddress TestBench::zeros(Index bytes) {
@@ -28,7 +29,8 @@ DeviceMatrix TestBench::matrix(Precision precision, Index rows, Index cols,
   DeviceMatrix result{{}, precision, rows, cols, rows};
   std::vector<Scalar> memory = memory_for(result.bytes());
   with_element_type(precision, [&]<class T>(T) {
-    for (Index i = 0; i < rows * cols; ++i) reinterpret_cast<T*>(memory.data())[i] = scalar_as<T>(element(i % rows, i / rows));
+    for (Index i = 0; i < rows * cols; ++i)
+      reinterpret_cast<T*>(memory.data())[i] = scalar_as<T>(element(i % rows, i / rows));
   });
   result.origin = copy_of(memory, result.bytes());
   return result;

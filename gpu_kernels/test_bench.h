@@ -14,7 +14,8 @@ class TestBench {
 
   Stream stream() { return {device_.compute_queues.front(), {}, &ledger_}; }
   DeviceAddress zeros(Index bytes);
-  DeviceMatrix matrix(Precision precision, Index rows, Index cols, const std::function<Scalar(Index, Index)>& element);
+  DeviceMatrix matrix(Precision precision, Index rows, Index cols,
+                      const std::function<Scalar(Index, Index)>& element);
   // Column by column. Throws if a command failed, which is a fault of the device and not a wrong answer.
   std::vector<Scalar> read(const DeviceMatrix& gapless);
 

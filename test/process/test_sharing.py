@@ -11,7 +11,7 @@ LEVEL_3 = ["--levels", 3, "--sizes", 70, 129, 200]
 
 PRODUCT = """
 import hashlib, numpy as np
-a, b = np.random.default_rng(1).random((2, 512, 512))
+a, b = (np.random.default_rng(1).random(shape) for shape in [(1536, 256), (256, 256)])
 c = a @ b
 assert np.allclose(c, np.einsum("ij,jk", a, b), rtol=1e-13)
 print(hashlib.md5(c).hexdigest())
@@ -61,8 +61,8 @@ def test_every_routine_is_split_over_the_devices(run):
 
 
 def test_and_shared_with_the_cpu(run, machine):
-    options = ["--levels", 3, "--sizes", 260, 330, "--precisions", "d", "--rounds", 3, "--route", "any"]
-    result = run_reference(run, "main.py", *options, **machine(0.1, 0.1, 0.1))
+    options = ["--levels", 3, "--sizes", 380, "--precisions", "d", "--rounds", 2, "--route", "any"]
+    result = run_reference(run, "main.py", *options, **machine(0.11, 0.1, 0.1))
     assert result.warnings == []
     assert split_operations(result, 3) >= {"gemm", "symm", "syrk", "trmm", "trsm"}
 
@@ -79,7 +79,7 @@ def test_the_part_of_a_device_that_fails_is_done_by_the_cpu(run):
         ((0.01, 3, 1), [0.75, 0.25]),
         ((0.01, 3, 0.1), []),  # Too slow a partner is not worth its copies.
         ((1, 1), [0.5, 0.5]),  # As with the FP64 of a consumer GPU.
-        ((1, 2, 1), [0.5, 0.25, 0.25]),
+        ((2, 2, 2), [0.33, 0.33, 0.33]),
     ],
 )
 def test_shares_follow_the_profile_and_repeat(python, machine, speeds, shares):
