@@ -119,8 +119,8 @@ void Merge::vector(Side side, Index number, double* elements, double* scratch) c
     elements[result.index] = 1;
   }
 
-  for (auto rotation = rotations_.rbegin(); rotation != rotations_.rend(); ++rotation) {
-    const auto& [kept, dropped, cosine, sine, is_right_only] = *rotation;
+  for (std::size_t i = rotations_.size(); i-- > 0;) {
+    const auto& [kept, dropped, cosine, sine, is_right_only] = rotations_[i];
     if (is_right_only && side == Side::left) continue;
     const double own = elements[kept];
     elements[kept] = cosine * own - sine * elements[dropped];

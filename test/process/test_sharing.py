@@ -64,7 +64,7 @@ def test_and_shared_with_the_cpu(run, machine):
     options = ["--levels", 3, "--sizes", 380, "--precisions", "d", "--rounds", 2, "--route", "any"]
     result = run_reference(run, "main.py", *options, **machine(0.11, 0.1, 0.1))
     assert result.warnings == []
-    assert split_operations(result, 3) >= {"gemm", "symm", "syrk", "trmm", "trsm"}
+    assert split_operations(result, 3) >= {"gemm", "symm", "syr2k", "trmm", "trsm"}
 
 
 def test_the_part_of_a_device_that_fails_is_done_by_the_cpu(run):
