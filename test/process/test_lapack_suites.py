@@ -4,13 +4,13 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from reference_runs import EXHAUSTIVE, LAPACK_ROUTINES, SPECTRAL_ROUTINES, lapack_names
+from reference_runs import EXHAUSTIVE, lapack_names
 
 # pytest's status says only that some test failed, and some may without the preload.
 RUN_SUITE = "import pytest, sys; sys.exit(pytest.main(sys.argv[1:]) > pytest.ExitCode.TESTS_FAILED)"
 OFFLOADED = {
     "numpy.linalg": lapack_names("dz", ["gesv", "getrf", "potrf", "geqrf", "orgqr", "syevd", "gesdd"]),
-    "scipy.linalg": lapack_names(routines=[*LAPACK_ROUTINES, *SPECTRAL_ROUTINES]),
+    "scipy.linalg": lapack_names(routines=["getrf", "getrs", "potrf", "geqrf", "orgqr", "syevr", "gesdd", "gesvd"]),
 }
 
 
