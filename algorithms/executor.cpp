@@ -37,6 +37,8 @@ class Executor {
         std::visit([this](const auto& part) { take(part); }, task);
       } catch (const cl::Error& error) {  // While its kernels were being built.
         give_up(error, {task});
+      } catch (const std::bad_alloc&) {  // Earlier pieces may have been written.
+        stop(kNoHostMemory, {task});
       }
     }
     result_.remaining.insert(result_.remaining.end(), to_do_.rbegin(), to_do_.rend());
@@ -165,7 +167,7 @@ class Executor {
     } catch (const BetterOnCpu& better) {
       stop(better.reason, left);
     } catch (const std::bad_alloc&) {
-      stop("the process is out of memory", left);
+      stop(kNoHostMemory, left);
     } catch (const UncheckableResult&) {
       stop("NaN, infinity or overflow prevents verification", left);
     } catch (const std::exception& error) {

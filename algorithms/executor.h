@@ -7,6 +7,7 @@ namespace blastoff {
 
 inline constexpr const char* kDeviceFailed = "the device failed";
 inline constexpr const char* kOutOfMemory = "the device is out of memory";
+inline constexpr const char* kNoHostMemory = "the process is out of memory";
 inline constexpr const char* kFailedVerification = "the result failed verification";
 inline constexpr const char* kNoRoom = "the device memory cap is too small for one tile";
 

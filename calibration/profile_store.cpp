@@ -62,33 +62,36 @@ auto selection_fields(Info& device) {
                   device.shares_host_memory, device.ieee_double, device.compute_units, device.compute_rating);
 }
 
-std::optional<DeviceInfo> own_device_in(const std::string& list, const Settings& settings) try {
+std::vector<DeviceInfo> own_devices_in(const std::string& list, const Settings& settings) try {
   std::vector<DeviceInfo> devices;
   for (const nlohmann::json& fields : nlohmann::json::parse(list)) {
     std::size_t index = 0;
     std::apply([&](auto&... field) { (fields.at(index++).get_to(field), ...); },
                selection_fields(devices.emplace_back()));
   }
-  return select_device(devices, settings);
+  return select_devices(devices, settings);
 } catch (const std::exception&) {
   return {};  // The list is damaged or lacks the device. Opening the device replaces it.
 }
 
-std::optional<DeviceInfo> own_saved_device(const Settings& settings) {
+std::vector<DeviceInfo> own_saved_devices(const Settings& settings) {
   const auto list = device_list_file(settings).load();
-  return list ? own_device_in(*list, settings) : std::nullopt;
+  return list ? own_devices_in(*list, settings) : std::vector<DeviceInfo>{};
 }
 
-void note_sharing(const std::optional<DeviceInfo>& device) {
+void note_sharing(const std::vector<DeviceInfo>& devices) {
   Index unknown = 0;
-  if (device) ranks_on_own_device.compare_exchange_strong(unknown, device->sharing_ranks);
+  if (!devices.empty()) ranks_on_own_device.compare_exchange_strong(unknown, devices.front().sharing_ranks);
 }
 
 // Ranks with like devices and like shares of them have one profile between them.
 std::string rank_key(const Settings& settings) {
   if (!settings.placement.shares_host()) return {};
-  const DeviceInfo device = own_saved_device(settings).value_or(DeviceInfo{});
-  return fmt::format("\n{}\n{}\n{}\n{}", device.platform, device.name, device.compute_units, device.sharing_ranks);
+  std::string key = "\nrank";
+  for (const DeviceInfo& device : own_saved_devices(settings))
+    key +=
+        fmt::format("\n{}\n{}\n{}\n{}", device.platform, device.name, device.compute_units, device.sharing_ranks);
+  return key;
 }
 
 }  // namespace
@@ -112,14 +115,14 @@ std::vector<DeviceInfo> list_and_save_devices(const Settings& settings) {
                selection_fields(device));
   const std::string list = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   if (const CacheFile file = device_list_file(settings); file.load() != list) file.store(list);
-  note_sharing(own_device_in(list, settings));
+  note_sharing(own_devices_in(list, settings));
   return devices;
 }
 
 Index device_users(const Settings& settings, const Prediction& call, const std::function<void()>& open_device) {
   if (settings.shared_by) return *settings.shared_by;
   if (!settings.placement.shares_host() || call.objection(1) != nullptr) return 1;
-  if (ranks_on_own_device == 0) note_sharing(own_saved_device(settings));
+  if (ranks_on_own_device == 0) note_sharing(own_saved_devices(settings));
   // A dry run opens nothing, so it supposes one device.
   if (ranks_on_own_device == 0 && settings.dry_run) ranks_on_own_device = settings.placement.local_ranks;
   if (ranks_on_own_device == 0) open_device();

@@ -1,6 +1,5 @@
 #include "core/split.h"
 
-#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -15,8 +14,8 @@ struct Axis {
   Index length;
   Index unit;
   std::function<Task(Range)> part;
-  // Where so large a share of the work ends, as a share of the length.
-  std::function<double(double)> end_of = std::identity{};
+  // In any measure.
+  std::function<double(Index)> work_before = [](Index end) { return static_cast<double>(end); };
 };
 
 // A square operand is needed whole, so the cuts run along its side. Otherwise the longer side is cut, which repeats
@@ -25,13 +24,13 @@ Axis axis_of(const Update& update) {
   const HostMatrix& c = update.c;
   if (update.b.is_structured() || (update.is_general() && c.rows > c.cols))
     return {c.rows, kLinesPerUnit, [&](Range rows) { return update.restricted_to({rows, {0, c.cols}}); }};
-  if (!c.is_structured())
-    return {c.cols, kLinesPerUnit, [&](Range cols) { return update.restricted_to({{0, c.rows}, cols}); }};
-  return {c.cols, kLinesPerUnit,
-          [&](Range cols) {
-            return update.restricted_to({c.col_block(cols).stored_part().rows, cols});
-          },
-          [&](double share) { return c.lower ? 1 - std::sqrt(1 - share) : std::sqrt(share); }};
+  const auto part = [&](Range cols) { return update.restricted_to({c.col_block(cols).stored_part().rows, cols}); };
+  if (!c.is_structured()) return {c.cols, kLinesPerUnit, part};
+  // A triangle, or the trapezoid that an earlier cut left.
+  return {c.cols, kLinesPerUnit, part, [&](Index end) {
+            const Index twice_mean_height = c.lower ? 2 * c.rows - end : 2 * (c.rows - c.cols) + end;
+            return static_cast<double>(end) * static_cast<double>(twice_mean_height);
+          }};
 }
 
 Axis axis_of(const Solve& solve) {
@@ -40,22 +39,42 @@ Axis axis_of(const Solve& solve) {
           }};
 }
 
-// Every group is cut in the same proportions.
+// Those among the products of all the groups, counted through.
+Batches products_of(const Batches& batches, Range wanted) {
+  Batches part;
+  Index first = 0;
+  for (Batch batch : batches) {
+    const Range own =
+        Range::between(std::max(first, wanted.begin), std::min(first + batch.products.size, wanted.end()));
+    const Index skipped = own.begin - std::exchange(first, first + batch.products.size);
+    batch.products = {batch.products.begin + skipped, own.size};
+    if (own.size > 0) part.push_back(batch);
+  }
+  return part;
+}
+
 Axis axis_of(const Batches& batches) {
-  const Index most =
-      std::ranges::max(batches, {}, [](const Batch& batch) { return batch.products.size; }).products.size;
-  return {most, 1, [&batches, most](Range range) {
-            Batches part;
-            for (Batch batch : batches) {
-              const auto place = [&](Index at) {
-                const double share = static_cast<double>(at) / static_cast<double>(most);
-                return batch.products.begin + std::llround(share * static_cast<double>(batch.products.size));
-              };
-              batch.products = Range::between(place(range.begin), place(range.end()));
-              if (batch.products.size > 0) part.push_back(batch);
-            }
-            return part;
+  Index count = 0;
+  for (const Batch& batch : batches) count += batch.products.size;
+  return {count, 1, [&](Range range) { return products_of(batches, range); },
+          [&](Index end) {
+            double work = 0;
+            for (auto batch = batches.begin(); end > 0; end -= batch++->products.size)
+              work += work_of(batch->pattern) * static_cast<double>(std::min(end, batch->products.size));
+            return work;
           }};
+}
+
+// The cut with nearest to that much work before it.
+Index cut_at(const Axis& axis, double work) {
+  const auto place = [&](Index units) { return std::min(axis.length, units * axis.unit); };
+  Index low = 0;
+  Index high = divide_up(axis.length, axis.unit);
+  while (high - low > 1) {
+    const Index middle = (low + high) / 2;
+    (axis.work_before(place(middle)) <= work ? low : high) = middle;
+  }
+  return place(work - axis.work_before(place(low)) < axis.work_before(place(high)) - work ? low : high);
 }
 
 Axis axis_of(const Task& task) {
@@ -75,18 +94,16 @@ std::vector<Part> split_task(const Task& task, const std::vector<double>& weight
   const Axis axis = axis_of(task);
   std::vector<double> sums(weights.size());
   std::partial_sum(weights.begin(), weights.end(), sums.begin());
+  const double all_work = axis.work_before(axis.length);
   std::vector<Part> parts;
   Index begin = 0;
-  double share_before = 0;
   for (std::size_t worker = 0; worker < weights.size() && begin < axis.length; ++worker) {
-    double share = sums[worker] / sums.back();
-    const double units = static_cast<double>(divide_up(axis.length, axis.unit));
-    const Index end = std::min<Index>(axis.length, std::llround(axis.end_of(share) * units) * axis.unit);
-    if (end == begin) continue;
-    if (end == axis.length) share = 1;
-    const Range range = Range::between(std::exchange(begin, end), end);
-    parts.push_back({worker, share - share_before, range.size == axis.length ? task : axis.part(range)});
-    share_before = share;
+    const Index end =
+        sums[worker] == sums.back() ? axis.length : cut_at(axis, all_work * sums[worker] / sums.back());
+    if (end <= begin) continue;
+    parts.push_back({worker, (axis.work_before(end) - axis.work_before(begin)) / all_work,
+                     end - begin == axis.length ? task : axis.part(Range::between(begin, end))});
+    begin = end;
   }
   return parts;
 }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/split.h"
+#include "dispatcher/driver_needs.h"
 
 namespace blastoff {
 namespace {
@@ -30,8 +31,11 @@ DeviceTeam::DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& se
 std::vector<DeviceSession*> DeviceTeam::partners() {
   std::vector<DeviceSession*> sessions;
   sessions.reserve(partners_.size());
-  for (const auto& partner : partners_)
-    sessions.push_back(partner && !partner->session.keeps_failing() ? &partner->session : nullptr);
+  for (const auto& partner : partners_) {
+    const bool can_work = partner && !partner->session.keeps_failing() &&
+                          obstacle_to_compiling(partner->session.device().info) == nullptr;
+    sessions.push_back(can_work ? &partner->session : nullptr);
+  }
   return sessions;
 }
 
@@ -43,10 +47,30 @@ std::vector<DeviceSession*> DeviceTeam::workers_for(const Routine& routine) {
   return workers;
 }
 
-bool DeviceTeam::is_new(const Routine& routine) {
-  return std::ranges::any_of(workers_for(routine), [&](const DeviceSession* worker) {
-    return worker != nullptr && worker->is_new(routine);
-  });
+std::vector<double> DeviceTeam::weights_for(const std::vector<DeviceSession*>& workers, const Shares& shares) {
+  std::vector<double> weights(workers.size());
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    if (workers[i] == nullptr) continue;
+    if (i < shares.devices.size()) weights[i] = shares.devices[i];
+    if (shares.by_rating)
+      weights[i] = static_cast<double>(std::max<Index>(1, workers[i]->device().info.compute_rating));
+  }
+  return weights;
+}
+
+bool DeviceTeam::is_new(const Routine& routine, const Shares& shares) {
+  const std::vector<DeviceSession*> workers = workers_for(routine);
+  const std::vector<double> weights = weights_for(workers, shares);
+  for (std::size_t i = 1; i < workers.size(); ++i) {
+    if (weights[i] > 0 && workers[i]->is_new(routine)) return true;
+  }
+  return lead_.is_new(routine);
+}
+
+std::string DeviceTeam::identity() {
+  std::string text = lead_.identity();
+  for (const auto& partner : partners_) text += " + " + (partner ? partner->session.identity() : "none");
+  return text;
 }
 
 // A partner that cannot build them fails again when it gets a part, which then goes to the CPU.
@@ -57,21 +81,17 @@ const char* DeviceTeam::build_kernels(const Routine& routine) {
   return lead_.build_kernels(routine);
 }
 
-Outcome DeviceTeam::run(const Routine& routine, const Task& task, const std::vector<double>& weights) {
+Outcome DeviceTeam::run(const Routine& routine, const Task& task, const Shares& shares) {
   const std::vector<DeviceSession*> workers = workers_for(routine);
-  std::vector<double> usable(workers.size());
+  const std::vector<double> usable = weights_for(workers, shares);
   for (std::size_t i = 0; i < workers.size(); ++i) {
-    if (workers[i] == nullptr) continue;
-    workers[i]->note_run(routine);
-    if (i < weights.size()) usable[i] = weights[i];
-    if (weights.empty())
-      usable[i] = static_cast<double>(std::max<Index>(1, workers[i]->device().info.compute_rating));
+    if (i == 0 || usable[i] > 0) workers[i]->note_run(routine);
   }
   if (std::reduce(usable.begin() + 1, usable.end()) == 0) return lead_.run(routine, task);
 
   const std::vector<Part> parts = split_task(task, usable);
   if (parts.size() == 1) return lead_.run(routine, task);
-  std::vector<Outcome> outcomes(parts.size(), Outcome::declined("the process is out of memory"));
+  std::vector<Outcome> outcomes(parts.size(), Outcome::declined(kNoHostMemory));
   std::vector<std::future<void>> running;
   running.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) outcomes[i].execution.remaining = {parts[i].task};
@@ -81,7 +101,7 @@ Outcome DeviceTeam::run(const Routine& routine, const Task& task, const std::vec
     const auto work = [&, i, worker] { outcomes[i] = run_part(*workers[worker], routine, parts[i].task); };
     try {
       worker == 0 ? work() : running.push_back(partners_[worker - 1]->thread.post(work));
-    } catch (const std::bad_alloc&) {
+    } catch (const std::exception&) {
       continue;  // The part has not begun, and the others must be waited for.
     }
   }

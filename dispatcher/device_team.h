@@ -2,6 +2,7 @@
 
 #include "device/serial_thread.h"
 #include "dispatcher/device_session.h"
+#include "policy/cost_model.h"
 
 namespace blastoff {
 
@@ -13,14 +14,14 @@ class DeviceTeam {
   DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& settings, const Warn& warn);
 
   DeviceSession& lead() { return lead_; }
-  // In the order in which they were chosen. Null for one that is left out, or that keeps failing.
+  // In the order in which they were chosen. Null for one that is left out, keeps failing or cannot compile.
   std::vector<DeviceSession*> partners();
 
   // These are as for one session.
-  bool is_new(const Routine& routine);
+  std::string identity();
+  bool is_new(const Routine& routine, const Shares& shares);
   const char* build_kernels(const Routine& routine);
-  // `weights` are as in Shares.
-  Outcome run(const Routine& routine, const Task& task, const std::vector<double>& weights);
+  Outcome run(const Routine& routine, const Task& task, const Shares& shares);
 
   void release_memory();
 
@@ -34,6 +35,7 @@ class DeviceTeam {
   };
 
   std::vector<DeviceSession*> workers_for(const Routine& routine);
+  static std::vector<double> weights_for(const std::vector<DeviceSession*>& workers, const Shares& shares);
 
   DeviceSession lead_;
   std::vector<std::unique_ptr<Partner>> partners_;

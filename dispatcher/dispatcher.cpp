@@ -89,12 +89,13 @@ Verdict Dispatcher::offer(const Request& request) {
 std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
   try {
     const Job job = to_job(request.call);
-    const Decision decision = router_.decide(request, job, log_.wants_every_call());
+    Decision decision = router_.decide(request, job, log_.wants_every_call());
     if (!decision.offload) return {decision, Outcome::declined(decision.reason)};
     const auto* factorization = std::get_if<Factorization>(&job.task);
     if (factorization != nullptr && !LapackFinisher(request.routine, request.gemm, *factorization).is_possible())
       return {decision, Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need")};
-    return {decision, run_in_shares(request, job.task, decision.shares)};
+    Outcome outcome = run_in_shares(request, job.task, decision.shares);
+    return {std::move(decision), std::move(outcome)};  // A copy could throw.
   } catch (const std::exception&) {
     log_.warn(kOutOfResources);
     return {{}, Outcome::declined(kOutOfResources)};
@@ -105,13 +106,13 @@ Outcome Dispatcher::run_in_shares(const Request& request, const Task& task, cons
   const Routine& routine = request.call.routine();
   const std::vector<Part> parts =
       shares.cpu > 0 ? split_task(task, {1 - shares.cpu, shares.cpu}) : std::vector<Part>{};
-  if (parts.size() < 2) return offloader_.run(routine, task, shares.devices);
+  if (parts.size() < 2) return offloader_.run(routine, task, shares);
 
   Outcome on_cpu{.use = {.device = "CPU", .kernel = ""}};
   Outcome on_devices = Outcome::declined(kOutOfResources);
   std::vector<Task> whole_part{parts[0].task};
   try {
-    on_devices = offloader_.run(routine, parts[0].task, shares.devices, [&] {
+    on_devices = offloader_.run(routine, parts[0].task, shares, [&] {
       const InsideEngine inside;
       finish_on_cpu(request, parts[1].task);
       on_cpu.execution.wrote_output = true;

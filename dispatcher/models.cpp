@@ -89,9 +89,9 @@ Models::Pair Models::find(const CpuFunction& gemm) {
 
 bool Models::check_device(Offloader& offloader) {
   if (named_.is_measured() || device_is_checked_.exchange(true)) return false;
-  offloader.visit([this](DeviceSession& session) {
+  offloader.visit([&](DeviceSession&) {
     const DeviceModel* model = device_;
-    if (model != nullptr && model->profile().identity != session.identity()) device_ = nullptr;
+    if (model != nullptr && model->profile().identity != offloader.team().identity()) device_ = nullptr;
   });
   return true;
 }
@@ -103,7 +103,7 @@ bool Models::calibrate_device(Precision precision, Offloader& offloader, TrialTi
   Profile profile = load_profile(file);
   bool is_current = false;
   offloader.visit([&](DeviceSession& session) {
-    is_current = profile.device && profile.device->identity == session.identity();
+    is_current = profile.device && profile.device->identity == offloader.team().identity();
     if (!session.device().info.supports(precision)) precision = Precision::s;
   });
   if (!is_current) {

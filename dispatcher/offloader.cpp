@@ -60,12 +60,12 @@ std::future<void> Offloader::post(std::function<void()> task) {
   return thread_->post(std::move(task));
 }
 
-Outcome Offloader::run(const Routine& routine, const Task& task, const std::vector<double>& weights,
+Outcome Offloader::run(const Routine& routine, const Task& task, const Shares& shares,
                        const std::function<void()>& meanwhile) {
   if (const char* reason = obstacle()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
   Outcome outcome;
-  std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, weights, asked_at); });
+  std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, shares, asked_at); });
   if (meanwhile) meanwhile();
   // A thread that sleeps takes long to wake, and may wake on the CPU of one of its BLAS's threads.
   const ScopedCount counted(callers_);
@@ -147,10 +147,7 @@ bool Offloader::open(bool in_background) {
 }
 
 bool Offloader::can_compile() {
-  const char* obstacle = nullptr;
-  for (const DeviceInfo& device : chosen_) {
-    if (obstacle == nullptr) obstacle = obstacle_to_compiling(device);
-  }
+  const char* obstacle = obstacle_to_compiling(chosen_.front());
   if (obstacle != nullptr) retire(obstacle, opening_fault_ = obstacle);
   return obstacle == nullptr;
 }
@@ -160,20 +157,20 @@ void Offloader::retire(const char* reason, const std::string& cause) {
   unavailable_ = reason;
 }
 
-Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, const std::vector<double>& weights,
+Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, const Shares& shares,
                                      double asked_at) {
   if (!open(false)) return Outcome::declined(unavailable_);
   Outcome outcome;
   double waited = std::max(0.0, ready_at_ - asked_at);
-  if (team_->is_new(routine)) {
+  if (team_->is_new(routine, shares)) {
     start_up(Stage::foreground, [&] { outcome = Outcome::declined(team_->build_kernels(routine)); });
     waited = ready_at_ - asked_at;
     // Some drivers finish compiling at a kernel's first launch.
     const HandlerGuard guard;
-    if (outcome.is_complete()) outcome = team_->run(routine, task, weights);
+    if (outcome.is_complete()) outcome = team_->run(routine, task, shares);
     std::atexit(stop_at_exit);
   } else {
-    outcome = team_->run(routine, task, weights);
+    outcome = team_->run(routine, task, shares);
   }
   if (team_->lead().keeps_failing()) unavailable_ = "the device kept failing";
   outcome.start_up_seconds = waited;

@@ -16,9 +16,9 @@ class Offloader {
  public:
   Offloader(const Settings& settings, Warn warn);
 
-  // `weights` share the task among the devices, as in Shares. The caller does `meanwhile`, if it is set, unless the
+  // The CPU's share is not in `task`. The caller does `meanwhile`, if it is set, unless the
   // task is declined at once.
-  Outcome run(const Routine& routine, const Task& task, const std::vector<double>& weights = {1},
+  Outcome run(const Routine& routine, const Task& task, const Shares& shares = {},
               const std::function<void()>& meanwhile = {});
   // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
   bool start_in_background();
@@ -28,7 +28,7 @@ class Offloader {
   const char* visit(const std::function<void(DeviceSession&)>& visitor);
 
   // From a visitor.
-  std::vector<DeviceSession*> partners() { return team_->partners(); }
+  DeviceTeam& team() { return *team_; }
 
   // Before a call on the CPU.
   void stand_aside() const {
@@ -58,8 +58,7 @@ class Offloader {
   bool can_compile();
   void retire(const char* reason, const std::string& cause);
   void start_up(Stage stage, const std::function<void()>& step);
-  Outcome run_on_own_thread(const Routine& routine, const Task& task, const std::vector<double>& weights,
-                            double asked_at);
+  Outcome run_on_own_thread(const Routine& routine, const Task& task, const Shares& shares, double asked_at);
 
   const Settings& settings_;
   Warn warn_;

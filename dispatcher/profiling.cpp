@@ -38,16 +38,20 @@ std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& ti
   DeviceProfile profile;
   const char* obstacle = offloader.visit([&](DeviceSession& session) {
     profile = {session.device().info.name,
-               session.identity(),
+               offloader.team().identity(),
                offloader.opening_seconds(),
                static_cast<double>(session.device().limits.total_bytes),
                gemm_speed(session, Precision::s, effort),
                gemm_speed(session, Precision::d, effort)};
-    for (DeviceSession* partner : offloader.partners()) {
+    for (DeviceSession* partner : offloader.team().partners()) {
       PartnerProfile& own = profile.partners.emplace_back();
       if (partner == nullptr) continue;
-      own = {partner->device().info.name, gemm_speed(*partner, Precision::s, effort).flops,
-             gemm_speed(*partner, Precision::d, effort).flops};
+      try {
+        own = {partner->device().info.name, gemm_speed(*partner, Precision::s, effort).flops,
+               gemm_speed(*partner, Precision::d, effort).flops};
+      } catch (const std::exception&) {
+        profile.identity += " (not all timed)";  // So the next process that opens them tries again.
+      }
     }
   });
   if (obstacle != nullptr) return {};

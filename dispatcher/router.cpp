@@ -50,9 +50,8 @@ Decision Router::decide(const Request& request, const Job& job, bool wants_forec
   // A call that a rule sends to the devices goes to them all, and not to the CPU.
   if (ruling.route == Route::gpu && settings_.shares_calls()) {
     const DeviceModel* device = models_.find(request.gemm).device;
-    const bool is_known = device != nullptr && !device->profile().partners.empty();
-    decision.shares.devices =
-        is_known ? device->profile().all_flops(request.call.precision()) : std::vector<double>{};
+    decision.shares.by_rating = device == nullptr || device->profile().partners.empty();
+    if (!decision.shares.by_rating) decision.shares.devices = device->profile().all_flops(request.call.precision());
   }
   if (!settings_.dry_run || !decision.offload) return decision;
   return as_dry_run(decision, models_.find(request.gemm).start_up_seconds());

@@ -49,11 +49,11 @@ class DeviceModel {
   LapackModel lapack_;
 };
 
-// Who does how much of a call.
+// Who does how much of a call. By default the best device does it all, and nothing is allocated.
 struct Shares {
-  std::vector<double> devices{
-      1};          // Weights, in the order of the devices. If empty, nothing is known of their speed.
-  double cpu = 0;  // Of the whole.
+  std::vector<double> devices{};  // Weights, in the order of the devices.
+  double cpu = 0;                 // Of the whole.
+  bool by_rating = false;         // In place of the weights, when there is no profile of the devices.
 };
 
 struct Prediction {

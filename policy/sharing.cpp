@@ -1,7 +1,6 @@
 #include "policy/sharing.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "core/split.h"
 
@@ -34,17 +33,17 @@ struct Times {
   double both() const { return std::hypot(kernel, copying); }
 };
 
-// Kernels run side by side, but one set of threads copies for all the devices.
+// `share` of the task is cut for a team with those speeds, as it would be. Kernels run side by side, but one set of
+// threads copies for all the devices.
 Times on_devices(const DeviceModel& device, const Task& task, const std::vector<double>& flops, double share) {
-  const double all_flops = std::reduce(flops.begin(), flops.end());
   Times times;
-  for (const double own : flops) {
-    if (own == 0) continue;
+  for (const Part& part : split_task(task, flops)) {
     const auto sum_of = [&](auto seconds) {
       return sum_over_workloads(
-          task, [&](const Workload& load) { return (device.*seconds)(part_of(load, share * own / all_flops)); });
+          task, [&](const Workload& load) { return (device.*seconds)(part_of(load, share * part.share)); });
     };
-    times.kernel = std::max(times.kernel, sum_of(&DeviceModel::kernel_seconds) * flops.front() / own);
+    times.kernel =
+        std::max(times.kernel, sum_of(&DeviceModel::kernel_seconds) * flops.front() / flops[part.worker]);
     times.copying += sum_of(&DeviceModel::copying_seconds);
   }
   return times;
@@ -90,8 +89,10 @@ Prediction predict_shared(const CpuModel& cpu, const DeviceModel& device, const 
   const double share =
       (best.gpu_seconds - on_devices(device, task, team, 1).copying) / (on_cpu(cpu, task, 1) + best.gpu_seconds);
   if (share <= 0) return best;
-  const Times rest = on_devices(device, task, team, 1 - share);
-  adopt_if_faster(std::max(rest.both(), on_cpu(cpu, task, share) + rest.copying), {team, share});
+  const std::vector<Part> parts = split_task(task, {1 - share, share});
+  if (parts.size() < 2) return best;
+  const Times rest = on_devices(device, task, team, parts[0].share);
+  adopt_if_faster(std::max(rest.both(), on_cpu(cpu, task, parts[1].share) + rest.copying), {team, share});
   return best;
 }
 

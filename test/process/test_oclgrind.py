@@ -27,6 +27,7 @@ def simulate(run, tmp_path):
             LD_PRELOAD=FAULTY_OPENCL,
             **WITH_LAPACK,
             NO_PINNING=1,
+            ONE_AT_A_TIME=1,
             OCL_ICD_VENDORS=tmp_path,
             OCL_ICD_FILENAMES=None,
             BLASTOFF_CACHE_DIR="/dev/null/cache",  # Its key does not have Oclgrind's own options.
@@ -55,6 +56,7 @@ def simulate(run, tmp_path):
         (4, "z", ["all_of_lapack"], ""),
         (64, "s", ["factorizations"], ""),
         (256, "d", ["tall_strips"], ""),
+        (512, "d", ["factorizations"], ""),  # LU in registers, in one work-group.
         (4, "z", ["spectra"], ""),
         (64, "s", ["reductions"], ""),
     ],

@@ -4,12 +4,14 @@ from functools import partial
 
 import pytest
 from conftest import FAULTY_OPENCL
-from reference_runs import run_reference
+from reference_runs import EXHAUSTIVE, run_reference
 
 SMALL = ["--sizes", 1, 2, 3, 7, 16, 33]
 SEVERAL_TILES = ["--levels", 3, "--sizes", 5, 127, 129, 257, 300, 390]
 # Each is more than one panel, and its tiles are more than one chunk.
 SEVERAL_PANELS = ["--levels", 3, "--precisions", "c", "--sizes", 40, 700, 1100]
+# Three rounds meet every hazard.
+LONG_ROUNDS = ["--rounds", 6 if EXHAUSTIVE else 3]
 
 
 @pytest.fixture
@@ -33,15 +35,15 @@ def test_long_vectors_and_large_matrices_below_level_3(check):
     "settings", [{}, {"BLASTOFF_KERNEL": "portable", "POCL_MAX_WORK_GROUP_SIZE": 1}], ids=["best", "portable"]
 )
 def test_several_tiles(check, settings):
-    check(*SEVERAL_TILES, "--rounds", 6, **settings)
+    check(*SEVERAL_TILES, *LONG_ROUNDS, **settings)
 
 
 def test_several_panels(check):
-    check(*SEVERAL_PANELS, "--rounds", 4)
+    check(*SEVERAL_PANELS, *LONG_ROUNDS)
 
 
 def test_out_of_core(check):
-    result = check(*SEVERAL_TILES, "--rounds", 6, BLASTOFF_DEVICE_MEMORY="1MiB")
+    result = check(*SEVERAL_TILES, *LONG_ROUNDS, BLASTOFF_DEVICE_MEMORY="1MiB")
     assert max(call["device_memory_bytes"] for call in result.calls) <= 1 << 20
 
 
@@ -69,7 +71,7 @@ def test_calls_without_a_product_only_scale(check):
             [*SEVERAL_TILES, "--precisions", "sc", "--rounds", 12],
             {"FAIL_EVERY": 37, "BLASTOFF_DEVICE_MEMORY": "1MiB"},
         ),
-        ([*SEVERAL_PANELS, "--rounds", 5], {"FAIL_EVERY": 23}),
+        ([*SEVERAL_PANELS, *LONG_ROUNDS], {"FAIL_EVERY": 23}),
     ],
     ids=["small", "out of core", "several panels"],
 )

@@ -9,6 +9,7 @@
 //   ALLOCATE_LATE=1   they are accepted, and commands are refused instead, as by NVIDIA's driver
 //   ONE_WORK_ITEM=1   work-groups are that small, which makes tiles small
 //   NO_PINNING=1      staging memory is ordinary, which spares a simulator from tracking its every byte
+//   ONE_AT_A_TIME=1   threads take turns in the driver
 //   NO_FP64=1         the device lacks double precision
 //   CORRUPT=1         blocking reads bring back a wrong bit
 //
@@ -18,6 +19,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <tuple>
 #include <vector>
 
@@ -193,10 +195,18 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
   return error;
 }
 
+// Oclgrind's queues are not safe for threads. It works inside the call that waits, so taking turns cannot deadlock.
+std::unique_lock<std::recursive_mutex> turn_in_driver() {
+  static const bool takes_turns = is_set("ONE_AT_A_TIME");
+  static auto* const mutex = new std::recursive_mutex;
+  return takes_turns ? std::unique_lock(*mutex) : std::unique_lock<std::recursive_mutex>();
+}
+
 // A function that returns an object reports errors through its last argument.
 template <class Entry, class Result, class... Arguments>
 auto* unless_failing(Result (*)(Arguments...)) {
   return +[](Arguments... arguments) -> Result {
+    const auto turn = turn_in_driver();
     if (!strikes(Fault::call, Entry::name())) return Entry::handler()(arguments...);
     if constexpr (std::is_pointer_v<Result>) {
       if (cl_int* error = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...)))
