@@ -198,8 +198,8 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
 // Oclgrind's queues are not safe for threads. It works inside the call that waits, so taking turns cannot deadlock.
 std::unique_lock<std::recursive_mutex> turn_in_driver() {
   static const bool takes_turns = is_set("ONE_AT_A_TIME");
-  static auto* const mutex = new std::recursive_mutex;
-  return takes_turns ? std::unique_lock(*mutex) : std::unique_lock<std::recursive_mutex>();
+  static auto* const turns = new std::recursive_mutex;
+  return takes_turns ? std::unique_lock(*turns) : std::unique_lock<std::recursive_mutex>();
 }
 
 // A function that returns an object reports errors through its last argument.
