@@ -131,17 +131,15 @@ CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {
 }
 
 CpuFunction find_beside(const CpuFunction& known, RoutineId id) {
-  const auto library = loaded_object_containing(known.address);
+  CpuFunction found;
   for (const Affixes affixes : affixes_to_try(known.wide_integers)) {
-    const Spelling spelling{known.convention, affixes};
-    void* address = library ? symbol_in_scope_of(*library, spell({id, spelling}).data()) : nullptr;
-    const CpuFunction function = adopt(unless_ours(address), spelling);
+    const CpuFunction function = find_in_scope_of(known.address, {id, {known.convention, affixes}});
     if (function.address == nullptr || function.wide_integers != known.wide_integers) continue;
-    dlerror();  // Our failed look-ups are not the host's errors.
-    return function;
+    found = function;
+    break;
   }
-  dlerror();
-  return {};
+  dlerror();  // Our failed look-ups are not the host's errors.
+  return found;
 }
 
 CpuFunction find_in_openblas(Symbol symbol, bool wide_caller) {

@@ -97,16 +97,15 @@ bool Models::check_device(Offloader& offloader) {
 }
 
 bool Models::calibrate_device(Precision precision, Offloader& offloader, TrialTimer& timer) {
-  offloader.visit([](DeviceSession&) {});  // A rank's file is named after the device that opens.
-  // Another process may have saved it since we looked.
-  const CacheFile file = device_profile_file(settings_);
-  Profile profile = load_profile(file);
-  bool is_current = false;
+  std::optional<std::string> identity;
   offloader.visit([&](DeviceSession& session) {
-    is_current = profile.device && profile.device->identity == offloader.team().identity();
+    identity = offloader.team().identity();
     if (!session.device().info.supports(precision)) precision = Precision::s;
   });
-  if (!is_current) {
+  // A rank's file is named after the device that opens. Another process may have saved it since we looked.
+  const CacheFile file = device_profile_file(settings_);
+  Profile profile = load_profile(file);
+  if (!profile.device || profile.device->identity != identity) {
     profile = {.device = profile_device(offloader, timer, kQuickCalibration, {precision})};
     if (!profile.device) return false;
     file.store(format_profile(profile));
