@@ -10,11 +10,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from arrays import Array
 from call_log import CallLog
-from problems import Array, Case, Flag, Problem, Scalar
+from cases import DTYPES, Case, is_named
+from opencl import OpenCl
+from problems import Flag, Problem, Scalar
 
 OPENBLAS = "libopenblas.so.0"
-COLUMN_MAJOR = 102
+ROW_MAJOR, COLUMN_MAJOR = 101, 102
 
 Call = Callable[[], object]
 
@@ -22,8 +25,10 @@ Call = Callable[[], object]
 class Contender(Protocol):
     name: str
 
+    def takes(self, case: Case) -> bool: ...
+
     def bind(self, problem: Problem) -> Call:
-        """Does everything that need not be timed, and returns the call. AttributeError: no such routine."""
+        """Does everything that need not be timed, and returns the call."""
 
 
 def address(array: Array) -> ctypes.c_void_p:
@@ -37,21 +42,33 @@ def by_value(problem: Problem, scalar: Scalar) -> Any:
     return type("Complex", (ctypes.Structure,), {"_fields_": [("re", real), ("im", real)]})(scalar.value, 0)
 
 
+def cuda_library(name: str) -> Path:
+    for folder in ("local/cuda/lib64", "lib/*"):
+        if found := sorted(Path("/usr").glob(f"{folder}/lib{name}.so.*")):
+            return found[0]
+    raise OSError(f"lib{name}.so was not found")
+
+
 class Blas:
-    def __init__(self, name: str, library: str, interface: str = "fortran") -> None:
+    def __init__(self, name: str, library: str) -> None:
         self.name = name
         self.library = ctypes.CDLL(library)
-        self.interface = interface
+
+    def takes(self, case: Case) -> bool:
+        return case.operation != "gemmt"  # Only OpenBLAS has it, where it is very slow and can crash.
+
+    def interface_for(self, case: Case) -> str:
+        return "fortran"  # NVBLAS has no other.
 
     def bind(self, problem: Problem) -> Call:
         case = problem.case
-        fortran = self.interface == "fortran"
+        fortran, row_major = (self.interface_for(case) == name for name in ("fortran", "row-major"))
 
         def integer(value: int) -> Any:
             return ctypes.byref(ctypes.c_int(value)) if fortran else value
 
-        arguments: list[Any] = [] if fortran else [COLUMN_MAJOR]
-        for argument in problem.arguments():
+        arguments: list[Any] = [] if fortran else [ROW_MAJOR if row_major else COLUMN_MAJOR]
+        for argument in problem.arguments(row_major):
             if isinstance(argument, Flag):
                 arguments.append(argument.letter.encode() if fortran else argument.cblas_value)
             elif isinstance(argument, Scalar):
@@ -64,6 +81,10 @@ class Blas:
         function = self.library[f"{case.routine}_" if fortran else f"cblas_{case.routine}"]
         return lambda: function(*arguments)
 
+    def read_settings(self) -> None:
+        """blastoff and NVBLAS do so at their first call."""
+        self.bind(Problem(Case("dgemm", 8, 8, 8)))()
+
 
 def variables(settings: dict[str, str]) -> dict[str, str]:
     return {f"BLASTOFF_{name.upper()}": value for name, value in settings.items()}
@@ -74,46 +95,47 @@ def own_blastoff(build: Path, folder: Path, **settings: str) -> Blas:
     shutil.copytree(build / "lib", folder)
     os.environ.update(variables(settings))
     blas = Blas("blastoff", str(folder / "libblastoff.so"))
-    first = Problem(Case("dgemm", 8, 8, 8))
-    blas.bind(first)()
+    blas.read_settings()
     return blas
 
 
 class Blastoff(Blas):
     """With the caller's settings, and a log from which to read the route."""
 
-    def __init__(self, library: Path, interface: str, scratch: Path) -> None:
+    def __init__(self, library: Path, scratch: Path) -> None:
         self.log = CallLog(scratch / "blastoff.jsonl")
         os.environ.update(variables(self.log.settings()))
-        os.environ.setdefault("BLASTOFF_CPU_BLAS", OPENBLAS)
-        os.environ.setdefault("BLASTOFF_START_UP", "ignore")  # The figures are for a warm process.
-        super().__init__("blastoff", str(library), interface)
+        defaults = {"cpu_blas": OPENBLAS, "start_up": "ignore"}  # The figures are for a warm process.
+        defaults |= {f"threshold_{precision}gemmt": "1" for precision in DTYPES}  # To keep it from OpenBLAS.
+        os.environ.update(variables(defaults) | dict(os.environ))
+        super().__init__("blastoff", str(library))
 
-    def last_route(self) -> str:
-        return str(self.log.new_calls()[-1]["route"])
+    def takes(self, case: Case) -> bool:
+        return True
+
+    def interface_for(self, case: Case) -> str:
+        return case.interface
 
 
 class Nvblas(Blas):
     """NVBLAS reads its settings once, so each tile size gets a copy of the library."""
 
-    TILES = (2048, 4096, 8192)
-
-    def __init__(self, tile: int, scratch: Path) -> None:
-        found = sorted(Path("/usr").glob("local/cuda/lib64/libnvblas.so.*")) or sorted(
-            Path("/usr").glob("lib/*/libnvblas.so.*")
-        )
-        if not found:
-            raise OSError("libnvblas.so was not found")
+    def __init__(self, tile: int, all_tiles: list[int], scratch: Path) -> None:
+        self.smaller_tile = max((other for other in all_tiles if other < tile), default=0)
+        library = cuda_library("nvblas")
         config = scratch / f"nvblas-{tile}.conf"
         config.write_text(
             f"NVBLAS_CPU_BLAS_LIB {OPENBLAS}\nNVBLAS_GPU_LIST 0\nNVBLAS_TILE_DIM {tile}\n"
             f"NVBLAS_AUTOPIN_MEM_ENABLED\nNVBLAS_LOGFILE {scratch}/nvblas.log\n"
         )
         os.environ["NVBLAS_CONFIG_FILE"] = str(config)
-        ctypes.CDLL(str(found[0].with_name("libcublas.so." + found[0].name.split(".")[2])))  # The copy needs it.
-        super().__init__("NVBLAS", str(shutil.copy(found[0], scratch / f"libnvblas-{tile}.so")))
-        first = Problem(Case("dgemm", 8, 8, 8))
-        self.bind(first)()  # It reads them at its first call.
+        ctypes.CDLL(str(library.with_name("libcublas.so." + library.name.split(".")[2])))  # The copy needs it.
+        super().__init__(f"NVBLAS/{tile}", str(shutil.copy(library, scratch / f"libnvblas-{tile}.so")))
+        self.read_settings()
+
+    def takes(self, case: Case) -> bool:
+        """Not if a smaller tile already covers every matrix."""
+        return super().takes(case) and max(case.extents) > self.smaller_tile
 
 
 class Clblast:
@@ -121,42 +143,26 @@ class Clblast:
 
     name = "CLBlast"
 
-    def __init__(self, platform_number: int, device_number: int) -> None:
+    def __init__(self, position: tuple[int, int], routines: list[str]) -> None:
         self.library = ctypes.CDLL("libclblast.so.1")
-        self.cl = ctypes.CDLL("libOpenCL.so.1")
-        for maker in (self.cl.clCreateContext, self.cl.clCreateCommandQueue, self.cl.clCreateBuffer):
-            maker.restype = ctypes.c_void_p
-        platforms, devices = (ctypes.c_void_p * 16)(), (ctypes.c_void_p * 64)()
-        self.cl.clGetPlatformIDs(len(platforms), platforms, None)
-        every_type = ctypes.c_uint64(0xFFFFFFFF)
-        self.cl.clGetDeviceIDs(ctypes.c_void_p(platforms[platform_number]), every_type, len(devices), devices, None)
-        device = ctypes.c_void_p(devices[device_number])
-        self.context = ctypes.c_void_p(self.cl.clCreateContext(None, 1, ctypes.byref(device), None, None, None))
-        self.queue = ctypes.c_void_p(self.cl.clCreateCommandQueue(self.context, device, ctypes.c_uint64(0), None))
+        self.device = OpenCl(*position)
+        self.routines = routines
         self.buffers: list[ctypes.c_void_p] = []
         self.sizes: list[int] = []
 
-    def bind(self, problem: Problem) -> Call:
-        case, size = problem.case, ctypes.c_size_t
-        function = self.library["CLBlast" + case.routine.capitalize()]
-        arrays = [*problem.inputs, problem.c]
-        if [array.nbytes for array in arrays] != self.sizes:
-            self.sizes = [array.nbytes for array in arrays]
+    def takes(self, case: Case) -> bool:
+        return case.operation != "gemmt" and is_named(case.routine, self.routines)
+
+    def make_buffers(self, problem: Problem) -> None:
+        sizes = [array.nbytes for array in (*problem.inputs, problem.c)]
+        if sizes != self.sizes:
             for buffer in self.buffers:
-                self.cl.clReleaseMemObject(buffer)
-            read_write = ctypes.c_uint64(1)
-            self.buffers = [
-                ctypes.c_void_p(self.cl.clCreateBuffer(self.context, read_write, size(count), None, None))
-                for count in self.sizes
-            ]
+                self.device.release(buffer)
+            self.sizes, self.buffers = sizes, [self.device.allocate(size) for size in sizes]
 
-        def copy(transfer: Any, i: int) -> None:
-            transfer(
-                self.queue, self.buffers[i], 1, size(0), size(self.sizes[i]), address(arrays[i]), 0, None, None
-            )
-
+    def arguments(self, problem: Problem) -> list[Any]:
+        size, buffers = ctypes.c_size_t, iter(self.buffers)
         arguments: list[Any] = [COLUMN_MAJOR]
-        buffers = iter(self.buffers)
         for argument in problem.arguments():
             if isinstance(argument, Flag):
                 arguments.append(argument.cblas_value)
@@ -166,11 +172,23 @@ class Clblast:
                 arguments.append(size(argument))
             else:
                 arguments += [next(buffers), size(0), size(argument.shape[0])]
+        return [*arguments, ctypes.byref(self.device.queue), None]
+
+    def upload(self, problem: Problem) -> None:
+        arrays = [*problem.inputs, problem.c] if problem.case.reads_output else problem.inputs
+        for buffer, array in zip(self.buffers, arrays, strict=False):
+            self.device.write(buffer, address(array), array.nbytes)
+
+    def download(self, problem: Problem) -> None:
+        self.device.read(self.buffers[-1], address(problem.c), problem.c.nbytes)
+
+    def bind(self, problem: Problem) -> Call:
+        self.make_buffers(problem)
+        function, arguments = self.library["CLBlast" + problem.case.routine.capitalize()], self.arguments(problem)
 
         def call() -> None:
-            for i in range(len(arrays) if case.beta or problem.in_place else len(problem.inputs)):
-                copy(self.cl.clEnqueueWriteBuffer, i)
-            function(*arguments, ctypes.byref(self.queue), None)
-            copy(self.cl.clEnqueueReadBuffer, -1)
+            self.upload(problem)
+            function(*arguments)
+            self.download(problem)
 
         return call

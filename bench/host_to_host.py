@@ -1,86 +1,82 @@
-"""The main table: every contender on the same arrays, checked and then timed."""
+"""Level 3 from host memory to host memory: every contender on the same arrays, timed and then checked."""
 
+import argparse
 import statistics
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import tempfile
+from pathlib import Path
 
-from contenders import Blastoff, Contender
-from problems import Case, Problem
-
-# Going by its speed at the previous size, a peer is dropped if it would be hopeless, or slow while under half as
-# fast as another.
-SLOW_SECONDS = 0.5
-HOPELESS_SECONDS = 10.0
-# OpenBLAS's threads spin for a while after a call, which would slow the next contender.
-SETTLE_SECONDS = 0.15
-
-
-@dataclass
-class Timing:
-    seconds: float
-    right: bool
+from cases import Case
+from check import Check
+from contenders import Blastoff
+from peers import PEERS, Peers, load_peers
+from problems import Problem
+from recorder import Recorder
+from resident import Device
+from results import Result
+from timing import SLOW_SECONDS, Spinning, repeat
 
 
-def time_contender(contender: Contender, problem: Problem) -> Timing:
-    """One call to warm up and check, then the median of at least 3 calls and 0.25 s. A slow one is timed once."""
-
-    def timed_call() -> float:
-        call = contender.bind(problem)
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
-    problem.prepare_check()
-    timed_call()
-    right = problem.is_right()
-    time.sleep(SETTLE_SECONDS)
-    times: list[float] = []
-    while len(times) < (1 if sum(times) > SLOW_SECONDS else 3) or (sum(times) < 0.25 and len(times) < 41):
-        problem.prepare_timing()
-        times.append(timed_call())
-    return Timing(statistics.median_low(times), right)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--tiles", nargs="+", type=int, default=[2048, 4096, 8192], metavar="N", help="NVBLAS's")
+    parser.add_argument(
+        "--clblast-routines",
+        nargs="+",
+        default=["dgemm", "sgemm"],
+        metavar="NAME",
+        help="dgemm and sgemm by default, since it compiles for seconds for each",
+    )
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=0.06,
+        help="how long each contender repeats a case; a peer that takes longer is timed once",
+    )
 
 
-def compare(
-    cases: Iterable[Case], ours: Blastoff, peers: list[Contender], limit: Callable[[Problem], float]
-) -> bool:
-    """Prints the table, and returns whether blastoff was right. Of the peers of one name, the best counts."""
-    names = list(dict.fromkeys(peer.name for peer in peers))
-    print("".join(f"{title:>10}" for title in ["routine", "      size", "blastoff", *names, "limit", "vs best"]))
-    previous: dict[str, dict[Contender, float]] = {}
-    all_right = True
-    for case in cases:
-        problem = Problem(case)
-        timing = time_contender(ours, problem)
-        our_rate = problem.flops / timing.seconds
-        notes = [] if ours.last_route() == "gpu" else ["blastoff stayed on the CPU"]
-        if not timing.right:
-            notes.append("blastoff is WRONG")
-            all_right = False
+def options_of(problem: Problem) -> str:
+    case = problem.case
+    words = {
+        f"alpha={case.alpha:g}": case.alpha != 1,
+        f"beta={case.beta:g}": case.beta != 0 and not case.in_place,
+        "fresh": problem.is_fresh,
+        "huge": case.huge_pages,
+    }
+    return " ".join([case.interface, problem.flags, *(word for word, applies in words.items() if applies)])
 
-        rates = previous.setdefault(case.routine, {})
-        leader = max(rates.values(), default=0.0)
-        best: dict[str, float] = {}
-        for peer in peers:
-            patience = SLOW_SECONDS if rates.get(peer, 0.0) < leader / 2 else HOPELESS_SECONDS
-            if peer in rates and problem.flops / rates[peer] > patience:
-                continue
-            try:
-                timing = time_contender(peer, problem)
-            except AttributeError:
-                continue
-            rates[peer] = problem.flops / timing.seconds
-            if timing.right:
-                best[peer.name] = max(best.get(peer.name, 0.0), rates[peer])
-            else:
-                notes.append(f"{peer.name} is wrong")
 
-        cells = [
-            f"{rate / 1e12:.3g}" if rate else "-" for rate in [our_rate, *map(best.get, names), limit(problem)]
-        ]
-        ratio = f"{our_rate / max(best.values()):.2f}x" if best else "-"
-        print(
-            "".join(f"{cell:>10}" for cell in [case.routine, f" {case.shape}", *cells, ratio]), *notes, flush=True
-        )
-    return all_right
+def time_blastoff(ours: Blastoff, problem: Problem, check: Check, seconds: float, spinning: Spinning) -> Result:
+    """The median of at least three calls after a first, or one if they are slow."""
+    case = problem.case
+    repeat(ours, problem, 1, 0)
+    first = ours.log.new_calls()[-1]
+    start_up_seconds = first.get("start_up_seconds", 0)
+    if start_up_seconds:  # A calibration times the CPU too.
+        spinning.begin()
+    spinning.wait()
+    times = repeat(ours, problem, 1 if first["seconds"] - start_up_seconds > SLOW_SECONDS else 3, seconds)
+    if first["route"] != "gpu":
+        spinning.begin()
+    median = statistics.median_low(times)
+    sizes = list(case.extents)
+    result = Result("host", case.routine, case.shape_class, sizes, options_of(problem), median, check.passes())
+    result.note_route(ours.log.new_calls())
+    return result
+
+
+def compare(cases: list[Case], arguments: argparse.Namespace, device: Device, recorder: Recorder) -> None:
+    spinning = Spinning()
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = Blastoff(arguments.build.resolve() / "lib/libblastoff.so", Path(scratch))
+        peers = Peers(load_peers(arguments, device, Path(scratch)), arguments.seconds)
+        for case in recorder.within_budget("From pageable host memory to host memory, warm", cases):
+            if peers.warm_up(case):
+                spinning.begin()
+            problem = Problem(case)
+            with problem.with_diagonal():
+                check = Check(problem)
+                result = time_blastoff(ours, problem, check, arguments.seconds, spinning)
+                if peers.time(problem, check, result):
+                    spinning.begin()
+            device.add_limits(result, case)
+            recorder.add(result)

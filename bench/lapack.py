@@ -9,13 +9,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from cases import Case, Shape
 from lapack_contenders import Lapack, LapackContender, LoggedBlastoff, wheel_openblas
 from lapack_cupy import Cupy
 from lapack_entry import compare_entry_points
-from lapack_problems import OPERATION_OF, Shape, describe, has_valid_shape
+from lapack_problems import OPERATION_OF, describe, has_valid_shape
 from lapack_python import CLIENTS, compare_clients
 from lapack_routes import compare_routes, ladder
-from problems import Case
 
 PARTS = ["entry", "python", "routes"]
 PEERS = ["OpenBLAS", "CuPy"]

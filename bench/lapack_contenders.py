@@ -1,7 +1,6 @@
 """LAPACK's entry points, in the OpenBLAS of SciPy's wheel and in blastoff."""
 
 import ctypes
-import time
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,6 +10,7 @@ from call_log import CallLog, Record
 from contenders import Call, address, own_blastoff
 from lapack_problems import LapackProblem
 from lapack_workspace import Workspace, workspace_as_answered, workspace_for_query
+from timing import seconds_of
 
 
 class LapackContender(Protocol):
@@ -97,9 +97,7 @@ def time_calls(call: Call, problem: LapackProblem, most_calls: int, enough_secon
     times: list[float] = []
     while len(times) < most_calls and sum(times) < enough_seconds:
         problem.restore()
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
+        times.append(seconds_of(call))
     return times
 
 

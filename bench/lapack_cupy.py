@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from arrays import Array
 from contenders import Call
 from lapack_cupy_spectral import bind_spectral
 from lapack_problems import ONLY_READ_A, SPECTRAL, LapackProblem, routine_name
-from problems import Array
 
 # CuPy wraps no getri, potri or trtri. A solve with the identity is near enough in work only for the first.
 STEPS = {

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from host_to_host import SETTLE_SECONDS, SLOW_SECONDS
+from cases import Case
 from lapack_contenders import Lapack, LapackContender, LoggedBlastoff, time_calls, warm_up
 from lapack_problems import LapackProblem, describe
 from lapack_residuals import is_acceptable, residual
 from lapack_table import print_row
-from problems import Case
+from timing import SETTLE_SECONDS, SLOW_SECONDS
 
 
 @dataclass

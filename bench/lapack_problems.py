@@ -1,12 +1,8 @@
 """The LAPACK calls that are timed, and their data. In a Case, A is m x n and k counts the right-hand sides."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
-from problems import Array, Case, allocate, randomize
-
-Shape = tuple[int, int]
+from arrays import Array, allocate, copy_matrix, randomize
+from cases import Case
 
 # In Fortran's order, less INFO. A matrix stands for its leading dimension too.
 # Only complex routines take RWORK and LRWORK. BOUNDS stands for VL, VU, IL, IU and ABSTOL.
@@ -36,7 +32,6 @@ EIGENSOLVERS = ("syev", "syevd", "syevr")
 SVDS = ("gesdd", "gesvd")
 SPECTRAL = (*EIGENSOLVERS, *SVDS)
 ONLY_READ_A = ("getrs", "potrs", "trtrs", "ormqr")
-THREADED_COPY_BYTES = 32 << 20
 
 
 def routine_name(precision: str, operation: str) -> str:
@@ -75,14 +70,6 @@ def describe(case: Case) -> str:
     return " ".join(filter(None, [case.routine, "".join(flags_of(case).values()), shape, nrhs]))
 
 
-def copy_matrix(target: Array, source: Array) -> None:
-    if source.nbytes < THREADED_COPY_BYTES:
-        np.copyto(target, source)
-        return
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(np.copyto, np.array_split(target, 64, axis=1), np.array_split(source, 64, axis=1)))
-
-
 class LapackProblem:
     """The arrays of a case, which every contender gets. Factors are made up, so set-up is O(n^2)."""
 
@@ -107,7 +94,7 @@ class LapackProblem:
         b_shape = (case.k, rows) if self.flags.get("side") == "R" else (rows, case.k)
         self.given_b = self.b = np.empty((0, 0), case.dtype)
         if "b" in self.parameters:
-            self.given_b, self.b = randomize(allocate(case, *b_shape)), allocate(case, *b_shape)
+            self.given_b, self.b = randomize(allocate(case, *b_shape), seed=1), allocate(case, *b_shape)
 
         self.ipiv = np.random.default_rng(0).integers(np.arange(k) + 1, m + 1, dtype=np.int32)
         self.tau = np.zeros(k, case.dtype)

@@ -11,12 +11,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from arrays import Array, allocate, randomize
 from call_log import CallLog
+from cases import Case, Shape
 from contenders import variables
-from host_to_host import SETTLE_SECONDS
-from lapack_problems import Shape, describe_shape
+from lapack_problems import describe_shape
 from lapack_table import print_row
-from problems import Array, Case, allocate, randomize
+from timing import SETTLE_SECONDS
 
 WARM_UP_SIZE = 2048  # Large enough to be calibrated, without the seconds that NumPy spends copying at full size.
 MOST_CALLS, ENOUGH_SECONDS = 3, 1.0

@@ -1,44 +1,16 @@
 """The backward error of a LAPACK result along one random vector, in O(n^2)."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from arrays import Array
 from lapack_problems import EIGENSOLVERS, SPECTRAL, SVDS, LapackProblem
-from problems import Array, apply, triangle
-
-Operator = Callable[[Array], Array]
-BLOCK = 256
-
-
-def norm(x: Array) -> float:
-    return float(np.linalg.norm(x))
-
-
-def probe(like: Array, length: int) -> Array:
-    return np.random.default_rng(length).standard_normal(length).astype(like.dtype)
+from products import BLOCK, Operator, apply, difference, mirrored_times, norm, probe, triangle, triangle_times
 
 
 def padded(x: Array, length: int) -> Array:
     return np.pad(x, (0, length - len(x)))
-
-
-def triangle_times(matrix: Array, uplo: str, trans: str, x: Array, offset: int = 0) -> Array:
-    """By blocks, since copying out a large triangle takes longer than the call that is checked."""
-    if trans != "N":
-        return np.asarray(triangle_times(matrix.T, "U" if uplo == "L" else "L", "N", x.conj(), offset).conj())
-    y = np.zeros(len(matrix), matrix.dtype)
-    for start in range(0, len(x), BLOCK):
-        block = slice(start, start + BLOCK)
-        rest = slice(block.stop, None) if uplo == "L" else slice(start)
-        y[block] += triangle(matrix[block, block], uplo, offset) @ x[block]
-        y[rest] += matrix[rest, block] @ x[block]
-    return y
-
-
-def hermitian_times(matrix: Array, uplo: str, x: Array) -> Array:
-    return np.asarray(triangle_times(matrix, uplo, "N", x) + triangle_times(matrix, uplo, "C", x, 1))
 
 
 def cholesky_times(factor: Array, uplo: str, x: Array) -> Array:
@@ -68,10 +40,6 @@ def q_times(reflectors: Array, tau: Array, trans: str, x: Array) -> Array:
     return y
 
 
-def difference(got: Array, expected: Array) -> float:
-    return norm(got - expected) / norm(expected)
-
-
 def gain(times: Operator, like: Array) -> float:
     """An estimate of the operator's typical singular value."""
     x = probe(like, len(like))
@@ -91,7 +59,7 @@ def given_operator(problem: LapackProblem) -> Operator:
         case "getrs" | "getri":
             return partial(lu_times, a, problem.ipiv, trans)
         case "potrf" | "posv":
-            return partial(hermitian_times, a, uplo)
+            return partial(mirrored_times, a, uplo)
         case "potrs" | "potri":
             return partial(cholesky_times, a, uplo)
         case "trtri" | "trtrs":
@@ -146,7 +114,7 @@ def vectors_errors(problem: LapackProblem) -> list[float]:
         expected, bases = problem.given_a @ x, [problem.u, problem.vt.T]
     else:
         product = problem.eigenvectors @ (problem.values * apply("C", problem.eigenvectors, x))
-        expected, bases = hermitian_times(problem.given_a, problem.case.uplo, x), [problem.eigenvectors]
+        expected, bases = mirrored_times(problem.given_a, problem.case.uplo, x), [problem.eigenvectors]
     return [difference(product, expected), *(difference(apply("C", basis, basis @ y), y) for basis in bases)]
 
 
@@ -176,7 +144,7 @@ def backward_error(problem: LapackProblem) -> float:
         case "getri":
             return inverse_error(partial(apply, "N", a))
         case "potri":
-            return inverse_error(partial(hermitian_times, a, uplo))
+            return inverse_error(partial(mirrored_times, a, uplo))
         case "trtri":
             return inverse_error(partial(triangle_times, a, uplo, "N"))
         case "gels":

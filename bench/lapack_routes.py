@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from host_to_host import SETTLE_SECONDS, SLOW_SECONDS
+from cases import Case
 from lapack_contenders import Lapack, LoggedBlastoff, time_calls, warm_up
 from lapack_problems import LapackProblem, describe
 from lapack_table import print_row
-from problems import Case
+from timing import SETTLE_SECONDS, SLOW_SECONDS
 
 ROUNDS = 4
 BURST_CALLS, BURST_SECONDS = 12, 0.008

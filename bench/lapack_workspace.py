@@ -1,8 +1,8 @@
 """The scratch arrays of a LAPACK call."""
 
 import numpy as np
+from arrays import Array
 from lapack_problems import LapackProblem
-from problems import Array
 
 Workspace = dict[str, Array]
 

@@ -14,70 +14,41 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cases import ROUTINES, Case
 from contenders import OPENBLAS, Blas, own_blastoff
-from problems import DTYPES, OPERATIONS, Array, Case, Problem, allocate, randomize
+from problems import Problem
+from timing import seconds_of
 
 # Some releases of OpenBLAS reject valid arguments to gemmt, or crash.
-ROUTINES = [p + name for name in OPERATIONS if name != "gemmt" for p in ("cz" if name.startswith("he") else "sdcz")]
+CPU_ROUTINES = [routine for routine in ROUTINES if routine[1:] != "gemmt"]
 ROUTES = ("gpu", "cpu", "auto")
 
 
-class Pool:
-    """Three arrays that every call's operands lie in. The inputs are tiny, so calls in place can be repeated."""
-
-    def __init__(self, real_routine: str, reals: int) -> None:
-        case = Case(real_routine, 0, 0, 0, huge_pages=True)
-        self.arrays = [randomize(allocate(case, reals, 1), scale).ravel() for scale in (1, 2.0**-14, 2.0**-14)]
-
-
-class PooledProblem(Problem):
-    """It is only timed. The tests check results."""
-
-    diagonal = "U"
-
-    def __init__(self, case: Case, pool: Pool) -> None:
-        self.unused = iter(pool.arrays)
-        super().__init__(case)
-
-    def random(self, flag: str, rows: int, cols: int) -> Array:
-        array = next(self.unused, None)
-        if array is None:
-            return np.empty(0)
-        return array.view(self.case.dtype)[: rows * cols].reshape(
-            (rows, cols) if flag == "N" else (cols, rows), order="F"
-        )
-
-    def square(self) -> Array:
-        return self.random("N", self.k, self.k)
-
-
 def random_case(generator: random.Random, largest: int) -> Case:
-    routine = generator.choice(ROUTINES)
+    routine = generator.choice(CPU_ROUTINES)
     m, n, k = (round(8 * (largest / 8) ** generator.random()) for _ in range(3))
     if generator.random() < 0.15:
         m = k = n
     transposes = generator.choice("NT") + generator.choice("NT")
-    return Case(
-        routine, m, n, k, transposes, generator.choice("LR"), generator.choice("LU"), generator.choice([0.0, 1.0])
-    )
+    side, uplo, beta = generator.choice("LR"), generator.choice("LU"), generator.choice([0.0, 1.0])
+    return Case(routine, m, n, k, transposes, side, uplo, beta, huge_pages=True, diagonal="U")
 
 
-def reduced(problem: PooledProblem, pool: Pool, most_flops: float) -> PooledProblem:
+def reduced(case: Case, most_flops: float) -> Case:
     """A part of a call that would keep the CPU too long. Its time is scaled up by the work."""
-    while problem.flops > most_flops:
-        m, n, k = (max(min(size, 512), size * 7 // 8) for size in (problem.case.m, problem.case.n, problem.case.k))
-        problem = PooledProblem(dataclasses.replace(problem.case, m=m, n=n, k=k), pool)
-    return problem
+    while case.flops > most_flops:
+        m, n, k = (max(min(size, 512), size * 7 // 8) for size in (case.m, case.n, case.k))
+        case = dataclasses.replace(case, m=m, n=n, k=k)
+    return case
 
 
-def seconds_of(blas: Blas, problem: Problem) -> float:
-    """The median of a few calls after a first. A long call is timed once."""
+def median_seconds(blas: Blas, problem: Problem) -> float:
+    """The median of a few calls after a first. A long call is timed once. Results are left to the tests."""
+    problem.reset_output()
     call = blas.bind(problem)
     times: list[float] = []
     while len(times) < 1 + (sum(times) < 0.03) or (len(times) < 12 and sum(times) < 0.008):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
+        times.append(seconds_of(call))
     return statistics.median_low(times[1:] or times)
 
 
@@ -100,9 +71,8 @@ def calibrate(auto: Blas, cache: Path) -> Path:
 
 
 def explained(build: Path, profile: Path, problem: Problem) -> dict[str, Any]:
-    arguments = problem.arguments()
-    sizes = [str(argument) for argument in arguments if isinstance(argument, int)]
-    flags = "".join(getattr(argument, "letter", "") for argument in arguments)
+    sizes = [str(argument) for argument in problem.arguments() if isinstance(argument, int)]
+    flags = problem.flags
     command = [
         str(build / "bin/blastoff"),
         "explain",
@@ -158,10 +128,8 @@ def main() -> None:
 
     generator = random.Random(arguments.seed)
     cases = [random_case(generator, arguments.largest) for _ in range(arguments.calls)]
-    reals = max(max(case.m, case.n, case.k) ** 2 * (2 if case.dtype.kind == "c" else 1) for case in cases)
-    pools = {DTYPES[name[0]]: Pool(name, reals) for name in ("sgemm", "dgemm")}
-    whole = [PooledProblem(case, pools[np.empty(0, case.dtype).real.dtype.type]) for case in cases]
-    parts = [reduced(problem, pools[problem.c.real.dtype.type], arguments.most_cpu_flops) for problem in whole]
+    whole = [Problem(case) for case in cases]
+    parts = [Problem(reduced(case, arguments.most_cpu_flops)) for case in cases]
 
     with tempfile.TemporaryDirectory() as folder:
         cache = Path(folder) / "cache"
@@ -180,10 +148,13 @@ def main() -> None:
                     times = row.setdefault(name, [])
                     is_hopeless = blas is cpu and times and times[0] > max(0.02, 4 * min(row["gpu"]))
                     if not is_hopeless:
-                        times.append(seconds_of(blas, timed) * problem.flops / timed.flops)
+                        times.append(median_seconds(blas, timed) * problem.case.flops / timed.case.flops)
         saved_profile = json.loads(profile.read_text())
 
-    print("Timed in part on the CPU:", sum(part is not problem for part, problem in zip(parts, whole, strict=True)))
+    print(
+        "Timed in part on the CPU:",
+        sum(part.case != case for part, case in zip(parts, cases, strict=True)),
+    )
     summarise(rows)
     if arguments.output:
         arguments.output.write_text(json.dumps({"profile": saved_profile, "calls": rows}))
