@@ -8,7 +8,7 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from arrays import Array
 from call_log import CallLog
@@ -20,6 +20,7 @@ OPENBLAS = "libopenblas.so.0"
 ROW_MAJOR, COLUMN_MAJOR = 101, 102
 
 Call = Callable[[], object]
+T = TypeVar("T")
 
 
 class Contender(Protocol):
@@ -47,6 +48,18 @@ def cuda_library(name: str) -> Path:
         if found := sorted(Path("/usr").glob(f"{folder}/lib{name}.so.*")):
             return found[0]
     raise OSError(f"lib{name}.so was not found")
+
+
+def load_available(makers: dict[str, Callable[[], T]], wanted: list[str]) -> list[T]:
+    """A variant follows its peer's name and a slash."""
+    peers = []
+    for name, make in makers.items():
+        try:
+            if name.partition("/")[0] in wanted:
+                peers.append(make())
+        except OSError as error:
+            print(f"Skipping {name}: {error}")
+    return peers
 
 
 class Blas:

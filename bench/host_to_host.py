@@ -5,15 +5,16 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from call_log import CallLog
 from cases import Case
 from check import Check
-from contenders import Blastoff
+from contenders import Blastoff, Contender
 from peers import PEERS, Peers, load_peers
 from problems import Problem
 from recorder import Recorder
 from resident import Device
 from results import Result
-from timing import SLOW_SECONDS, Spinning, repeat
+from timing import SLOW_SECONDS, SPINNING, repeat
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +33,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         default=0.06,
         help="how long each contender repeats a case; a peer that takes longer is timed once",
     )
+    parser.add_argument(
+        "--keep-peers",
+        type=float,
+        default=0.0,
+        metavar="SECONDS",
+        help="time even a losing peer, if its call should take less than this",
+    )
 
 
 def options_of(problem: Problem) -> str:
@@ -45,38 +53,36 @@ def options_of(problem: Problem) -> str:
     return " ".join([case.interface, problem.flags, *(word for word, applies in words.items() if applies)])
 
 
-def time_blastoff(ours: Blastoff, problem: Problem, check: Check, seconds: float, spinning: Spinning) -> Result:
+def time_blastoff(ours: Contender, log: CallLog, problem: Problem, check: Check, seconds: float) -> Result:
     """The median of at least three calls after a first, or one if they are slow."""
     case = problem.case
-    repeat(ours, problem, 1, 0)
-    first = ours.log.new_calls()[-1]
-    start_up_seconds = first.get("start_up_seconds", 0)
+    times, records = repeat(ours, problem, 1, 0), log.new_calls()
+    start_up_seconds = sum(record.get("start_up_seconds", 0) for record in records)
+    is_slow = times[0] - start_up_seconds > SLOW_SECONDS
     if start_up_seconds:  # A calibration times the CPU too.
-        spinning.begin()
-    spinning.wait()
-    times = repeat(ours, problem, 1 if first["seconds"] - start_up_seconds > SLOW_SECONDS else 3, seconds)
-    if first["route"] != "gpu":
-        spinning.begin()
-    median = statistics.median_low(times)
-    sizes = list(case.extents)
+        SPINNING.begin()
+    SPINNING.wait()
+    times, records = repeat(ours, problem, 1 if is_slow else 3, seconds), log.new_calls()
+    if any(record["route"] != "gpu" for record in records):
+        SPINNING.begin()
+    median, sizes = statistics.median_low(times), list(case.extents)
     result = Result("host", case.routine, case.shape_class, sizes, options_of(problem), median, check.passes())
-    result.note_route(ours.log.new_calls())
+    result.note_route(records)
+    if (share := sum(record["seconds"] for record in records) / sum(times)) < 0.8:
+        result.notes.append(f"{share:.0%} inside the library")
     return result
 
 
 def compare(cases: list[Case], arguments: argparse.Namespace, device: Device, recorder: Recorder) -> None:
-    spinning = Spinning()
     with tempfile.TemporaryDirectory() as scratch:
         ours = Blastoff(arguments.build.resolve() / "lib/libblastoff.so", Path(scratch))
-        peers = Peers(load_peers(arguments, device, Path(scratch)), arguments.seconds)
+        peers = Peers(load_peers(arguments, device, Path(scratch)), arguments)
         for case in recorder.within_budget("From pageable host memory to host memory, warm", cases):
-            if peers.warm_up(case):
-                spinning.begin()
+            peers.warm_up(case)
             problem = Problem(case)
             with problem.with_diagonal():
                 check = Check(problem)
-                result = time_blastoff(ours, problem, check, arguments.seconds, spinning)
-                if peers.time(problem, check, result):
-                    spinning.begin()
+                result = time_blastoff(ours, ours.log, problem, check, arguments.seconds)
+                peers.time(problem, check, result)
             device.add_limits(result, case)
             recorder.add(result)

@@ -95,7 +95,7 @@ class LoggedBlastoff(Lapack):
 
 def time_calls(call: Call, problem: LapackProblem, most_calls: int, enough_seconds: float) -> list[float]:
     times: list[float] = []
-    while len(times) < most_calls and sum(times) < enough_seconds:
+    while not times or (len(times) < most_calls and sum(times) < enough_seconds):
         problem.restore()
         times.append(seconds_of(call))
     return times

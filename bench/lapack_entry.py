@@ -1,6 +1,5 @@
 """The table of times at LAPACK's entry points: every contender on the same arrays, timed and then checked."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,8 +7,8 @@ from cases import Case
 from lapack_contenders import Lapack, LapackContender, LoggedBlastoff, time_calls, warm_up
 from lapack_problems import LapackProblem, describe
 from lapack_residuals import is_acceptable, residual
-from lapack_table import print_row
-from timing import SETTLE_SECONDS, SLOW_SECONDS
+from table import print_row
+from timing import SLOW_SECONDS, SPINNING
 
 
 @dataclass
@@ -18,12 +17,16 @@ class Timing:
     residual: float
 
 
-def time_contender(contender: LapackContender, problem: LapackProblem, repeats: int) -> Timing:
+def time_contender(
+    contender: LapackContender, problem: LapackProblem, repeats: int, seconds: float = SLOW_SECONDS
+) -> Timing:
     call = contender.bind(problem)
     if type(contender) is not Lapack:  # The CPU has no start-up that is worth a slow call.
         warm_up(call, problem)
-    time.sleep(SETTLE_SECONDS)
-    return Timing(min(time_calls(call, problem, repeats, SLOW_SECONDS)), residual(problem))
+        SPINNING.wait()
+    timing = Timing(min(time_calls(call, problem, repeats, seconds)), residual(problem))
+    SPINNING.begin()  # Residuals use NumPy's OpenBLAS too.
+    return timing
 
 
 def compare_entry_points(

@@ -16,7 +16,7 @@ from call_log import CallLog
 from cases import Case, Shape
 from contenders import variables
 from lapack_problems import describe_shape
-from lapack_table import print_row
+from table import print_row
 from timing import SETTLE_SECONDS
 
 WARM_UP_SIZE = 2048  # Large enough to be calibrated, without the seconds that NumPy spends copying at full size.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cases import Case
 from lapack_contenders import Lapack, LoggedBlastoff, time_calls, warm_up
 from lapack_problems import LapackProblem, describe
-from lapack_table import print_row
+from table import print_row
 from timing import SETTLE_SECONDS, SLOW_SECONDS
 
 ROUNDS = 4

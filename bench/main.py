@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 
 import host_to_host
+import kernels
 import preloaded
 import recorder
+import start_up
 from cases import INTERFACES, ROUTINES, Case
 from resident import measure_device
 
 PARTS = ["kernels", "host", "python", "small"]
-EXTRA_PARTS = ["no-gpu"]
+EXTRA_PARTS = ["no-gpu", "start-up"]
 GPU_SIZES = ["1024", "2048", "3001", "4096", "8192", "16384"]
 CPU_DEVICE_SIZES = ["256", "513"]
 
@@ -66,12 +68,17 @@ def main() -> int:
     if device.is_cpu:
         os.environ["BLASTOFF_MODE"] = "gpu"
 
+    if "start-up" in arguments.parts:  # Before this process has the device open.
+        n = 256 if device.is_cpu else 8192
+        print(f"\nNew processes with a warm cache, dgemm {n}, the median of {start_up.ROUNDS}", flush=True)
+        try:
+            start_up.compare(library, n, device)
+        except RuntimeError as error:
+            record.add_failure(str(error))
     if "kernels" in arguments.parts:
-        sizes = CPU_DEVICE_SIZES if device.is_cpu else ["4096", "8192"]
-        print("\nKernels on resident data, packing included, TFLOP/s")
-        for kernel in measure_device(arguments.build, map(int, sizes)).kernels:
-            rates = ", ".join(f"{flops / 1e12:.3g} at {n}" for n, flops in zip(sizes, kernel["flops"], strict=True))
-            print(f"{kernel['precision']}gemm {kernel['name']}: {rates}; peak {kernel['peak_flops'] / 1e12:.3g}")
+        sizes = list(map(int, CPU_DEVICE_SIZES)) if device.is_cpu else [4096, 8192]
+        print("\nKernels on resident data, packing included, TFLOP/s", flush=True)
+        kernels.compare(sizes, arguments, measure_device(arguments.build, sizes))
     if "small" in arguments.parts:
         print("\nCalls that stay on the CPU")
         preloaded.small_calls(arguments.build, plain, preload)
@@ -82,7 +89,7 @@ def main() -> int:
         print()
         preloaded.python_clients(512 if device.is_cpu else 8192, plain, preload | {"BLASTOFF_START_UP": "ignore"})
     if "host" not in arguments.parts:
-        return 0
+        return int(record.has_failed)
 
     cases = make_cases(arguments, arguments.sizes or (CPU_DEVICE_SIZES if device.is_cpu else GPU_SIZES))
     host_to_host.compare(cases, arguments, device, record)

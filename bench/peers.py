@@ -9,13 +9,13 @@ from pathlib import Path
 
 from cases import SQUARE_CLASSES, Case
 from check import Check
-from contenders import OPENBLAS, Blas, Clblast, Contender, Nvblas
+from contenders import OPENBLAS, Blas, Clblast, Contender, Nvblas, load_available
 from problems import Problem
 from resident import Device
 from results import Result
-from timing import repeat
+from timing import SPINNING, repeat
 
-PEERS = ["OpenBLAS", "NVBLAS", "CLBlast"]
+PEERS = ["OpenBLAS", "NVBLAS", "CLBlast", "cuBLAS"]  # The last is only for resident data.
 WARM_UP_SIZE = 1024
 PATIENCE_SECONDS = 0.3
 
@@ -23,32 +23,26 @@ PATIENCE_SECONDS = 0.3
 def load_peers(arguments: argparse.Namespace, device: Device, scratch: Path) -> list[Contender]:
     """The likeliest winner of a large case comes first, since the first is never dropped."""
     tiles = sorted(set(arguments.tiles), reverse=True)
-    makers: list[tuple[str, Callable[[], Contender]]] = [
-        *((f"NVBLAS with tile {tile}", partial(Nvblas, tile, tiles, scratch)) for tile in tiles),
-        ("CLBlast", partial(Clblast, device.position, arguments.clblast_routines)),
-        ("OpenBLAS", partial(Blas, "OpenBLAS", OPENBLAS)),
-    ]
-    peers = []
-    for name, make in makers:
-        try:
-            if name.split()[0] in arguments.peers:
-                peers.append(make())
-        except OSError as error:
-            print(f"Skipping {name}: {error}")
-    return peers
+    makers: dict[str, Callable[[], Contender]] = {
+        **{f"NVBLAS/{tile}": partial(Nvblas, tile, tiles, scratch) for tile in tiles},
+        "CLBlast": partial(Clblast, device.position, arguments.clblast_routines),
+        "OpenBLAS": partial(Blas, "OpenBLAS", OPENBLAS),
+    }
+    return load_available(makers, arguments.peers)
 
 
 class Peers:
-    def __init__(self, peers: list[Contender], seconds: float) -> None:
+    def __init__(self, peers: list[Contender], arguments: argparse.Namespace) -> None:
         self.peers = peers
-        self.seconds = seconds
+        self.seconds: float = arguments.seconds
+        self.keep_seconds: float = arguments.keep_peers
         # These are by the peer's name and the routine.
         self.warm: set[tuple[str, str]] = set()
         self.best_rates: dict[tuple[str, str], float] = {}
         self.far_behind: set[tuple[str, str]] = set()  # At its last square size.
 
-    def warm_up(self, case: Case) -> bool:
-        """On a small problem, once for each routine. Returns whether any peer ran."""
+    def warm_up(self, case: Case) -> None:
+        """On a small problem, once for each routine."""
         cold = [peer for peer in self.peers if peer.takes(case) and (peer.name, case.routine) not in self.warm]
         size = min(WARM_UP_SIZE, max(case.extents))
         for peer in cold:
@@ -59,7 +53,7 @@ class Peers:
             if on_cpu:  # A small problem says little of a GPU's rate.
                 self.best_rates[peer.name, case.routine] = problem.case.flops / min(times)
             self.warm.add((peer.name, case.routine))
-        return bool(cold)
+            SPINNING.begin()
 
     def is_dropped(self, peer: Contender, case: Case, to_beat: float) -> bool:
         key = peer.name, case.routine
@@ -67,17 +61,17 @@ class Peers:
             return False
         predicted = case.flops / self.best_rates[key]
         was_far_behind = case.shape_class in SQUARE_CLASSES and key in self.far_behind
-        return predicted > to_beat and (was_far_behind or predicted > PATIENCE_SECONDS)
+        return predicted > max(to_beat, self.keep_seconds) and (was_far_behind or predicted > PATIENCE_SECONDS)
 
-    def time(self, problem: Problem, check: Check, result: Result) -> bool:
-        """Adds their times to the result. Returns whether any peer ran."""
+    def time(self, problem: Problem, check: Check, result: Result) -> None:
+        """Adds their times to the result."""
         case, times = problem.case, result.peer_seconds
-        takers = [peer for peer in self.peers if peer.takes(case)]
-        for peer in takers:
+        for peer in (peer for peer in self.peers if peer.takes(case)):
             if times and self.is_dropped(peer, case, min(times.values())):
                 result.dropped_peers.append(peer.name)
                 continue
             calls = repeat(peer, problem, 1, self.seconds)
+            SPINNING.begin()
             seconds, key = statistics.median_low(calls[1:] or calls), (peer.name, case.routine)
             if check.passes():
                 times[peer.name] = seconds
@@ -87,4 +81,3 @@ class Peers:
         if case.shape_class in SQUARE_CLASSES:
             self.far_behind -= {(name, case.routine) for name in times}
             self.far_behind |= {(name, case.routine) for name in times if times[name] > 2 * min(times.values())}
-        return bool(takers)

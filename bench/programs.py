@@ -15,7 +15,7 @@ from pathlib import Path
 
 from call_log import CallLog, Record
 from contenders import variables
-from lapack_table import print_row
+from table import print_row
 
 BENCH = Path(__file__).resolve().parent
 LEAST_SCALE = 0.01

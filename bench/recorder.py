@@ -23,6 +23,7 @@ class Recorder:
         self.output: Path | None = arguments.output
         self.results: list[Result] = []
         self.cases_left_out = 0
+        self.has_failed = False
         if self.output:
             self.output.touch()  # A bad path should fail before anything is measured.
 
@@ -45,9 +46,13 @@ class Recorder:
             with self.output.open("a") as file:
                 print(result.json_line(), file=file)
 
+    def add_failure(self, message: str) -> None:
+        self.has_failed = True
+        print("FAILED:", message, flush=True)
+
     def finish(self) -> int:
         """Returns the exit status."""
         print_ranking(self.results)
         left_out = f", and {self.cases_left_out} more did not fit in the budget" if self.cases_left_out else ""
         print(f"{len(self.results)} cases took {self.elapsed:.0f} s{left_out}.", flush=True)
-        return 0 if all(result.right for result in self.results) else 1
+        return int(self.has_failed or not all(result.right for result in self.results))

@@ -1,4 +1,4 @@
-"""Checks and times every level-3 routine, over seeded shapes and options, against its limit and its peers."""
+"""Checks and times level 3 and LAPACK over seeded shapes and options, and ranks the gaps to the limit."""
 
 import argparse
 import os
@@ -7,13 +7,17 @@ from pathlib import Path
 
 import host_to_host
 import recorder
-from cases import DTYPES, OPERATIONS, ROUTINES, is_named
+import sweep_lapack
+import sweep_numpy
+from cases import DTYPES, OPERATIONS, ROUTINES, Case, is_named
+from lapack_problems import OPERATION_OF, SIGNATURES
 from report import print_ranking, print_tables
 from resident import measure_device
 from results import load_results
 from sweep_cases import SHAPE_CLASSES, level_3_cases, shrunk
 
 GPU_SIZES = [1024, 2048, 4096, 8192]
+NUMPY_SIZES = [4096]  # Without the preload, a larger product takes seconds.
 CPU_DEVICE_SIZES = [256]
 CPU_DEVICE_DIVISOR = 16
 
@@ -21,17 +25,24 @@ CPU_DEVICE_DIVISOR = 16
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run sweep", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
+    parser.add_argument("--parts", nargs="+", choices=["host", "numpy", "lapack"], default=["host"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--routines",
         nargs="+",
-        choices=["all", *DTYPES, *OPERATIONS, *ROUTINES],
+        choices=["all", *DTYPES, *OPERATIONS, *ROUTINES, *SIGNATURES, *OPERATION_OF],
         default=["all"],
         metavar="NAME",
         help="such as dgemm, or gemm or d for all of theirs",
     )
     parser.add_argument("--shapes", nargs="+", choices=SHAPE_CLASSES, default=SHAPE_CLASSES)
-    parser.add_argument("--sizes", nargs="+", type=int, metavar="N", help=f"of the squares; {GPU_SIZES} by default")
+    parser.add_argument(
+        "--sizes",
+        nargs="+",
+        type=int,
+        metavar="N",
+        help=f"of the squares; by default {GPU_SIZES}, or {NUMPY_SIZES} for NumPy",
+    )
     host_to_host.add_options(parser)
     recorder.add_options(parser)
     parser.add_argument("--report", nargs="+", type=Path, metavar="FILE", help="run nothing, and summarise these")
@@ -51,12 +62,23 @@ def main() -> int:
     print(device.describe())
     if device.is_cpu:
         os.environ["BLASTOFF_MODE"] = "gpu"
-    sizes = arguments.sizes or (CPU_DEVICE_SIZES if device.is_cpu else GPU_SIZES)
-    divisor = CPU_DEVICE_DIVISOR if device.is_cpu else 1
+    plain = dict(os.environ)  # Loading blastoff here changes it.
 
-    routines = [routine for routine in ROUTINES if is_named(routine, arguments.routines)]
-    cases = [shrunk(case, divisor) for case in level_3_cases(arguments.seed, routines, arguments.shapes, sizes)]
-    host_to_host.compare(cases, arguments, device, record)
+    def fitted(cases: list[Case]) -> list[Case]:
+        return [shrunk(case, CPU_DEVICE_DIVISOR) for case in cases] if device.is_cpu else cases
+
+    def level_3(default_sizes: list[int]) -> list[Case]:
+        routines = [routine for routine in ROUTINES if is_named(routine, arguments.routines)]
+        sizes = arguments.sizes or (CPU_DEVICE_SIZES if device.is_cpu else default_sizes)
+        return fitted(level_3_cases(arguments.seed, routines, arguments.shapes, sizes))
+
+    if "host" in arguments.parts:
+        host_to_host.compare(level_3(GPU_SIZES), arguments, device, record)
+    if "numpy" in arguments.parts:
+        sweep_numpy.compare(level_3(NUMPY_SIZES), arguments, device, record, plain)
+    if "lapack" in arguments.parts:
+        cases = sweep_lapack.lapack_cases(arguments.seed, arguments.routines, arguments.shapes)
+        sweep_lapack.compare(fitted(cases), arguments, device, record)
     return record.finish()
 
 

@@ -23,6 +23,9 @@ class Spinning:
         time.sleep(max(self.ends - time.perf_counter(), 0))
 
 
+SPINNING = Spinning()
+
+
 def seconds_of(call: Call) -> float:
     start = time.perf_counter()
     call()

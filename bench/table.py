@@ -1,4 +1,4 @@
-"""The layout that the LAPACK tables share."""
+"""The layout that the plain tables share."""
 
 from collections.abc import Iterable
 
