@@ -13,8 +13,12 @@ void store_reals(const double* elements, const HostMatrix& column);
 // staged = factor * user
 void gather(Scalar factor, const HostMatrix& user, const HostMatrix& staged);
 
+// Comes after reading a block that a device will overwrite. That goes at half the link's speed while the lines are
+// in a core's private cache.
+void leave_to_device(const HostMatrix& staged);
+
 // user = alpha * staged + beta * user, without reading `user` if beta is zero. Writes only the stored part of
-// `user`, leaves a Hermitian diagonal real, and may overwrite `staged`.
+// `user`, and leaves a Hermitian diagonal real.
 //
 // Scaling here is free beside the memory traffic, and it means that the old C never has to cross the link.
 void merge(Scalar alpha, const HostMatrix& staged, Scalar beta, const HostMatrix& user);

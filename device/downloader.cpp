@@ -1,23 +1,9 @@
 #include "device/downloader.h"
 
 #include "core/host_copy.h"
+#include "device/fresh_pages.h"
 
 namespace blastoff {
-namespace {
-
-constexpr Index kHugePageBytes = Index{2} << 20;
-
-// Blocks of a column-major matrix that start about a huge page apart.
-std::vector<Block> huge_page_starts(const HostMatrix& matrix) {
-  const Index page_elements = kHugePageBytes / element_bytes(matrix.precision);
-  std::vector<Block> starts;
-  for (const Range cols : split(matrix.cols, std::max<Index>(1, page_elements / matrix.ld))) {
-    for (const Range rows : split(matrix.rows, page_elements)) starts.push_back({rows, cols});
-  }
-  return starts;
-}
-
-}  // namespace
 
 Download Download::merging(Scalar alpha, const DeviceMatrix& from, Scalar beta, const HostMatrix& to,
                            std::vector<Block> chunks) {
@@ -31,16 +17,10 @@ void Downloader::push(Download download) {
   Entry& entry = entries_.emplace_back();
   entry.download = std::move(download);
   entry.sources = ledger_.take();
-  // A fresh output has no pages yet. Threads that fault on the same huge page each clear a copy of it, so one
-  // thread touches each while the kernel is still running.
-  if (const HostMatrix& to = entry.download.touch_first; to.bytes() >= kHugePageBytes) {
-    pool_.post(entry.touching, huge_page_starts(to), [&to](const Block& start) {
-      const Block stored = to.block(start).stored_part().inside(start);
-      if (stored.empty()) return;
-      volatile std::byte* first = to.block(stored).origin;
-      *first = *first;
-    });
-  }
+  // While the kernel is still running.
+  const HostMatrix& to = entry.download.touch_first;
+  if (std::vector<Block> spans = page_table_spans(to); !spans.empty())
+    pool_.post(entry.touching, std::move(spans), [&to](const Block& span) { get_pages(to.block(span)); });
   ++pushed_;
   post_unless_failed([this, &entry] { receive(entry); });
 }
@@ -52,7 +32,9 @@ std::future<void> Downloader::fence() {
 }
 
 void Downloader::finish() {
-  post_unless_failed([this] { ring_.wait_for_host_copies(); }).get();
+  std::future<void> done = post_unless_failed([this] { ring_.wait_for_host_copies(); });
+  poll(done);
+  done.get();
   entries_.clear();
 }
 
@@ -113,6 +95,7 @@ void Downloader::write_oldest() {
   }
   pool_.post(chunk.slot->host_copy, CopyPool::pieces_of(staged), [=](const Block& piece) {
     chunk.entry->download.write(piece.inside(chunk.block), staged.block(piece));
+    leave_to_device(staged.block(piece));
   });
   ++chunks_written_;
 }

@@ -4,6 +4,13 @@
 
 namespace blastoff {
 
+void poll(const std::future<void>& done, const std::function<bool()>& may_go_on) {
+  using namespace std::chrono;
+  const auto end = steady_clock::now() + 3ms;
+  while (may_go_on() && steady_clock::now() < end && done.wait_for(0s) != std::future_status::ready)
+    std::this_thread::yield();
+}
+
 SerialThread::SerialThread(const char* name, std::function<void()> on_idle)
     : on_idle_(std::move(on_idle)), thread_([this] { serve(); }) {
   pthread_setname_np(thread_.native_handle(), name);

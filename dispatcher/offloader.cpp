@@ -10,8 +10,6 @@
 namespace blastoff {
 namespace {
 
-constexpr double kLongestPollSeconds = 3e-3;
-
 // The child has the driver's state and locks but none of its threads.
 constexpr const char* kForked = "forked after the device was opened";
 
@@ -67,12 +65,8 @@ Outcome Offloader::run(const Routine& routine, const Task& task, const Shares& s
   Outcome outcome;
   std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, shares, asked_at); });
   if (meanwhile) meanwhile();
-  // A thread that sleeps takes long to wake, and may wake on the CPU of one of its BLAS's threads.
   const ScopedCount counted(callers_);
-  while (callers_ == 1 && steady_seconds() < asked_at + kLongestPollSeconds &&
-         done.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
-    std::this_thread::yield();
-  }
+  poll(done, [this] { return callers_ == 1; });
   done.get();
   return outcome;
 }

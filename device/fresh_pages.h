@@ -1,0 +1,15 @@
+// A fresh output has no pages yet, and getting them one fault at a time takes longer than the product. Threads that
+// fault near each other also contend for a page table, or each clear a copy of the same huge page.
+#pragma once
+
+#include "core/matrix.h"
+
+namespace blastoff {
+
+// Blocks of a column-major matrix that each span about a huge page. Empty if it is too small to matter.
+std::vector<Block> page_table_spans(const HostMatrix& matrix);
+
+// Gets the pages of one such block's stored part, and changes no value.
+void get_pages(const HostMatrix& span);
+
+}  // namespace blastoff
