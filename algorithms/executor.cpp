@@ -69,7 +69,7 @@ class Executor {
     if (gemm == nullptr || triangles == nullptr) return stop(kNoKernel, {solve});
     if (const auto width = StreamedSolve::plan(solve, gemm->packing(), conditions_.limits)) {
       return stream(StreamedSolve(conditions_, *gemm, *triangles, solve, *width), solve,
-                    {solve.b.precision, solve.order() > kDiagonalBlock, true});
+                    {solve.b.precision, solve.order() > triangles->solve_order(), true});
     }
     if (solve.order() <= kLeastOrder) return stop_for_room(kNoRoom, solve);
     take_in_parts(solve);

@@ -1,21 +1,11 @@
 #include "algorithms/resident.h"
 
 namespace blastoff {
-namespace {
-
-// A shorter slice saves less than adding it up costs.
-constexpr Index kLeastSliceDepth = 128;
-
-Index tile_bytes(const Packing& packing, Precision precision) {
-  return packing.tile * packing.tile * element_bytes(real_part(precision));
-}
-
-}  // namespace
 
 Resident::ScratchSizes Resident::scratch_sizes(const Packing& packing, Precision precision, Index rows, Index cols,
                                                Index depth, Index busy_tiles) {
   return {packing.bytes_of_a(precision, rows, depth), packing.bytes_of_b(precision, depth, cols),
-          busy_tiles * tile_bytes(packing, precision)};
+          busy_tiles * packing.tile_bytes(precision)};
 }
 
 void Resident::wait_for_uploads(Uploader& uploader) {
@@ -32,8 +22,6 @@ void Resident::multiply(const DeviceMatrix& a, const DeviceMatrix& b, const Devi
   const Index reals = reals_per_element(c.precision);
   const Index steps_that_fit = std::min(sizes_[0] / packing.bytes_of_a(c.precision, c.rows, 1),
                                         sizes_[1] / packing.bytes_of_b(c.precision, 1, c.cols));
-  const Index tiles = packing.slivers_of_a(c.precision, c.rows) * packing.slivers_of_b(c.cols);
-  const Index room_for_slices = sizes_[2] / tile_bytes(packing, c.precision) / tiles;
 
   for (const Range depth : split(a.cols, even_part(a.cols, steps_that_fit * packing.step / reals))) {
     gemm_.pack_a(next(), a.col_block(depth).with_form(Form::general), scratch_[0]);
@@ -44,8 +32,7 @@ void Resident::multiply(const DeviceMatrix& a, const DeviceMatrix& b, const Devi
                                        .c = c,
                                        .accumulate = accumulate,
                                        .keeps_to_triangle = c.is_structured()};
-    const Index slices = std::min(room_for_slices, depth.size * reals / kLeastSliceDepth);
-    slices > 1 ? gemm_.multiply_in_slices(next(), product, slices, scratch_[2]) : gemm_.multiply(next(), product);
+    gemm_.multiply(next(), product, scratch_[2], sizes_[2]);
     if (accumulate == Accumulate::no) accumulate = Accumulate::add;
   }
 }
@@ -53,11 +40,11 @@ void Resident::multiply(const DeviceMatrix& a, const DeviceMatrix& b, const Devi
 // Blocked substitution. No block is inverted, because that loses accuracy on ill-conditioned triangles.
 cl::Event Resident::solve(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& x) {
   const auto columns_in = [&](Range rows) { return x.row_block(rows).stored_part().cols; };
-  if (a.rows <= kDiagonalBlock) {
+  if (a.rows <= triangles_.solve_order()) {
     const Range cols = columns_in({0, a.rows});
     return triangles_.solve(next(), a, b.col_block(cols), x.col_block(cols));
   }
-  Range first{0, round_up(divide_up(a.rows, 2), kDiagonalBlock)};
+  Range first{0, round_up(divide_up(a.rows, 2), triangles_.solve_order())};
   Range second = Range::between(first.end(), a.rows);
   if (!a.lower) std::swap(first, second);
   solve(a.square(first), b.row_block(first), x.row_block(first));

@@ -119,7 +119,7 @@ void StreamedBatches::check(const Batch& bundle, const Block& chunk, const HostM
     if (part.rows.begin == 0 && part.cols.begin == 0) {
       const Update update = bundle.at(product);
       check_.emplace(device_.pool, std::vector<Term>{{1, update.a, update.b}},
-                     Arithmetic{update.precision(), kernels_.packing().packed_type, 1});
+                     Arithmetic{update.precision(), kernels_.variant().sum_type, 1});
     }
     check_->require(part, result);
   };

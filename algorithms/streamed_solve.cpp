@@ -10,14 +10,15 @@ namespace {
 // A panel's solve is a chain of dependent kernels, and only this many columns fill the device during each.
 constexpr Index kLeastBlockWidth = 4096;
 constexpr Index kMostBlocks = 8;
-// Also the depth of the products, which reach full speed there.
+// Also the depth of the products, which reach full speed there. In double complex, half of it does.
 constexpr Index kLeastPanelHeight = 512;
 
 enum : std::size_t { kTriangle, kScratch, kBlocks = kScratch + std::tuple_size_v<Resident::ScratchSizes> };
 
 // In the order in which they are solved.
 std::vector<Range> panels_of(const Solve& solve) {
-  std::vector<Range> panels = blastoff::panels_of(solve.order(), kLeastPanelHeight, kDiagonalBlock);
+  const Index height = kLeastPanelHeight / (solve.b.precision == Precision::z ? 2 : 1);
+  std::vector<Range> panels = blastoff::panels_of(solve.order(), height, kDiagonalBlock);
   for (Range& panel : panels) panel = solve.rows_at(panel);
   return panels;
 }
@@ -59,8 +60,8 @@ void StreamedSolve::start() {
                     scratch_sizes(solve_, kernels_.packing(), block_width_));
   if (verify_) {
     // A row takes at most one product from each earlier diagonal block, and then the substitution in its own.
-    const Index stores = solve_.order() / kDiagonalBlock + std::min(solve_.order(), kDiagonalBlock);
-    check_.emplace(device_.pool, solve_, Arithmetic{solve_.b.precision, kernels_.packing().packed_type, stores});
+    const Index stores = solve_.order() / kDiagonalBlock + std::min(solve_.order(), triangles_.solve_order());
+    check_.emplace(device_.pool, solve_, Arithmetic{solve_.b.precision, kernels_.variant().sum_type, stores});
   }
 
   std::size_t block_number = 0;
@@ -91,6 +92,7 @@ void StreamedSolve::start() {
 Download StreamedSolve::download_of(const Block& tile, const DeviceMatrix& solution) {
   Download download =
       Download::merging(1, solution.as_stored(), 0, solve_.b.block(tile).as_stored(), chunks_of(tile));
+  download.touch_first = {};  // B was read, so it has its pages.
   if (verify_) {
     download.check = [this, tile](const Block& chunk, const HostMatrix& staged) {
       check_->require(in_b(chunk, tile), solve_.b.transposed ? staged.transpose() : staged);

@@ -3,6 +3,12 @@
 #include "algorithms/unwritten.h"
 
 namespace blastoff {
+namespace {
+
+// Shorter ones would only wait for the link.
+constexpr Index kLeastStreamedSlice = 512;
+
+}  // namespace
 
 StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernels, TriangleKernel* triangles,
                                const Update& update, const UpdatePlan& plan)
@@ -17,13 +23,19 @@ StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernel
   if (!verify_) return;
   std::vector<Term> terms{{input_factor_, update.a, update.b}};
   if (update.second) terms.push_back({std::conj(input_factor_), update.second->a, update.second->b});
-  const Index stores = std::ssize(terms) * std::ssize(plan.slabs()) + (triangles != nullptr ? kDiagonalBlock : 0);
+  // A slice is stored, and then the sum of the slices.
+  const Index stores =
+      2 * std::ssize(terms) * std::ssize(plan.slabs()) + (triangles != nullptr ? kDiagonalBlock : 0);
   check_.emplace(device_.pool, std::move(terms),
-                 Arithmetic{update.precision(), kernels.packing().packed_type, stores});
+                 Arithmetic{update.precision(), kernels.variant().sum_type, stores});
 }
 
 void StreamedUpdate::start() {
-  const std::vector<DeviceAddress> buffers = reserve(plan_.buffer_sizes());
+  std::vector<Index> sizes = plan_.buffer_sizes();
+  sizes.push_back(slice_bytes());
+  if (!limits_.allow(sizes)) sizes.back() = 0;
+  const std::vector<DeviceAddress> buffers = reserve(sizes);
+  slices_ = {buffers.back(), sizes.back()};
   const DeviceAddress* outputs = &buffers[plan_.input_sets() * kInputBuffers];
   const std::vector<Range> slabs = plan_.slabs();
   std::size_t block_number = 0;
@@ -49,15 +61,26 @@ void StreamedUpdate::start() {
   }
 }
 
+// A C with few tiles keeps the device busy only in slices.
+Index StreamedUpdate::slice_bytes() const {
+  const Precision precision = update_.precision();
+  const Index tiles = kernels_.packing().tiles(precision, update_.c.rows, update_.c.cols);
+  const Index depth = plan_.slabs().front().size * reals_per_element(precision);
+  const Index slices = std::min(device_.info.compute_units / tiles, depth / kLeastStreamedSlice);
+  // Passes over different blocks end on different queues, where they could not share the room.
+  if (slices < 2 || triangles_ != nullptr || plan_.output_buffers() > 1) return 0;
+  return slices * tiles * kernels_.packing().tile_bytes(precision);
+}
+
 void StreamedUpdate::start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps) {
   Turn& turn = begin_turn(plan_.input_sets(), steps.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Step step = steps[i];
     upload_rows(inputs.a, pass.a, step.a_panel, input_factor_);
     if (!plan_.b_is_a()) upload_rows(inputs.b.transpose(), pass.b.transpose(), step.b_panel, 1);
-    device_.uploader.then([this, &turn, pass, step, i](const cl::Event& uploaded) {
+    device_.uploader.then([this, &turn, pass, step, i, is_last = i + 1 == steps.size()](const cl::Event& uploaded) {
       // A tile keeps its queue from slab to slab, which orders its sums.
-      const cl::Event computed = compute(pass, step, compute_stream(i, uploaded));
+      const cl::Event computed = compute(pass, step, is_last, compute_stream(i, uploaded));
       std::optional<Download> download;
       if (pass.last_slab && !step.tile.empty()) download = download_of(pass, step.tile);
       launched(turn, computed, std::move(download));
@@ -76,8 +99,9 @@ void StreamedUpdate::upload_rows(const HostMatrix& from, const DeviceMatrix& to,
   device_.uploader.push(from.block(block), to.block(block), factor);
 }
 
-// Packs the step's panels and computes its tile. Returns the last kernel, or null if there is no tile.
-cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const Stream& stream) {
+// Packs the step's panels and computes its tile. Returns the last kernel, or null if there is no tile. Only the
+// last tile is sliced, since it has the room to itself.
+cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, bool is_last, const Stream& stream) {
   const Block& tile = step.tile;
   const Index depth = pass.a.cols;
   const DeviceMatrix c = pass.c.block(tile);
@@ -116,7 +140,7 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, const Stre
     if (tile.empty()) break;
     product.packed_a = packed_a + bytes_of_a(tile.rows.begin);
     product.packed_b = packed_b + bytes_of_b(tile.cols.begin);
-    computed = kernels_.multiply(stream.in_order(), product);
+    computed = kernels_.multiply(stream.in_order(), product, slices_.first, is_last ? slices_.second : 0);
     product.accumulate = Accumulate::add;
   }
   return computed;
@@ -136,6 +160,11 @@ Download StreamedUpdate::download_of(const Pass& pass, const Block& tile) {
   const Block in_c = tile.inside(pass.block);
   Download download =
       Download::merging(output_factor_, pass.c.block(tile), update_.beta, update_.c.block(in_c), chunks_of(in_c));
+  // Pages are quickest to get in long runs, so the first tile in some columns gets them for all. An output
+  // that is also an input has them.
+  if (!update_.c.is_structured())
+    download.touch_first =
+        in_c.rows.begin == 0 && triangles_ == nullptr ? update_.c.col_block(in_c.cols) : HostMatrix{};
   if (verify_) {
     download.check = [this, in_c](const Block& chunk, const HostMatrix& staged) {
       check_->require(chunk.inside(in_c), staged);

@@ -31,9 +31,10 @@ class StreamedUpdate final : public Pipeline {
     Block block;
   };
 
+  Index slice_bytes() const;
   void start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps);
   void upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor);
-  cl::Event compute(const Pass& pass, const Step& step, const Stream& stream);
+  cl::Event compute(const Pass& pass, const Step& step, bool is_last, const Stream& stream);
   void wait_for_earlier_packs(const Stream& stream);
   Download download_of(const Pass& pass, const Block& tile);
   std::vector<Block> chunks_of(const Block& tile) const;
@@ -45,7 +46,8 @@ class StreamedUpdate final : public Pipeline {
   // Alpha is applied to the result, unless two terms need it and its conjugate: then A is scaled on its way up.
   Scalar input_factor_;
   Scalar output_factor_;
-  std::vector<cl::Event> packs_;  // That may not be over yet.
+  std::pair<DeviceAddress, Index> slices_;  // And their size.
+  std::vector<cl::Event> packs_;            // That may not be over yet.
   std::optional<ProductCheck> check_;
 };
 

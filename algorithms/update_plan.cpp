@@ -13,6 +13,10 @@ constexpr Index kLeastRunBytes = 8192;
 
 // A slab holds at least this much, so that its fixed costs do not show.
 constexpr Index kLeastSlabBytes = Index{16} << 20;
+// Multiplications for each real number uploaded. At about this many, an H100 is as fast as its link.
+constexpr Index kTermsThatOutlastUpload = 4096;
+// A quarter of it is deep enough for the kernel's full speed.
+constexpr Index kLeastLedDepth = 2048;
 
 // False if `part` may get no smaller.
 bool reduce(Index& part, Index extent, Index unit, Index least) {
@@ -54,7 +58,27 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }
-  return plan;
+  const UpdatePlan led = plan.with_lead_slab();
+  return limits.allow(led.buffer_sizes()) ? led : plan;
+}
+
+// The work that panels make possible grows with the square of the bytes uploaded, so the device starts out idle. A
+// thin first slab shortens that time, and its work lasts while the rest gets ahead. That delays the first download,
+// so it is only for products whose kernels take longer than their uploads.
+UpdatePlan UpdatePlan::with_lead_slab() const {
+  const Index terms_per_real = reals_per_element(update_.precision()) * m_ * n_ / (m_ + n_);
+  if (input_sets() > 1 || update_.a.is_structured() || update_.b.is_structured() ||
+      terms_per_real < kTermsThatOutlastUpload || k_ < kLeastLedDepth)
+    return *this;
+  UpdatePlan led = *this;
+  led.lead_ = round_up(k_ / 4, packing_.step);
+  led.k_ -= led.lead_;
+  return led;
+}
+
+std::vector<Range> UpdatePlan::slabs() const {
+  if (lead_ > 0) return {{0, lead_}, {lead_, k_}};
+  return split(update_.depth(), k_);
 }
 
 bool UpdatePlan::b_is_a() const {
@@ -70,9 +94,10 @@ std::vector<Index> UpdatePlan::buffer_sizes() const {
   const Index terms = update_.second ? 2 : 1;
   std::vector<Index> sizes;
   for (std::size_t set = 0; set < input_sets(); ++set) {
+    const Index k = set == 0 && lead_ > 0 ? lead_ : k_;
     sizes.insert(sizes.end(),
-                 {m_ * k_ * element, b_is_a() ? 0 : k_ * n_ * element,
-                  terms * packing_.bytes_of_a(precision, m_, k_), terms * packing_.bytes_of_b(precision, k_, n_)});
+                 {m_ * k * element, b_is_a() ? 0 : k * n_ * element, terms * packing_.bytes_of_a(precision, m_, k),
+                  terms * packing_.bytes_of_b(precision, k, n_)});
   }
   sizes.insert(sizes.end(), output_buffers(), m_ * n_ * element);
   return sizes;

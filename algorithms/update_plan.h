@@ -36,7 +36,7 @@ class UpdatePlan {
   static std::optional<UpdatePlan> make(const Update& update, const Packing& packing, const MemoryLimits& limits);
 
   std::vector<Block> blocks() const;
-  std::vector<Range> slabs() const { return split(update_.depth(), k_); }
+  std::vector<Range> slabs() const;
   // The same for every pass over the block, and relative to it.
   std::vector<Step> steps(const Block& block) const;
 
@@ -51,6 +51,7 @@ class UpdatePlan {
  private:
   UpdatePlan(const Update& update, const Packing& packing);
   bool shrink();
+  UpdatePlan with_lead_slab() const;
   std::vector<Step> steps_along_diagonal() const;
 
   Update update_;
@@ -58,6 +59,7 @@ class UpdatePlan {
   Index m_;  // The extents of a pass.
   Index n_;
   Index k_;
+  Index lead_ = 0;         // The depth of a first, thinner slab.
   Index most_panels_ = 1;  // Of each operand, going by the bytes that there are to move.
 };
 

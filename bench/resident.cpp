@@ -37,13 +37,13 @@ double link_bytes_per_second(const Device& device) {
   return kBytes / median_seconds(queue, [&] { queue.enqueueWriteBuffer(target, CL_FALSE, 0, kBytes, memory); });
 }
 
-double peak_flops(const Device& device, const Variant& variant) {
+double peak_flops(const Device& device, const Variant& variant, const std::string& cache_dir) {
   const cl_uint steps = device.info.is_cpu ? 16 : 2048;
   const std::size_t groups = std::size_t{4} * device.info.handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   const auto threads = static_cast<std::size_t>(variant.threads);
   ProgramText text = variant.program();
   text.parts.push_back(kPeakSource);
-  cl::Kernel kernel(build_program(device, text, ""), "peak");
+  cl::Kernel kernel(build_program(device, text, cache_dir), "peak");
   const cl::Buffer out(device.context, CL_MEM_WRITE_ONLY, threads * sizeof(double));
   kernel.setArg(0, out);
   kernel.setArg(1, steps);
@@ -65,21 +65,25 @@ nlohmann::json measure(const std::vector<Index>& sizes) {
                         {"device_number", device.info.device_number},
                         {"link_bytes_per_second", link_bytes_per_second(device)},
                         {"kernels", nlohmann::json::array()}};
-  for (const Precision precision : {Precision::d, Precision::s}) {
+  for (const auto& [real, complex] : {std::pair{Precision::d, Precision::z}, {Precision::s, Precision::c}}) {
     std::string previous;
-    for (const KernelChoice choice : {KernelChoice::automatic, KernelChoice::portable}) {
+    for (const KernelChoice choice : {KernelChoice::automatic, KernelChoice::fp64_tensor, KernelChoice::portable}) {
       settings.kernel = choice;
       KernelLibrary library(device, settings, [](const std::string& text) { std::cerr << text << '\n'; });
-      GemmKernels* kernels = library.gemm(precision);
+      GemmKernels* kernels = library.gemm(real);
       if (kernels == nullptr || std::exchange(previous, kernels->variant().name) == kernels->variant().name)
         continue;
-      std::vector<double> flops;
-      flops.reserve(sizes.size());
-      for (const Index n : sizes) flops.push_back(kernel_flops(device, *kernels, n, n, 7));
-      result["kernels"].push_back({{"precision", is_double(precision) ? "d" : "s"},
-                                   {"name", previous},
-                                   {"peak_flops", peak_flops(device, kernels->variant())},
-                                   {"flops", flops}});
+      const double peak = peak_flops(device, kernels->variant(), settings.cache_dir);
+      for (const Precision precision : {real, complex}) {
+        std::vector<double> flops;
+        flops.reserve(sizes.size());
+        for (const Index n : sizes) flops.push_back(kernel_flops(device, *kernels, precision, n, n, 7));
+        result["kernels"].push_back({{"precision", std::string(1, "sdcz"[static_cast<int>(precision)])},
+                                     {"name", previous},
+                                     {"peak_flops", peak},
+                                     {"flops", flops}});
+      }
+      if (sizes.empty()) break;  // Only the best peak is wanted.
     }
   }
   return result;

@@ -5,7 +5,7 @@
 namespace blastoff {
 
 // FLOP/s of an n x n x depth product on resident data, packing included. Throws if a sample of the result is wrong.
-double kernel_flops(Device& device, GemmKernels& kernels, Index n, Index depth, int runs);
+double kernel_flops(Device& device, GemmKernels& kernels, Precision precision, Index n, Index depth, int runs);
 
 struct KernelRate {
   Index size;

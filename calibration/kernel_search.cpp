@@ -30,7 +30,7 @@ Candidate try_tuning(Device& device, Precision real_type, const Tuning& tuning, 
     GemmKernels kernels(variant, build_program(device, variant.program(), ""));
     check_known_answer(device, kernels);
     if (size == 0) size = kernel_rate(device, kernels, kLargestSize, kEnoughSeconds).size;
-    return {tuning, kernel_flops(device, kernels, size, size, 3)};
+    return {tuning, kernel_flops(device, kernels, kernels.variant().real_type, size, size, 3)};
   } catch (const std::exception& error) {
     device.cancel();
     return {tuning, 0, describe(error)};

@@ -2,24 +2,37 @@
 #include "device/program_cache.h"
 
 #include "device/cache.h"
+#include "device/ptx_target.h"
 
 namespace blastoff {
 namespace {
 
-using Binary = std::vector<unsigned char>;
-
-std::optional<Binary> load(const CacheFile& file) {
+std::optional<std::string> load(const CacheFile& file) {
   const std::string contents = file.load().value_or("");
   const std::size_t line_end = contents.find('\n');
   if (line_end == std::string::npos) return {};
-  const std::string_view binary = std::string_view(contents).substr(line_end + 1);
+  std::string binary = contents.substr(line_end + 1);
   if (contents.substr(0, line_end) != hash_of(binary)) return {};
-  return Binary(binary.begin(), binary.end());
+  return binary;
 }
 
-void store(const CacheFile& file, const Binary& binary) {
-  const std::string_view text(reinterpret_cast<const char*>(binary.data()), binary.size());
-  file.store(hash_of(text).append("\n").append(text));
+std::string binary_of(const cl::Program& program) {
+  const auto binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+  return {binary.begin(), binary.end()};
+}
+
+cl::Program from_binary(const cl::Context& context, const DeviceInfo& device, const std::string& binary) {
+  return {context, {device.handle}, {std::vector<unsigned char>(binary.begin(), binary.end())}};
+}
+
+cl::Program built(cl::Program program, const DeviceInfo& device, const std::string& options) {
+  try {
+    program.build(options.c_str());
+  } catch (const cl::BuildError& error) {
+    throw std::runtime_error(describe(error) + ": " +
+                             program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.handle).substr(0, 400));
+  }
+  return program;
 }
 
 }  // namespace
@@ -30,7 +43,7 @@ cl::Program build_cached(const cl::Context& context, const DeviceInfo& device, c
                        "bin");
   if (const auto binary = load(file)) {
     try {
-      cl::Program program(context, {device.handle}, {*binary});
+      cl::Program program = from_binary(context, device, *binary);
       program.build(options.c_str());
       return program;
     } catch (const cl::Error&) {
@@ -38,14 +51,14 @@ cl::Program build_cached(const cl::Context& context, const DeviceInfo& device, c
     }
   }
 
-  cl::Program program(context, source);
-  try {
-    program.build(options.c_str());
-  } catch (const cl::BuildError& error) {
-    throw std::runtime_error(describe(error) + ": " +
-                             program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.handle).substr(0, 400));
+  cl::Program program = built({context, source}, device, options);
+  if (cache_dir.empty() && device.nvidia_generation == 0) return program;  // Making a binary can take long.
+  std::string binary = binary_of(program);
+  if (const auto specific = for_specific_target(binary)) {
+    binary = *specific;
+    program = built(from_binary(context, device, binary), device, options);
   }
-  if (!cache_dir.empty()) store(file, program.getInfo<CL_PROGRAM_BINARIES>().at(0));
+  file.store(hash_of(binary).append("\n").append(binary));
   return program;
 }
 

@@ -3,5 +3,6 @@ add_layer(gpu_kernels
           strips.cpp test_bench.cpp triangle_kernel.cpp tuning.cpp variants.cpp vector_kernels.cpp
   USES device)
 embed_text(gpu_kernels
-  prelude.cl tiles.cl portable.cl fp64_tensor.cl pack.cl multiply.cl elements.cl strips.cl triangles.cl
+  prelude.cl tiles.cl portable.cl bulk_ring.cl warp_tiles.cl fp64_tensor.cl bf16_parts.cl bf16_split.cl
+  pack.cl multiply.cl elements.cl strips.cl triangles.cl substitution.cl
   pivots.cl lu.cl lu_in_registers.cl cholesky.cl householder.cl qr.cl reduction.cl vectors.cl ../core/vector_arguments.h)

@@ -10,6 +10,8 @@ typedef Pair T;
 INLINE T from_pair(Pair x) { return x; }
 INLINE Pair to_pair(T x) { return x; }
 INLINE T times(T x, T y) { return (T)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x); }
+// Four fused operations, where `sum + times(x, y)` takes six.
+INLINE T plus_times(T sum, T x, T y) { return sum + x.xx * y + (T)(-x.y, x.y) * y.yx; }
 
 // Smith's method, as in Fortran: the divisor is never squared, so it may be anywhere in the exponent range.
 INLINE T divided(T x, T y) {
@@ -26,6 +28,7 @@ typedef REAL T;
 INLINE T from_pair(Pair x) { return x.x; }
 INLINE Pair to_pair(T x) { return (Pair)(x, 0); }
 INLINE T times(T x, T y) { return x * y; }
+INLINE T plus_times(T sum, T x, T y) { return sum + x * y; }
 INLINE T divided(T x, T y) { return x / y; }
 #endif
 

@@ -5,6 +5,9 @@
 namespace blastoff {
 namespace {
 
+// A shorter slice saves less than adding it up costs.
+constexpr Index kLeastSliceDepth = 128;
+
 cl_int stored_side(const DeviceMatrix& matrix) { return matrix.lower ? -1 : 1; }
 
 }  // namespace
@@ -38,7 +41,7 @@ cl::Event GemmKernels::pack(const Stream& stream, const DeviceMatrix& source, bo
                 packed_offset(packed), static_cast<cl_uint>(steps));
 }
 
-cl::Event GemmKernels::multiply(const Stream& stream, const Product& product, Index slice_steps) {
+cl::Event GemmKernels::launch_tiles(const Stream& stream, const Product& product, Index slice_steps) {
   const DeviceMatrix& c = product.c;
   const Index reals = reals_per_element(c.precision);
   cl_int side = 0;
@@ -50,7 +53,7 @@ cl::Event GemmKernels::multiply(const Stream& stream, const Product& product, In
     side = stored_side(product.triangular_b->transpose());
     tiles_per_block.s[1] = static_cast<cl_uint>(packing().slivers_of_b(kDiagonalBlock));
   }
-  const Index tiles = packing().slivers_of_a(c.precision, c.rows) * packing().slivers_of_b(c.cols);
+  const Index tiles = packing().tiles(c.precision, c.rows, c.cols);
   return launch(multiply_, stream, {variant_.threads, tiles, product.count}, product.packed_a.buffer,
                 packed_offset(product.packed_a), product.packed_b.buffer, packed_offset(product.packed_b),
                 static_cast<cl_uint>(packing().steps(c.precision, product.depth)), c.origin.buffer,
@@ -61,15 +64,19 @@ cl::Event GemmKernels::multiply(const Stream& stream, const Product& product, In
                 static_cast<cl_uint>(slice_steps));
 }
 
-cl::Event GemmKernels::multiply_in_slices(const Stream& stream, const Product& product, Index most,
-                                          DeviceAddress sums) {
+cl::Event GemmKernels::multiply(const Stream& stream, const Product& product, DeviceAddress sums,
+                                Index sums_bytes) {
   const DeviceMatrix& c = product.c;
   const Index reals = reals_per_element(c.precision);
+  const Index most =
+      std::min(sums_bytes / packing().tile_bytes(c.precision) / packing().tiles(c.precision, c.rows, c.cols),
+               product.depth * reals / kLeastSliceDepth);
+  if (most <= 1) return multiply(stream, product);
   const Index steps = packing().steps(c.precision, product.depth);
   const Index slice_steps = divide_up(steps, most);
   const Index count = divide_up(steps, slice_steps);
-  multiply(stream, {product.packed_a, product.packed_b, product.depth, c.copy_at(sums), Accumulate::no, count},
-           slice_steps);
+  launch_tiles(stream, {product.packed_a, product.packed_b, product.depth, c.copy_at(sums), Accumulate::no, count},
+               slice_steps);
   return launch(add_slices_, stream.in_order(),
                 {variant_.threads, divide_up(c.rows * reals * c.cols, variant_.threads)}, sums.buffer,
                 static_cast<cl_int>(count), c.origin.buffer, real_offset(c.origin), c.ld * reals, c.rows * reals,

@@ -31,16 +31,15 @@ class GemmKernels {
     // Whether tiles outside the triangle of a C that starts on its diagonal are left alone.
     bool keeps_to_triangle = false;
   };
-  cl::Event multiply(const Stream& stream, const Product& product) { return multiply(stream, product, 0); }
-  // Cuts the depth into at most `most` slices that run side by side. `sums` has room for that many copies of C.
-  cl::Event multiply_in_slices(const Stream& stream, const Product& product, Index most, DeviceAddress sums);
+  cl::Event multiply(const Stream& stream, const Product& product) { return launch_tiles(stream, product, 0); }
+  // For one general product. If it has few tiles, its depth is cut into slices that run side by side, as many as
+  // there is room for in `sums`.
+  cl::Event multiply(const Stream& stream, const Product& product, DeviceAddress sums, Index sums_bytes);
 
  private:
-  cl::Event multiply(const Stream& stream, const Product& product, Index slice_steps);
+  cl::Event launch_tiles(const Stream& stream, const Product& product, Index slice_steps);
   cl::Event pack(const Stream& stream, const DeviceMatrix& source, bool is_b, DeviceAddress packed, Index count);
-  cl_long packed_offset(DeviceAddress address) const {
-    return address.offset / element_bytes(packing().packed_type);
-  }
+  static cl_long packed_offset(DeviceAddress address) { return address.offset / Index{sizeof(cl_uint4)}; }
   cl_long real_offset(DeviceAddress address) const { return address.offset / element_bytes(variant_.real_type); }
 
   Variant variant_;

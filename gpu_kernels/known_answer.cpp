@@ -11,12 +11,14 @@ using Elements = std::function<Scalar(Index row, Index col)>;
 
 constexpr Index kOrder = 2 * kStrip + 3;
 
-// Parts from -4 to 4, whose products and sums are exact in any order.
-Elements small_integers(Precision precision, Index seed) {
+// Their products and sums are exact in any order.
+Elements small_integers(Precision precision, Index seed, Index largest_part = 4) {
   return [=](Index row, Index col) {
     const Index mixed = (row * 7919 + col * 104729 + seed) * (row + 3 * col + 1) % 1009;
-    return Scalar(static_cast<double>(mixed % 9 - 4),
-                  is_complex(precision) ? static_cast<double>(mixed / 9 % 9 - 4) : 0);
+    const auto part = [=](Index number) {
+      return static_cast<double>(number % (2 * largest_part + 1) - largest_part);
+    };
+    return Scalar(part(mixed), is_complex(precision) ? part(mixed * 31 / 9) : 0);
   };
 }
 
@@ -57,15 +59,18 @@ void require_equal(const Elements& got, const Elements& expected, Index rows, In
 }  // namespace
 
 // C += conj(A) * B, a little over one tile each way and deep enough for the stages to wrap round. The complex
-// product runs all the code that the real one does.
+// product runs all the code that the real one does. For a variant that splits its operands, some numbers have more
+// bits than one part, and the first step is too sparse to be split.
 void check_known_answer(const Device& device, GemmKernels& kernels) {
   const Precision precision = is_double(kernels.variant().real_type) ? Precision::z : Precision::c;
   const Packing& packing = kernels.packing();
   const Index m = packing.tile / 2 + 3;
   const Index n = packing.tile + 5;
   const Index k = 3 * packing.step + 1;
-  const Elements a = small_integers(precision, 1);
-  const Elements b = small_integers(precision, 2);
+  const Elements a = [dense = small_integers(precision, 1, 300), &packing](Index row, Index col) {
+    return col < packing.step / 2 && row != col ? 0 : dense(row, col);
+  };
+  const Elements b = small_integers(precision, 2, 300);
   const Elements c = small_integers(precision, 3);
 
   TestBench bench(device);
@@ -87,6 +92,20 @@ void check_known_answer(const Device& device, GemmKernels& kernels) {
     }
   }
   require_equal(stored_in(bench.read(result), m), stored_in(expected, m), m, n);
+}
+
+// The solve must undo the product.
+void check_known_answer(const Device& device, TriangleKernel& kernel, Precision precision) {
+  const Elements given = small_integers(precision, 1);
+  TestBench bench(device);
+  const DeviceMatrix a =
+      bench.matrix(precision, kOrder, kOrder, lower_factor(precision)).with_form(Form::triangular, true);
+  const DeviceMatrix b = bench.matrix(precision, kOrder, kOrder, given);
+  const DeviceMatrix x = b.copy_at(bench.zeros(b.bytes()));
+  kernel.multiply(bench.stream(), a, b, x);
+  require_equal(stored_in(bench.read(x), kOrder), product(lower_factor(precision), given, kOrder), kOrder, kOrder);
+  kernel.solve(bench.stream(), a, x, x);
+  require_equal(stored_in(bench.read(x), kOrder), given, kOrder, kOrder);
 }
 
 // L L^H upside down, so that every pivot comes from the far end.

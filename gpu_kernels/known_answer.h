@@ -4,10 +4,12 @@
 #include "gpu_kernels/gemm_kernels.h"
 #include "gpu_kernels/panel_kernels.h"
 #include "gpu_kernels/reduction_kernels.h"
+#include "gpu_kernels/triangle_kernel.h"
 
 namespace blastoff {
 
 void check_known_answer(const Device& device, GemmKernels& kernels);
+void check_known_answer(const Device& device, TriangleKernel& kernel, Precision precision);
 void check_known_answer(const Device& device, LuKernels& kernels, Precision precision, Index rows);
 void check_known_answer(const Device& device, CholeskyKernel& kernel, Precision precision);
 void check_known_answer(const Device& device, QrKernels& kernels, Precision precision);

@@ -33,7 +33,7 @@ INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_
 //
 // Tiles wholly outside a lower C are skipped, if `rows_per_col` says how many reals an element has; likewise for an
 // upper C and minus that. With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
-KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, long b_offset, uint all_steps,
+KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, long b_offset, uint all_steps,
                 global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
                 uint2 tiles_per_block, uint steps_per_block, int rows_per_col, uint slice_steps) {
   local Stages stages;
@@ -46,18 +46,18 @@ KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, l
   const bool is_skipped = rows_per_col > 0 ? diagonal_tile < tile.y : rows_per_col < 0 && diagonal_tile > tile.y;
   const uint steps = is_skipped ? 0 : range.y;
   const long product = slice_steps != 0 ? 0 : layer;
-  a += a_offset + ((product * tiles_down + tile.x) * all_steps + range.x) * STEP_SIZE;
-  b += b_offset + ((product * ((cols + TILE - 1) / TILE) + tile.y) * all_steps + range.x) * STEP_SIZE;
+  a += a_offset + ((product * tiles_down + tile.x) * all_steps + range.x) * STEP_VECTORS;
+  b += b_offset + ((product * ((cols + TILE - 1) / TILE) + tile.y) * all_steps + range.x) * STEP_VECTORS;
 
   Loader loader;
   start_loads(&loader, &stages, a, b, steps);
-  PACKED sums[SUMS];
-  UNROLL for (int i = 0; i < SUMS; ++i) sums[i] = 0;
+  SUM sums[SUMS + SPARE_SUMS];
+  UNROLL for (int i = 0; i < SUMS + SPARE_SUMS; ++i) sums[i] = 0;
 
 #pragma unroll 1
   for (uint step = 0; step < steps; ++step) {
     await_step(&loader, &stages, step, steps);
-    multiply_step(sums, &stages, step);
+    multiply_step(sums, &stages, step, steps);
     release_step(&stages, step);
   }
 
@@ -69,7 +69,7 @@ KERNEL multiply(global const PACKED* a, long a_offset, global const PACKED* b, l
     UNROLL for (int i = 0; i < SUMS; ++i) {
       const int2 position = sum_position(i);
       if (position.x < rows_here && position.y < cols_here) {
-        sums[i] = c[position.x + position.y * ldc] + (PACKED)sign * sums[i];
+        sums[i] = c[position.x + position.y * ldc] + (SUM)sign * sums[i];
       }
     }
   }
@@ -84,9 +84,9 @@ KERNEL add_slices(global const REAL* slices, int count, global REAL* c, long c_o
                   int sign) {
   const long i = get_global_id(0);
   if (i >= rows * cols) return;
-  PACKED sum = 0;
+  SUM sum = 0;
 #pragma unroll 8
   for (int slice = 0; slice < count; ++slice) sum += slices[i + slice * rows * cols];
   c += c_offset + i % rows + i / rows * ldc;
-  *c = (REAL)(sign != 0 ? *c + (PACKED)sign * sum : sum);
+  *c = (REAL)(sign != 0 ? *c + (SUM)sign * sum : sum);
 }

@@ -18,17 +18,17 @@
 // the elements are, and the other side is read from its mirror image. Dimension 1 of the launch is the batch.
 KERNEL pack(global const REAL* source, long source_offset, long source_batch_stride, long row_stride,
             long depth_stride, long rows, long depth, int is_complex, int conjugate, int stored_side, int hermitian,
-            long diagonal, int is_b, global PACKED* packed, long packed_offset, uint steps) {
+            long diagonal, int is_b, global uint4* packed, long packed_offset, uint steps) {
   const uint group = get_group_id(0);
   const long first_row = (long)(group / steps) * TILE;
   const long first_depth = (long)(group % steps) * STEP;
   const int doubles_rows = is_complex && !is_b;
   source += source_offset + get_group_id(1) * source_batch_stride;
-  packed += packed_offset + (long)(get_group_id(1) * get_num_groups(0) + group) * STEP_SIZE;
+  packed += packed_offset + (long)(get_group_id(1) * get_num_groups(0) + group) * STEP_VECTORS;
 
-  UNROLL for (int i = 0; i < STEP_SIZE / THREADS; ++i) {
-    const int index = i * THREADS + get_local_id(0);
-    const int2 position = packed_position(index, is_b);
+  REAL values[PACKS];
+  UNROLL for (int i = 0; i < PACKS; ++i) {
+    const int2 position = packed_position(i, is_b);
     const long row = (first_row + position.x) >> doubles_rows;
     const long column = (first_depth + position.y) >> is_complex;
     const int imaginary = (position.x & doubles_rows) ^ (position.y & is_complex);
@@ -40,6 +40,11 @@ KERNEL pack(global const REAL* source, long source_offset, long source_batch_str
     const long offset = (row + shift) * row_stride + (column - shift) * depth_stride + imaginary;
     const bool is_zero = row >= rows || column >= depth || (hermitian && imaginary && from_diagonal == 0);
     const REAL value = is_zero ? 0 : source[offset];
-    packed[index] = (imaginary & (conjugate ^ (hermitian & mirrored))) != upper_right ? -value : value;
+    values[i] = (imaginary & (conjugate ^ (hermitian & mirrored))) != upper_right ? -value : value;
   }
+#ifdef OWN_FORMAT
+  pack_step(values, packed, steps);
+#else
+  UNROLL for (int i = 0; i < PACKS; ++i) ((global SUM*)packed)[i * THREADS + get_local_id(0)] = values[i];
+#endif
 }

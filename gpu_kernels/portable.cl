@@ -10,19 +10,19 @@
 
 #define DOWN (TILE / ROWS)
 #define ACROSS (TILE / COLS)
-#define RUN ((int)(16 / sizeof(PACKED)))
-#define VECTORS_PER_STEP (STEP_SIZE / RUN)
-#define LOADS (VECTORS_PER_STEP / THREADS)
+#define RUN ((int)(16 / sizeof(SUM)))
+#define LOADS (STEP_VECTORS / THREADS)
+#define SPARE_SUMS 0
 
 // 16 bytes move as one load, whatever the precision.
 typedef union {
   uint4 bits;
-  PACKED element[RUN];
+  SUM element[RUN];
 } Run;
 
 typedef struct {
-  uint4 a[STAGES][VECTORS_PER_STEP];
-  uint4 b[STAGES][VECTORS_PER_STEP];
+  uint4 a[STAGES][STEP_VECTORS];
+  uint4 b[STAGES][STEP_VECTORS];
 } Stages;
 
 // The next step waits in registers while this one is multiplied.
@@ -33,21 +33,24 @@ typedef struct {
   uint4 next_b[LOADS];
 } Loader;
 
-INLINE int2 packed_position(int index, bool is_b) { return (int2)(index % TILE, index / TILE); }
+INLINE int2 packed_position(int i, bool is_b) {
+  const int index = i * THREADS + get_local_id(0);
+  return (int2)(index % TILE, index / TILE);
+}
 
 INLINE void fetch(Loader* loader) {
   UNROLL for (int i = 0; i < LOADS; ++i) {
     loader->next_a[i] = loader->a[i * THREADS];
     loader->next_b[i] = loader->b[i * THREADS];
   }
-  loader->a += VECTORS_PER_STEP;
-  loader->b += VECTORS_PER_STEP;
+  loader->a += STEP_VECTORS;
+  loader->b += STEP_VECTORS;
 }
 
-INLINE void start_loads(Loader* loader, local Stages* stages, global const PACKED* a, global const PACKED* b,
+INLINE void start_loads(Loader* loader, local Stages* stages, global const uint4* a, global const uint4* b,
                         uint steps) {
-  loader->a = (global const uint4*)a + get_local_id(0);
-  loader->b = (global const uint4*)b + get_local_id(0);
+  loader->a = a + get_local_id(0);
+  loader->b = b + get_local_id(0);
   if (steps > 0) fetch(loader);
 }
 
@@ -67,7 +70,7 @@ INLINE void release_step(local Stages* stages, uint step) {
 #endif
 }
 
-INLINE void multiply_step(PACKED* sums, local const Stages* stages, uint step) {
+INLINE void multiply_step(SUM* sums, local const Stages* stages, uint step, uint steps) {
   local const uint4* own_a = stages->a[step % STAGES] + (int)get_local_id(0) % DOWN;
   local const uint4* own_b = stages->b[step % STAGES] + (int)get_local_id(0) / DOWN;
   UNROLL for (int depth = 0; depth < STEP; ++depth) {

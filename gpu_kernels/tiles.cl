@@ -1,16 +1,20 @@
 // A GEMM program goes on with this file, one variant, pack.cl and multiply.cl. The host also defines:
 //
-//   PACKED   the type in which operands are packed, multiplied and summed; never narrower than REAL
-//   TILE     a work-group computes TILE x TILE real elements of C,
-//   STEP     going STEP deep at a time
+//   SUM          the type in which products are summed; never narrower than REAL
+//   TILE         a work-group computes TILE x TILE real elements of C,
+//   STEP         going STEP deep at a time
+//   STEP_BYTES   the size of one operand's step once it is packed
 //
 // A variant defines how a step is laid out, loaded and multiplied:
 //
+//   packed_position()       which (row, depth) of a step each of a work-item's PACKS elements is
+//   pack_step()             stores them, if OWN_FORMAT is defined; otherwise they are stored in order, as SUM
 //   Stages, Loader          the local and the private state of the loads
-//   packed_position()       which (row, depth) of a step each packed element is
 //   start_loads(), await_step(), release_step()
-//   multiply_step()         adds one step to a work-item's sums
+//   multiply_step()         adds one step to a work-item's sums, after which come SPARE_SUMS for its own use
 //   sum_position()          which (row, column) of the tile each sum is
 
-#define STEP_SIZE (TILE * STEP)       // Elements of one operand in one step.
+#define STEP_SIZE (TILE * STEP)  // Elements of one operand in one step.
+#define STEP_VECTORS (STEP_BYTES / 16)
+#define PACKS (STEP_SIZE / THREADS)
 #define SUMS (TILE * TILE / THREADS)  // Elements of C in one work-item's registers.

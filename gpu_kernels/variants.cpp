@@ -11,8 +11,20 @@ constexpr std::string_view kTiles =
 constexpr std::string_view kPortable =
 #include "portable.cl.inc"
     ;
+constexpr std::string_view kBulkRing =
+#include "bulk_ring.cl.inc"
+    ;
+constexpr std::string_view kWarpTiles =
+#include "warp_tiles.cl.inc"
+    ;
 constexpr std::string_view kFp64Tensor =
 #include "fp64_tensor.cl.inc"
+    ;
+constexpr std::string_view kBf16Parts =
+#include "bf16_parts.cl.inc"
+    ;
+constexpr std::string_view kBf16Split =
+#include "bf16_split.cl.inc"
     ;
 constexpr std::string_view kPack =
 #include "pack.cl.inc"
@@ -21,14 +33,35 @@ constexpr std::string_view kMultiply =
 #include "multiply.cl.inc"
     ;
 
+Variant fp64_tensor_variant(Precision real_type) {
+  return {"fp64-tensor",
+          {kBulkRing, kWarpTiles, kFp64Tensor},
+          " -DWARP_ROWS=32",
+          real_type,
+          Precision::d,
+          {.tile = 128, .step = 16, .real_bytes = 8},
+          512};
+}
+
+Variant bf16_split_variant() {
+  return {"bf16-split",
+          {kBulkRing, kWarpTiles, kBf16Parts, kBf16Split},
+          " -DWARP_ROWS=16",
+          Precision::s,
+          Precision::s,
+          {.tile = 128, .step = 32, .real_bytes = 6},
+          256};
+}
+
 }  // namespace
 
 ProgramText Variant::program() const {
-  std::string options =
-      fmt::format(" -DPACKED={} -DTILE={} -DSTEP={}", opencl_type(packing.packed_type), packing.tile, packing.step);
-  if (tuning)
-    options += fmt::format(" -DROWS={} -DCOLS={} -DSTAGES={}", tuning->rows, tuning->cols, tuning->stages);
-  return {real_type, threads, {kTiles, own_source, kPack, kMultiply}, options};
+  std::vector<std::string_view> parts{kTiles};
+  parts.insert(parts.end(), own_sources.begin(), own_sources.end());
+  parts.insert(parts.end(), {kPack, kMultiply});
+  return {real_type, threads, parts,
+          fmt::format(" -DSUM={} -DTILE={} -DSTEP={} -DSTEP_BYTES={}{}", opencl_type(sum_type), packing.tile,
+                      packing.step, packing.step_bytes(), own_options)};
 }
 
 std::string Variant::description() const {
@@ -36,7 +69,14 @@ std::string Variant::description() const {
 }
 
 Variant portable_variant(Precision real_type, const Tuning& tuning) {
-  return {"portable", kPortable, real_type, {tuning.tile, tuning.step, real_type}, tuning.threads(), tuning};
+  return {"portable",
+          {kPortable},
+          fmt::format(" -DROWS={} -DCOLS={} -DSTAGES={}", tuning.rows, tuning.cols, tuning.stages),
+          real_type,
+          real_type,
+          {tuning.tile, tuning.step, element_bytes(real_type)},
+          tuning.threads(),
+          tuning};
 }
 
 std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, const Settings& settings) {
@@ -44,13 +84,13 @@ std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision,
   const Precision real = real_part(precision);
   std::vector<Variant> variants;
 
-  // On Hopper the FP64 tensor cores match the FP32 units' peak and are easier to keep busy, so single precision is
-  // summed in double there. Generation 10 has half that rate, and later consumer chips next to none.
+  // On Hopper the FP64 tensor cores match the FP32 units' peak and are easier to keep busy, so they serve single
+  // precision too. Generation 10 has half that rate, and later consumer chips next to none.
   const bool tensor_cores_win =
       device.nvidia_generation == 9 || (device.nvidia_generation == 10 && is_double(real));
-  if (settings.kernel == KernelChoice::automatic && tensor_cores_win && device.ieee_double) {
-    variants.push_back(
-        {"fp64-tensor", kFp64Tensor, real, {.tile = 128, .step = 16, .packed_type = Precision::d}, 256});
+  if (settings.kernel != KernelChoice::portable && tensor_cores_win && device.ieee_double) {
+    if (settings.kernel == KernelChoice::automatic && !is_double(real)) variants.push_back(bf16_split_variant());
+    variants.push_back(fp64_tensor_variant(real));
   }
 
   const std::optional<Tuning> tuned = load_tuning(device, real, settings.cache_dir);

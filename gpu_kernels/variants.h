@@ -14,7 +14,7 @@ namespace blastoff {
 struct Packing {
   Index tile = 0;
   Index step = 0;
-  Precision packed_type = Precision::d;
+  Index real_bytes = 0;
 
   Index steps(Precision precision, Index depth) const {
     return divide_up(depth * reals_per_element(precision), step);
@@ -23,9 +23,12 @@ struct Packing {
     return divide_up(rows * reals_per_element(precision), tile);
   }
   Index slivers_of_b(Index cols) const { return divide_up(cols, tile); }
-  Index sliver_bytes(Precision precision, Index depth) const {
-    return steps(precision, depth) * step * tile * element_bytes(packed_type);
+  Index tiles(Precision precision, Index rows, Index cols) const {
+    return slivers_of_a(precision, rows) * slivers_of_b(cols);
   }
+  Index tile_bytes(Precision precision) const { return tile * tile * element_bytes(real_part(precision)); }
+  Index step_bytes() const { return step * tile * real_bytes; }
+  Index sliver_bytes(Precision precision, Index depth) const { return steps(precision, depth) * step_bytes(); }
   Index bytes_of_a(Precision precision, Index rows, Index depth) const {
     return slivers_of_a(precision, rows) * sliver_bytes(precision, depth);
   }
@@ -37,8 +40,10 @@ struct Packing {
 // One program. It serves a real precision and its complex one.
 struct Variant {
   const char* name;
-  std::string_view own_source;
+  std::vector<std::string_view> own_sources;
+  std::string own_options;
   Precision real_type;
+  Precision sum_type;
   Packing packing;
   Index threads;
   std::optional<Tuning> tuning{};  // Of the portable variant.

@@ -77,7 +77,7 @@ const std::vector<Setting>& setting_table() {
       {"device_memory", [](Text text, S to, R) { to.device_memory = read_memory_cap(text); }},
       {"kernel",
        [](Text text, S to, R) {
-         choose(to.kernel, text, {"auto", "portable"});
+         choose(to.kernel, text, {"auto", "portable", "fp64-tensor"});
        }},
       {"verify", [](Text text, S to, R) { to.verify = read_switch(text); }},
       {"cpu_blas", [](Text text, S to, R) { to.cpu_blas = text; }, policy_folder_unless_bare},

@@ -9,7 +9,7 @@
 
 namespace blastoff {
 
-enum class KernelChoice { automatic, portable };
+enum class KernelChoice { automatic, portable, fp64_tensor };
 enum class StartUp { count, ignore };
 enum class LogLevel { off, warn, summary, offload, all };
 enum class LogFormat { text, json };

@@ -21,7 +21,7 @@ def test_results_match_the_reference(run, setting):
     if setting == "portable kernel":
         assert {call["kernel"] for call in offloaded} == {"portable"}
     if setting == "best kernel" and any(name in offloaded[0]["device"] for name in ["H100", "H200"]):
-        assert {call["kernel"] for call in offloaded} == {"fp64-tensor"}
+        assert {call["kernel"] for call in offloaded} == {"fp64-tensor", "bf16-split"}
     if setting == "out of core":
         assert max(call["device_memory_bytes"] for call in offloaded) <= 1 << 20
 

@@ -34,3 +34,8 @@ def test_a_product_ten_times_the_memory_cap(python):
     [call] = python(OPERANDS + "check(8192, 8200, 8300, np.float64)", BLASTOFF_DEVICE_MEMORY=cap).calls
     assert call["route"] == "gpu"
     assert 10 * call["device_memory_bytes"] <= 10 * cap < 3 * 8 * 8192**2
+
+
+def test_a_product_whose_kernels_outlast_its_uploads(python):
+    [call] = python(OPERANDS + "check(8200, 8300, 2100, np.float64)").calls
+    assert (call["route"], call["bytes_to_device"]) == ("gpu", 8 * 2100 * (8200 + 8300))

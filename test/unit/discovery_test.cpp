@@ -133,7 +133,8 @@ std::string first_variant(int generation, Precision precision, KernelChoice choi
 
 TEST(Variants, TensorCoresGoByCapability) {
   EXPECT_EQ(first_variant(9, Precision::z), "fp64-tensor");
-  EXPECT_EQ(first_variant(9, Precision::s), "fp64-tensor");
+  EXPECT_EQ(first_variant(9, Precision::s), "bf16-split");
+  EXPECT_EQ(first_variant(9, Precision::c, KernelChoice::fp64_tensor), "fp64-tensor");
   EXPECT_EQ(first_variant(9, Precision::d, KernelChoice::portable), "portable");
   EXPECT_EQ(first_variant(10, Precision::s), "portable");
   for (const int generation : {0, 8, 12}) EXPECT_EQ(first_variant(generation, Precision::d), "portable");

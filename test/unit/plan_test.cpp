@@ -7,7 +7,7 @@
 namespace blastoff {
 namespace {
 
-constexpr Packing kPacking{.tile = 128, .step = 16, .packed_type = Precision::d};
+constexpr Packing kPacking{.tile = 128, .step = 16, .real_bytes = 8};
 constexpr Index kGiB = Index{1} << 30;
 
 Update product(Precision precision, Index m, Index n, Index k, bool a_transposed = false,
@@ -66,8 +66,22 @@ TEST(UpdatePlan, CoversTheProductWithinTheLimits) {
 TEST(UpdatePlan, UploadsOnceWhileCFits) {
   const Update update = product(Precision::d, 16384, 16384, 16384);
   const UpdatePlan roomy = UpdatePlan::make(update, kPacking, {72 * kGiB, 20 * kGiB}).value();
-  EXPECT_EQ(roomy.blocks().size() * roomy.slabs().size(), 1U);
+  EXPECT_EQ(roomy.blocks().size(), 1U);
   EXPECT_EQ(UpdatePlan::make(update, kPacking, {4 * kGiB, 4 * kGiB}).value().blocks().size(), 1U);
+}
+
+TEST(UpdatePlan, LeadsWithAThinSlabWhenKernelsOutlastUploads) {
+  const auto depths = [](Index n) {
+    const UpdatePlan plan =
+        UpdatePlan::make(product(Precision::d, n, n, 8192), kPacking, {72 * kGiB, 20 * kGiB}).value();
+    std::vector<Index> sizes;
+    for (const Range slab : plan.slabs()) sizes.push_back(slab.size);
+    for (std::size_t set = 0; set < sizes.size(); ++set)
+      EXPECT_EQ(plan.buffer_sizes()[set * kInputBuffers + kRawA], n * sizes[set] * 8);
+    return sizes;
+  };
+  EXPECT_EQ(depths(4096), (std::vector<Index>{8192}));
+  EXPECT_EQ(depths(16384), (std::vector<Index>{2048, 6144}));
 }
 
 TEST(UpdatePlan, TakesMoreThan32BitsOfElements) {
