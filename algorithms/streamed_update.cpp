@@ -48,8 +48,12 @@ void StreamedUpdate::start() {
     for (const Range slab : slabs) {
       const DeviceAddress* set = &buffers[pass_number++ % plan_.input_sets() * kInputBuffers];
       const Term inputs{part.alpha, part.a.col_block(slab), part.b.row_block(slab)};
-      const Pass pass{inputs.a.copy_at(set[kRawA]),
-                      inputs.b.copy_at(set[plan_.b_is_a() ? kRawA : kRawB]),
+      const auto on_device = [&](const HostMatrix& operand, InputBuffer raw) {
+        return plan_.shares_raw_buffer(operand) ? operand.copy_at(buffers[raw]).col_block(slab)
+                                                : operand.col_block(slab).copy_at(set[raw]);
+      };
+      const Pass pass{on_device(part.a, kRawA),
+                      on_device(part.b.transpose(), plan_.b_is_a() ? kRawA : kRawB).transpose(),
                       c,
                       set[kPackedA],
                       set[kPackedB],
@@ -90,12 +94,16 @@ void StreamedUpdate::start_pass(const Pass& pass, const Term& inputs, const std:
 
 void StreamedUpdate::upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor) {
   if (panel.size == 0) return;
-  Block block{panel, {0, from.cols}};
-  // What symmetric rows have before the diagonal came with the earlier panels. The rest may be stored as columns.
-  if (from.is_structured() && !from.is_triangular()) {
-    block.cols = Range::between(panel.begin, from.cols);
-    if (from.lower) block = block.transpose();
-  }
+  if (!from.is_structured() || from.is_triangular())
+    return device_.uploader.push(from.row_block(panel), to.row_block(panel), factor);
+
+  // Of symmetric rows, an element came already if its mirror image is in an earlier slab or panel.
+  const Range slab{-from.diagonal, from.cols};
+  if (panel.begin < slab.begin) return;
+  const bool is_below_slab = panel.begin >= slab.end();
+  Block block{panel, is_below_slab ? slab : Range::between(panel.begin, slab.end())};
+  if (from.lower != is_below_slab) block = block.transpose();
+  block.cols.begin -= slab.begin;
   device_.uploader.push(from.block(block), to.block(block), factor);
 }
 
@@ -112,7 +120,10 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, bool is_la
   };
 
   GemmKernels::Product product{
-      .depth = depth, .c = c, .accumulate = pass.first_slab ? Accumulate::no : Accumulate::add};
+      .depth = depth,
+      .c = c,
+      .accumulate = pass.first_slab ? Accumulate::no : Accumulate::add,
+      .keeps_to_triangle = c.is_structured() && !verify_};  // Checks cover whole rectangles.
   if (!tile.empty() && (pass.a.is_triangular() || pass.b.is_triangular())) {
     if (pass.a.is_triangular()) {
       triangles_->multiply(stream, pass.a, pass.b.col_block(tile.cols), c);

@@ -13,11 +13,6 @@ constexpr Index kLeastRunBytes = 8192;
 
 // A slab holds at least this much, so that its fixed costs do not show.
 constexpr Index kLeastSlabBytes = Index{16} << 20;
-// Multiplications for each real number uploaded. At about this many, an H100 is as fast as its link.
-constexpr Index kTermsThatOutlastUpload = 4096;
-// A quarter of it is deep enough for the kernel's full speed.
-constexpr Index kLeastLedDepth = 2048;
-
 // False if `part` may get no smaller.
 bool reduce(Index& part, Index extent, Index unit, Index least) {
   if (part <= std::max(unit, least)) return false;
@@ -58,20 +53,19 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }
-  const UpdatePlan led = plan.with_lead_slab();
+  const UpdatePlan led = plan.with_lead_slab(limits.terms_outlasting_upload);
   return limits.allow(led.buffer_sizes()) ? led : plan;
 }
 
 // The work that panels make possible grows with the square of the bytes uploaded, so the device starts out idle. A
 // thin first slab shortens that time, and its work lasts while the rest gets ahead. That delays the first download,
 // so it is only for products whose kernels take longer than their uploads.
-UpdatePlan UpdatePlan::with_lead_slab() const {
+UpdatePlan UpdatePlan::with_lead_slab(Index least_terms) const {
   const Index terms_per_real = reals_per_element(update_.precision()) * m_ * n_ / (m_ + n_);
-  if (input_sets() > 1 || update_.a.is_structured() || update_.b.is_structured() ||
-      terms_per_real < kTermsThatOutlastUpload || k_ < kLeastLedDepth)
-    return *this;
+  const bool is_worth_it = terms_per_real >= least_terms && k_ >= std::max(least_terms / 2, 4 * packing_.tile);
+  if (!is_worth_it || input_sets() > 1 || update_.a.is_triangular() || update_.b.is_triangular()) return *this;
   UpdatePlan led = *this;
-  led.lead_ = round_up(k_ / 4, packing_.step);
+  led.lead_ = round_up(k_ / 4, packing_.tile);
   led.k_ -= led.lead_;
   return led;
 }
@@ -95,9 +89,13 @@ std::vector<Index> UpdatePlan::buffer_sizes() const {
   std::vector<Index> sizes;
   for (std::size_t set = 0; set < input_sets(); ++set) {
     const Index k = set == 0 && lead_ > 0 ? lead_ : k_;
+    const auto raw_bytes = [&](const HostMatrix& matrix, Index extent) {
+      if (shares_raw_buffer(matrix)) return set == 0 ? matrix.bytes() : 0;
+      return extent * k * element;
+    };
     sizes.insert(sizes.end(),
-                 {m_ * k * element, b_is_a() ? 0 : k * n_ * element, terms * packing_.bytes_of_a(precision, m_, k),
-                  terms * packing_.bytes_of_b(precision, k, n_)});
+                 {raw_bytes(update_.a, m_), b_is_a() ? 0 : raw_bytes(update_.b, n_),
+                  terms * packing_.bytes_of_a(precision, m_, k), terms * packing_.bytes_of_b(precision, k, n_)});
   }
   sizes.insert(sizes.end(), output_buffers(), m_ * n_ * element);
   return sizes;
@@ -147,7 +145,12 @@ std::vector<Step> UpdatePlan::steps(const Block& block) const {
     if (matrix.is_triangular()) return std::vector{Range{0, extent}};
     // A symmetric matrix's panel is read from the stored half: as columns if that is the lower one.
     const HostMatrix read = matrix.is_structured() && matrix.lower ? matrix.transpose() : matrix;
-    return panels_of(extent, std::max(least_panel_height(read, keep_narrow), extent / most_panels_), packing_.tile);
+    const Index first = shares_raw_buffer(matrix) ? lead_ : 0;
+    std::vector<Range> found = panels_of(
+        extent - first, std::max(least_panel_height(read, keep_narrow), extent / most_panels_), packing_.tile);
+    for (Range& panel : found) panel.begin += first;
+    if (first > 0) found.insert(found.begin(), {0, first});
+    return found;
   };
   // One side stays narrow, so that the last tiles are small.
   const std::vector<Range> a_panels = panels(update_.a, block.rows.size, update_.b.is_triangular());
@@ -165,6 +168,11 @@ std::vector<Step> UpdatePlan::steps(const Block& block) const {
       steps.push_back({{}, *next_b, {rows, *next_b}});
       cols.size = next_b++->end();
     }
+  }
+  // The lead slab brings all of that first symmetric panel, and every step must upload something.
+  if (shares_raw_buffer(update_.a) || shares_raw_buffer(update_.b)) {
+    steps[1].b_panel = steps[0].b_panel;
+    steps.erase(steps.begin());
   }
   return steps;
 }

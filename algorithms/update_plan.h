@@ -6,7 +6,7 @@
 //   panel   the rows of A, or columns of B, that are uploaded and packed together within a pass
 //   tile    the part of the block that a new panel makes computable
 //
-// A structured matrix is never cut by blocks or slabs.
+// A structured matrix is never cut by blocks, and by slabs only if it is symmetric and the first is a lead slab.
 #pragma once
 
 #include <optional>
@@ -42,6 +42,8 @@ class UpdatePlan {
 
   // Whether B is A's transpose, which then needs no upload of its own.
   bool b_is_a() const;
+  // Whether both slabs of an operand are in the first set's buffer, as each holds mirror images for the other.
+  bool shares_raw_buffer(const HostMatrix& operand) const { return lead_ > 0 && operand.is_structured(); }
   // Two of each, unless there is only one pass or block, so that transfers overlap the previous one's kernels.
   std::size_t input_sets() const { return output_buffers() > 1 || k_ < update_.depth() ? 2 : 1; }
   std::size_t output_buffers() const { return m_ < update_.c.rows || n_ < update_.c.cols ? 2 : 1; }
@@ -51,7 +53,7 @@ class UpdatePlan {
  private:
   UpdatePlan(const Update& update, const Packing& packing);
   bool shrink();
-  UpdatePlan with_lead_slab() const;
+  UpdatePlan with_lead_slab(Index least_terms) const;
   std::vector<Step> steps_along_diagonal() const;
 
   Update update_;

@@ -28,13 +28,20 @@ double median_seconds(const cl::CommandQueue& queue, const std::function<void()>
   return times[times.size() / 2];
 }
 
+// The best that it does in either direction, which it may take a while to reach.
 double link_bytes_per_second(const Device& device) {
   constexpr std::size_t kBytes = 64 << 20;
   const cl::CommandQueue& queue = device.compute_queues.front();
   const cl::Buffer pinned(device.context, CL_MEM_ALLOC_HOST_PTR, kBytes);
   const cl::Buffer target(device.context, CL_MEM_READ_WRITE, kBytes);
   void* memory = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE, 0, kBytes);
-  return kBytes / median_seconds(queue, [&] { queue.enqueueWriteBuffer(target, CL_FALSE, 0, kBytes, memory); });
+  double seconds = std::numeric_limits<double>::infinity();
+  for (int round = 0; round < 4; ++round) {
+    seconds = std::min(
+        {seconds, median_seconds(queue, [&] { queue.enqueueWriteBuffer(target, CL_FALSE, 0, kBytes, memory); }),
+         median_seconds(queue, [&] { queue.enqueueReadBuffer(target, CL_FALSE, 0, kBytes, memory); })});
+  }
+  return kBytes / seconds;
 }
 
 double peak_flops(const Device& device, const Variant& variant, const std::string& cache_dir) {

@@ -22,7 +22,8 @@ MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>&
   if (!cap || cap->is_percentage) bytes /= device.sharing_ranks;
   if (!cap && device.shares_host_memory)
     bytes = std::min(bytes, std::max(kLeastSharedMemory, kSharedMemoryDefault / device.sharing_ranks));
-  return {bytes, device.max_buffer_bytes, device.is_cpu ? 1 : kLeastPanelBytes};
+  if (device.is_cpu) return {bytes, device.max_buffer_bytes, 1, 1};  // It has no link to wait for.
+  return {bytes, device.max_buffer_bytes, kLeastPanelBytes};
 }
 
 Device::Device(DeviceInfo chosen, const Settings& settings, Device* beside)

@@ -10,6 +10,8 @@ struct MemoryLimits {
   Index total_bytes = 0;
   Index buffer_bytes = 0;
   Index least_panel_bytes = 1;  // A panel that moves less does not repay its launches.
+  // With this many multiplications for each real number uploaded, an H100 is about as fast as its link.
+  Index terms_outlasting_upload = 4096;
 
   bool allow(const std::vector<Index>& sizes) const;
 };

@@ -61,7 +61,7 @@ cl::Event GemmKernels::launch_tiles(const Stream& stream, const Product& product
                 static_cast<cl_int>(product.accumulate), side, tiles_per_block,
                 static_cast<cl_uint>(packing().steps(c.precision, kDiagonalBlock)),
                 static_cast<cl_int>(product.keeps_to_triangle ? -stored_side(c) * reals : 0),
-                static_cast<cl_uint>(slice_steps));
+                static_cast<cl_int>(c.diagonal / packing().tile), static_cast<cl_uint>(slice_steps));
 }
 
 cl::Event GemmKernels::multiply(const Stream& stream, const Product& product, DeviceAddress sums,

@@ -28,7 +28,7 @@ class GemmKernels {
     // The whole of a triangular A or B, whose diagonal blocks are then left out.
     const DeviceMatrix* triangular_a = nullptr;
     const DeviceMatrix* triangular_b = nullptr;
-    // Whether tiles outside the triangle of a C that starts on its diagonal are left alone.
+    // Whether tiles outside the triangle of C may be left alone. Its diagonal must meet the corners of tiles.
     bool keeps_to_triangle = false;
   };
   cl::Event multiply(const Stream& stream, const Product& product) { return launch_tiles(stream, product, 0); }

@@ -32,18 +32,20 @@ INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_
 // C = A * B if `sign` is 0, and otherwise C += sign * A * B.
 //
 // Tiles wholly outside a lower C are skipped, if `rows_per_col` says how many reals an element has; likewise for an
-// upper C and minus that. With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
+// upper C and minus that. The diagonal meets the top of C `diagonal_tile` tiles across, which may be negative.
+// With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
 KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, long b_offset, uint all_steps,
                 global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
-                uint2 tiles_per_block, uint steps_per_block, int rows_per_col, uint slice_steps) {
+                uint2 tiles_per_block, uint steps_per_block, int rows_per_col, int diagonal_tile,
+                uint slice_steps) {
   local Stages stages;
   const uint tiles_down = (rows + TILE - 1) / TILE;
   const uint2 tile = tile_of_group(tiles_down);
   const uint layer = get_group_id(1);
   const uint2 range = slice_steps != 0 ? (uint2)(layer * slice_steps, min(slice_steps, all_steps - layer * slice_steps))
                                        : steps_of_tile(tile, all_steps, stored_side, tiles_per_block, steps_per_block);
-  const uint diagonal_tile = tile.x / max(1u, abs(rows_per_col));
-  const bool is_skipped = rows_per_col > 0 ? diagonal_tile < tile.y : rows_per_col < 0 && diagonal_tile > tile.y;
+  const int past_diagonal = (int)tile.y - diagonal_tile - (int)(tile.x / max(1u, abs(rows_per_col)));
+  const bool is_skipped = rows_per_col > 0 ? past_diagonal > 0 : rows_per_col < 0 && past_diagonal < 0;
   const uint steps = is_skipped ? 0 : range.y;
   const long product = slice_steps != 0 ? 0 : layer;
   a += a_offset + ((product * tiles_down + tile.x) * all_steps + range.x) * STEP_VECTORS;
