@@ -124,13 +124,14 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, bool is_la
       .c = c,
       .accumulate = pass.first_slab ? Accumulate::no : Accumulate::add,
       .keeps_to_triangle = c.is_structured() && !verify_};  // Checks cover whole rectangles.
-  if (!tile.empty() && (pass.a.is_triangular() || pass.b.is_triangular())) {
+  if (!tile.empty() && triangles_ != nullptr) {
     if (pass.a.is_triangular()) {
-      triangles_->multiply(stream, pass.a, pass.b.col_block(tile.cols), c);
-      product.triangular_a = &pass.a;
+      triangles_->multiply(stream, pass.a.square(tile.rows), pass.b.block(tile), c);
+      product.triangular_a = pass.a.row_block(tile.rows);
     } else {
-      triangles_->multiply(stream, pass.b.transpose(), pass.a.row_block(tile.rows).transpose(), c.transpose());
-      product.triangular_b = &pass.b;
+      triangles_->multiply(stream, pass.b.square(tile.cols).transpose(), pass.a.block(tile).transpose(),
+                           c.transpose());
+      product.triangular_b = pass.b.col_block(tile.cols);
     }
     product.accumulate = Accumulate::add;
   }

@@ -53,19 +53,21 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }
-  const UpdatePlan led = plan.with_lead_slab(limits.terms_outlasting_upload);
+  // Whether the kernels take longer than the uploads. Then it is the device's idle start that costs.
+  const bool is_triangular = update.a.is_triangular() || update.b.is_triangular();
+  const Index terms_per_real = reals_per_element(update.precision()) * plan.m_ * plan.n_ / (plan.m_ + plan.n_);
+  if (terms_per_real < limits.terms_outlasting_upload * (is_triangular ? 2 : 1)) return plan;
+  plan.cuts_triangle_ = is_triangular;
+  if (is_triangular || plan.input_sets() > 1 || plan.k_ < limits.terms_outlasting_upload / 2) return plan;
+  const UpdatePlan led = plan.with_lead_slab();
   return limits.allow(led.buffer_sizes()) ? led : plan;
 }
 
 // The work that panels make possible grows with the square of the bytes uploaded, so the device starts out idle. A
-// thin first slab shortens that time, and its work lasts while the rest gets ahead. That delays the first download,
-// so it is only for products whose kernels take longer than their uploads.
-UpdatePlan UpdatePlan::with_lead_slab(Index least_terms) const {
-  const Index terms_per_real = reals_per_element(update_.precision()) * m_ * n_ / (m_ + n_);
-  const bool is_worth_it = terms_per_real >= least_terms && k_ >= std::max(least_terms / 2, 4 * packing_.tile);
-  if (!is_worth_it || input_sets() > 1 || update_.a.is_triangular() || update_.b.is_triangular()) return *this;
+// thin first slab shortens that time, and its work lasts while the rest gets ahead. It delays the first download.
+UpdatePlan UpdatePlan::with_lead_slab() const {
   UpdatePlan led = *this;
-  led.lead_ = round_up(k_ / 4, packing_.tile);
+  led.lead_ = k_ / 4 / packing_.tile * packing_.tile;
   led.k_ -= led.lead_;
   return led;
 }
@@ -131,30 +133,36 @@ std::vector<Block> UpdatePlan::blocks() const {
   return blocks;
 }
 
+std::vector<Range> UpdatePlan::row_panels(const HostMatrix& operand, Index rows, bool keep_narrow) const {
+  if (operand.is_triangular() && !cuts_triangle_) return {{0, rows}};
+  // A symmetric matrix's panel is read from the stored half: as columns if that is the lower one.
+  const bool is_mirrored = operand.is_structured() && !operand.is_triangular() && operand.lower;
+  const Index height = least_panel_height(is_mirrored ? operand.transpose() : operand, keep_narrow);
+  const Index first = shares_raw_buffer(operand) ? lead_ : 0;
+  std::vector<Range> panels = panels_of(rows - first, std::max(height, rows / most_panels_),
+                                        operand.is_triangular() ? kDiagonalBlock : packing_.tile);
+  for (Range& panel : panels) panel.begin += first;
+  if (first > 0) panels.insert(panels.begin(), {0, first});
+  if (operand.is_triangular() && operand.lower) std::ranges::reverse(panels);
+  return panels;
+}
+
 // The finished part of C grows as a square, which gives the device the most work for the bytes uploaded so far.
 //
 //   1 2 4     step 0 uploads a panel of B; steps 1, 3 and 5 one of A; steps 2 and 4 one of B
 //   3 3 4
 //   5 5 5
 //
-// A triangular product overwrites its other operand. The triangle is one panel, so that each tile is the whole of
-// the panel that it replaces.
+// A triangular product overwrites its other operand. Should the CPU have to finish it, what that reads must be
+// intact, so the triangle's longest panels go first.
 std::vector<Step> UpdatePlan::steps(const Block& block) const {
   if (update_.c.is_structured()) return steps_along_diagonal();
-  const auto panels = [&](const HostMatrix& matrix, Index extent, bool keep_narrow) {
-    if (matrix.is_triangular()) return std::vector{Range{0, extent}};
-    // A symmetric matrix's panel is read from the stored half: as columns if that is the lower one.
-    const HostMatrix read = matrix.is_structured() && matrix.lower ? matrix.transpose() : matrix;
-    const Index first = shares_raw_buffer(matrix) ? lead_ : 0;
-    std::vector<Range> found = panels_of(
-        extent - first, std::max(least_panel_height(read, keep_narrow), extent / most_panels_), packing_.tile);
-    for (Range& panel : found) panel.begin += first;
-    if (first > 0) found.insert(found.begin(), {0, first});
-    return found;
-  };
   // One side stays narrow, so that the last tiles are small.
-  const std::vector<Range> a_panels = panels(update_.a, block.rows.size, update_.b.is_triangular());
-  const std::vector<Range> b_panels = panels(update_.b.transpose(), block.cols.size, !update_.a.transposed);
+  const std::vector<Range> a_panels = row_panels(update_.a, block.rows.size, update_.b.is_triangular());
+  const std::vector<Range> b_panels = row_panels(update_.b.transpose(), block.cols.size, !update_.a.transposed);
+  const auto grow = [](Range& done, Range panel) {
+    done = {done.size == 0 ? panel.begin : std::min(done.begin, panel.begin), done.size + panel.size};
+  };
   auto next_a = a_panels.begin();
   auto next_b = b_panels.begin();
   Range rows;
@@ -163,10 +171,10 @@ std::vector<Step> UpdatePlan::steps(const Block& block) const {
   while (next_a != a_panels.end() || next_b != b_panels.end()) {
     if (next_b == b_panels.end() || (next_a != a_panels.end() && rows.size < cols.size)) {
       steps.push_back({*next_a, {}, {*next_a, cols}});
-      rows.size = next_a++->end();
+      grow(rows, *next_a++);
     } else {
       steps.push_back({{}, *next_b, {rows, *next_b}});
-      cols.size = next_b++->end();
+      grow(cols, *next_b++);
     }
   }
   // The lead slab brings all of that first symmetric panel, and every step must upload something.

@@ -53,7 +53,8 @@ class UpdatePlan {
  private:
   UpdatePlan(const Update& update, const Packing& packing);
   bool shrink();
-  UpdatePlan with_lead_slab(Index least_terms) const;
+  UpdatePlan with_lead_slab() const;
+  std::vector<Range> row_panels(const HostMatrix& operand, Index rows, bool keep_narrow) const;
   std::vector<Step> steps_along_diagonal() const;
 
   Update update_;
@@ -61,8 +62,9 @@ class UpdatePlan {
   Index m_;  // The extents of a pass.
   Index n_;
   Index k_;
-  Index lead_ = 0;         // The depth of a first, thinner slab.
-  Index most_panels_ = 1;  // Of each operand, going by the bytes that there are to move.
+  Index lead_ = 0;              // The depth of a first, thinner slab.
+  bool cuts_triangle_ = false;  // Or else a triangular operand is one panel.
+  Index most_panels_ = 1;       // Of each operand, going by the bytes that there are to move.
 };
 
 }  // namespace blastoff

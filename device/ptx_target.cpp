@@ -3,7 +3,7 @@
 namespace blastoff {
 
 std::optional<std::string> for_specific_target(std::string_view binary) {
-  constexpr std::string_view kMark = "// sm_90a only: ";
+  constexpr std::string_view kMark = "// sm_90a only: ";  // As in bf16_split.cl.
   constexpr std::string_view kTarget = ".target sm_90";
   if (binary.find(kMark) == std::string::npos) return {};
   std::string text(binary);

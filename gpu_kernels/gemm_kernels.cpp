@@ -46,11 +46,14 @@ cl::Event GemmKernels::launch_tiles(const Stream& stream, const Product& product
   const Index reals = reals_per_element(c.precision);
   cl_int side = 0;
   cl_uint2 tiles_per_block{};
-  if (product.triangular_a != nullptr) {
+  Index first_row = 0;  // Of the triangle.
+  if (product.triangular_a) {
     side = stored_side(*product.triangular_a);
+    first_row = product.triangular_a->diagonal;
     tiles_per_block.s[0] = static_cast<cl_uint>(packing().slivers_of_a(c.precision, kDiagonalBlock));
-  } else if (product.triangular_b != nullptr) {
+  } else if (product.triangular_b) {
     side = stored_side(product.triangular_b->transpose());
+    first_row = -product.triangular_b->diagonal;
     tiles_per_block.s[1] = static_cast<cl_uint>(packing().slivers_of_b(kDiagonalBlock));
   }
   const Index tiles = packing().tiles(c.precision, c.rows, c.cols);
@@ -59,6 +62,7 @@ cl::Event GemmKernels::launch_tiles(const Stream& stream, const Product& product
                 static_cast<cl_uint>(packing().steps(c.precision, product.depth)), c.origin.buffer,
                 real_offset(c.origin), c.ld * reals, c.rows * reals, c.cols,
                 static_cast<cl_int>(product.accumulate), side, tiles_per_block,
+                static_cast<cl_uint>(first_row / kDiagonalBlock),
                 static_cast<cl_uint>(packing().steps(c.precision, kDiagonalBlock)),
                 static_cast<cl_int>(product.keeps_to_triangle ? -stored_side(c) * reals : 0),
                 static_cast<cl_int>(c.diagonal / packing().tile), static_cast<cl_uint>(slice_steps));

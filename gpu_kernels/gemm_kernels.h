@@ -25,9 +25,9 @@ class GemmKernels {
     DeviceMatrix c;  // Column-major.
     Accumulate accumulate = Accumulate::no;
     Index count = 1;
-    // The whole of a triangular A or B, whose diagonal blocks are then left out.
-    const DeviceMatrix* triangular_a = nullptr;
-    const DeviceMatrix* triangular_b = nullptr;
+    // Some rows of a triangular A, or columns of a triangular B, whose diagonal blocks are then left out.
+    std::optional<DeviceMatrix> triangular_a{};
+    std::optional<DeviceMatrix> triangular_b{};
     // Whether tiles outside the triangle of C may be left alone. Its diagonal must meet the corners of tiles.
     bool keeps_to_triangle = false;
   };

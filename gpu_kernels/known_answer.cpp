@@ -59,18 +59,24 @@ void require_equal(const Elements& got, const Elements& expected, Index rows, In
 }  // namespace
 
 // C += conj(A) * B, a little over one tile each way and deep enough for the stages to wrap round. The complex
-// product runs all the code that the real one does. For a variant that splits its operands, some numbers have more
-// bits than one part, and the first step is too sparse to be split.
+// product runs all the code that the real one does. For a variant that splits its operands, some numbers need every
+// part, and the first step is too sparse to be split.
 void check_known_answer(const Device& device, GemmKernels& kernels) {
   const Precision precision = is_double(kernels.variant().real_type) ? Precision::z : Precision::c;
   const Packing& packing = kernels.packing();
   const Index m = packing.tile / 2 + 3;
   const Index n = packing.tile + 5;
   const Index k = 3 * packing.step + 1;
-  const Elements a = [dense = small_integers(precision, 1, 300), &packing](Index row, Index col) {
-    return col < packing.step / 2 && row != col ? 0 : dense(row, col);
+  // At one depth, an operand has 19 bits and the other is small enough for the sum to stay exact.
+  const auto operand = [&](Index seed, Index wide_at, Index narrow_at) -> Elements {
+    return [=, usual = small_integers(precision, seed, 300), narrow = small_integers(precision, seed)](
+               Index row, Index depth) {
+      if (depth < packing.step / 2 && row != depth) return Scalar(0);
+      return depth == narrow_at ? narrow(row, depth) : usual(row, depth) * (depth == wide_at ? 1747.0 : 1.0);
+    };
   };
-  const Elements b = small_integers(precision, 2, 300);
+  const Elements a = operand(1, packing.step, 2 * packing.step);
+  const Elements b = adjoint(operand(2, 2 * packing.step, packing.step));
   const Elements c = small_integers(precision, 3);
 
   TestBench bench(device);

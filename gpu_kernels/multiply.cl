@@ -21,9 +21,10 @@ INLINE uint2 tile_of_group(uint tiles_down) {
 // A triangular operand is cut into blocks along its diagonal, and a tile takes only the steps that lie wholly in the
 // stored triangle. triangles.cl adds the diagonal blocks, so no infinity is ever multiplied by a structural zero.
 // `stored_side` is as in pack.cl, and the operand is the one whose `tiles_per_block` is not zero.
-INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_per_block, uint steps_per_block) {
+INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_per_block, uint first_block,
+                           uint steps_per_block) {
   if (stored_side == 0) return (uint2)(0, steps);
-  const uint block = tiles_per_block.x != 0 ? tile.x / tiles_per_block.x : tile.y / tiles_per_block.y;
+  const uint block = first_block + (tiles_per_block.x != 0 ? tile.x / tiles_per_block.x : tile.y / tiles_per_block.y);
   if (stored_side < 0) return (uint2)(0, block * steps_per_block);
   const uint first = min(steps, (block + 1) * steps_per_block);
   return (uint2)(first, steps - first);
@@ -36,14 +37,15 @@ INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_
 // With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
 KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, long b_offset, uint all_steps,
                 global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
-                uint2 tiles_per_block, uint steps_per_block, int rows_per_col, int diagonal_tile,
-                uint slice_steps) {
+                uint2 tiles_per_block, uint first_block, uint steps_per_block, int rows_per_col,
+                int diagonal_tile, uint slice_steps) {
   local Stages stages;
   const uint tiles_down = (rows + TILE - 1) / TILE;
   const uint2 tile = tile_of_group(tiles_down);
   const uint layer = get_group_id(1);
-  const uint2 range = slice_steps != 0 ? (uint2)(layer * slice_steps, min(slice_steps, all_steps - layer * slice_steps))
-                                       : steps_of_tile(tile, all_steps, stored_side, tiles_per_block, steps_per_block);
+  const uint2 range =
+      slice_steps != 0 ? (uint2)(layer * slice_steps, min(slice_steps, all_steps - layer * slice_steps))
+                       : steps_of_tile(tile, all_steps, stored_side, tiles_per_block, first_block, steps_per_block);
   const int past_diagonal = (int)tile.y - diagonal_tile - (int)(tile.x / max(1u, abs(rows_per_col)));
   const bool is_skipped = rows_per_col > 0 ? past_diagonal > 0 : rows_per_col < 0 && past_diagonal < 0;
   const uint steps = is_skipped ? 0 : range.y;
