@@ -1,14 +1,9 @@
 #include "algorithms/streamed_update.h"
 
 #include "algorithms/unwritten.h"
+#include "core/slices.h"
 
 namespace blastoff {
-namespace {
-
-// Shorter ones would only wait for the link.
-constexpr Index kLeastStreamedSlice = 512;
-
-}  // namespace
 
 StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernels, TriangleKernel* triangles,
                                const Update& update, const UpdatePlan& plan)
@@ -65,12 +60,11 @@ void StreamedUpdate::start() {
   }
 }
 
-// A C with few tiles keeps the device busy only in slices.
 Index StreamedUpdate::slice_bytes() const {
   const Precision precision = update_.precision();
   const Index tiles = kernels_.packing().tiles(precision, update_.c.rows, update_.c.cols);
   const Index depth = plan_.slabs().front().size * reals_per_element(precision);
-  const Index slices = std::min(device_.info.compute_units / tiles, depth / kLeastStreamedSlice);
+  const Index slices = streamed_slices(device_.info.compute_units, tiles, depth);
   // Passes over different blocks end on different queues, where they could not share the room.
   if (slices < 2 || triangles_ != nullptr || plan_.output_buffers() > 1) return 0;
   return slices * tiles * kernels_.packing().tile_bytes(precision);

@@ -115,8 +115,8 @@ class Case:
 
     @property
     def link_bytes(self) -> float:
-        """What the busier direction of the link must carry."""
+        """What the busier direction of the link must carry. The host can apply beta."""
         m, n, k = self.extents
         inputs = sum(rows * cols for rows, cols in self.input_shapes) - self.sided * k * k / 2
         output = m * n / (2 if self.triangular_output else 1)
-        return self.dtype.itemsize * max(inputs + self.reads_output * output, output)
+        return self.dtype.itemsize * max(inputs + self.in_place * output, output)

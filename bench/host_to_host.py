@@ -31,7 +31,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--seconds",
         type=float,
         default=0.06,
-        help="how long each contender repeats a case; a peer that takes longer is timed once",
+        help="how long each contender repeats a case; a peer is timed at least twice, unless a call takes 0.5 s",
     )
     parser.add_argument(
         "--keep-peers",

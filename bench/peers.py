@@ -13,7 +13,7 @@ from contenders import OPENBLAS, Blas, Clblast, Contender, Nvblas, load_availabl
 from problems import Problem
 from resident import Device
 from results import Result
-from timing import SPINNING, repeat
+from timing import SLOW_SECONDS, SPINNING, repeat
 
 PEERS = ["OpenBLAS", "NVBLAS", "CLBlast", "cuBLAS"]  # The last is only for resident data.
 WARM_UP_SIZE = 1024
@@ -71,8 +71,10 @@ class Peers:
                 result.dropped_peers.append(peer.name)
                 continue
             calls = repeat(peer, problem, 1, self.seconds)
+            if len(calls) == 1 and calls[0] < SLOW_SECONDS:  # One call could be an unlucky one.
+                calls += repeat(peer, problem, 1, 0)
             SPINNING.begin()
-            seconds, key = statistics.median_low(calls[1:] or calls), (peer.name, case.routine)
+            seconds, key = statistics.median_low(calls), (peer.name, case.routine)
             if check.passes():
                 times[peer.name] = seconds
                 self.best_rates[key] = max(self.best_rates.get(key, 0.0), case.flops / seconds)

@@ -28,20 +28,29 @@ double median_seconds(const cl::CommandQueue& queue, const std::function<void()>
   return times[times.size() / 2];
 }
 
-// The best that it does in either direction, which it may take a while to reach.
-double link_bytes_per_second(const Device& device) {
+// From and to pinned memory. It may take a while to reach its best.
+nlohmann::json link_bytes_per_second(const Device& device) {
   constexpr std::size_t kBytes = 64 << 20;
-  const cl::CommandQueue& queue = device.compute_queues.front();
-  const cl::Buffer pinned(device.context, CL_MEM_ALLOC_HOST_PTR, kBytes);
+  const cl::CommandQueue& up = device.compute_queues.front();
+  const cl::CommandQueue& down = device.compute_queues.back();
+  const cl::Buffer pinned(device.context, CL_MEM_ALLOC_HOST_PTR, 2 * kBytes);
   const cl::Buffer target(device.context, CL_MEM_READ_WRITE, kBytes);
-  void* memory = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE, 0, kBytes);
-  double seconds = std::numeric_limits<double>::infinity();
+  const cl::Buffer source(device.context, CL_MEM_READ_WRITE, kBytes);
+  auto* memory = static_cast<std::byte*>(up.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE, 0, 2 * kBytes));
+  const auto send = [&] { up.enqueueWriteBuffer(target, CL_FALSE, 0, kBytes, memory); };
+  const auto receive = [&] { down.enqueueReadBuffer(source, CL_TRUE, 0, kBytes, memory + kBytes); };
+  const auto both = [&] {
+    send();
+    up.flush();
+    receive();
+  };
+  std::map<std::string, double> best;
   for (int round = 0; round < 4; ++round) {
-    seconds = std::min(
-        {seconds, median_seconds(queue, [&] { queue.enqueueWriteBuffer(target, CL_FALSE, 0, kBytes, memory); }),
-         median_seconds(queue, [&] { queue.enqueueReadBuffer(target, CL_FALSE, 0, kBytes, memory); })});
+    best["up"] = std::max(best["up"], kBytes / median_seconds(up, send));
+    best["down"] = std::max(best["down"], kBytes / median_seconds(up, receive));
+    best["both"] = std::max(best["both"], 2 * kBytes / median_seconds(up, both));
   }
-  return kBytes / seconds;
+  return best;
 }
 
 double peak_flops(const Device& device, const Variant& variant, const std::string& cache_dir) {

@@ -17,18 +17,20 @@ class Device:
     name: str
     is_cpu: bool
     position: tuple[int, int]  # The numbers of its platform, and of it there.
-    link_bytes_per_second: float
+    link_bytes_per_second: dict[str, float]  # Up, down, and both at once.
     kernels: list[dict[str, Any]]
 
     def add_limits(self, result: Result, case: Case) -> None:
         precisions = (case.routine[0], "d" if case.routine[0] in "dz" else "s")
         peaks = [kernel["peak_flops"] for kernel in self.kernels if kernel["precision"] in precisions]
         result.device, result.flops, result.peak_flops = self.name, case.flops, max(peaks, default=0.0)
-        result.link_flops = case.flops / case.link_bytes * self.link_bytes_per_second
+        one_way = max(self.link_bytes_per_second["up"], self.link_bytes_per_second["down"])
+        result.link_flops = case.flops / case.link_bytes * one_way
 
     def describe(self) -> str:
         caveat = "\nThere is no GPU, so this exercises the benchmark and says nothing of speed." * self.is_cpu
-        return f"{self.name}, link {self.link_bytes_per_second / 1e9:.1f} GB/s, {THREADS} CPUs{caveat}"
+        link = ", ".join(f"{rate / 1e9:.1f} {way}" for way, rate in self.link_bytes_per_second.items())
+        return f"{self.name}; link in GB/s: {link}; {THREADS} CPUs{caveat}"
 
 
 def measure_device(build: Path, kernel_sizes: Iterable[int] = ()) -> Device:

@@ -1,6 +1,8 @@
 // The boundary between the shim and the engine. No exception crosses it.
 #pragma once
 
+#include <limits>
+
 #include "core/call.h"
 #include "core/symbol.h"
 
@@ -61,6 +63,7 @@ struct Gate {
   double offered;  // Calls with less work need not be.
   double counted;  // Towards kEarlyWork. Unlike the other, this does not depend on the log.
 };
+inline constexpr Gate kClosedGate{std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
 
 struct EngineApi {
   Gate (*gate)(RoutineId routine);

@@ -77,6 +77,9 @@ constexpr FlagValues values_of(Parameter flag) {
   }
 }
 
+// Of heevr, with its hidden string lengths.
+inline constexpr std::size_t kMostArguments = 26;
+
 class ParameterList {
  public:
   constexpr ParameterList(std::initializer_list<Parameter> parameters) {
@@ -93,7 +96,7 @@ class ParameterList {
   constexpr const Parameter* end() const { return items_.data() + size_; }
 
  private:
-  std::array<Parameter, 26> items_{};
+  std::array<Parameter, kMostArguments> items_{};
   std::uint8_t size_ = 0;
   std::uint64_t present_ = 0;
 };

@@ -7,7 +7,7 @@ namespace {
 
 // The 64-bit ABIs assign floating-point registers apart from the rest, and a function ignores arguments beyond its
 // own. So one signature serves every routine. Integers go out in 64 bits, which a 32-bit BLAS reads correctly.
-using Words = std::array<Index, 26>;
+using Words = std::array<Index, kMostArguments>;
 
 template <class Real>
 void invoke(void* function, const std::array<double, 2>& reals, const Words& words) {

@@ -108,9 +108,8 @@ Binding resolve(Symbol symbol, const void* caller) {
   if (symbol.spelling.convention == Convention::fortran) find_cblas_wrappers(binding, symbol, caller);
 
   binding.is_configured = user_set_something();
-  constexpr double kInfinite = std::numeric_limits<double>::infinity();
   const bool can_recover = !routine(symbol.routine).is_lapack() || binding.target.gemm.address != nullptr;
-  binding.engine_gate = can_recover ? engine_gate(symbol.routine) : Gate{kInfinite, kInfinite};
+  binding.engine_gate = can_recover ? engine_gate(symbol.routine) : kClosedGate;
   const CpuFunction& function = binding.target.routine;
   const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
   binding.gate = can_jump ? binding.engine_gate.offered : 0;

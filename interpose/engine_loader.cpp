@@ -87,10 +87,9 @@ const char* chosen_cpu_blas() {
 }
 
 Gate engine_gate(RoutineId routine) {
-  constexpr double kNever = std::numeric_limits<double>::infinity();
   if (!user_set_something()) return {default_least_work(routine), default_least_work(routine)};
   const EngineApi* api = engine();
-  return api != nullptr ? api->gate(routine) : Gate{kNever, kNever};
+  return api != nullptr ? api->gate(routine) : kClosedGate;
 }
 
 void warn(const char* format, ...) {

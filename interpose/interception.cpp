@@ -9,8 +9,6 @@
 namespace blastoff {
 namespace {
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
-
 constinit std::atomic<bool> engine_is_done{false};
 
 // This model needs nothing from the dynamic linker's library.
@@ -41,8 +39,9 @@ Interception::Interception(Symbol symbol, BindingList& bindings, const void* cal
   request_.gemm = target.gemm;
 
   const bool is_reentry = binding.cblas_wrappers[0].contains(caller) || binding.cblas_wrappers[1].contains(caller);
-  const double work =
-      is_reentry || binding.engine_gate.offered == kNever || engine_is_done ? -1 : request_.call.work_bound();
+  const double work = is_reentry || binding.engine_gate.offered == kClosedGate.offered || engine_is_done
+                          ? -1
+                          : request_.call.work_bound();
   if (work >= binding.engine_gate.offered) {
     if (work >= binding.engine_gate.counted) work_of_thread += work;
     request_.is_early = work_of_thread < kEarlyWork;

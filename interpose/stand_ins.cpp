@@ -20,8 +20,7 @@ constexpr bool kOneSignatureServes = false;
 #endif
 
 constexpr std::size_t kStandIns = 256;
-constexpr std::size_t kMostWords = 26;  // Of heevr, with its hidden string lengths.
-using Words = std::array<std::uintptr_t, kMostWords>;
+using Words = std::array<std::uintptr_t, kMostArguments>;
 
 // Filled once, in the order of the members. There is no lock, so that neither fork nor the dynamic linker's lock
 // can deadlock it.
@@ -58,7 +57,7 @@ constexpr auto list_stand_ins(std::index_sequence<Number...>, std::index_sequenc
 }
 
 constexpr auto kFunctions =
-    list_stand_ins(std::make_index_sequence<kStandIns>(), std::make_index_sequence<kMostWords>());
+    list_stand_ins(std::make_index_sequence<kStandIns>(), std::make_index_sequence<kMostArguments>());
 
 void* function_of(const Slot& slot) { return reinterpret_cast<void*>(kFunctions[&slot - slots.data()]); }
 
@@ -68,7 +67,7 @@ void* function_of(const Slot& slot) { return reinterpret_cast<void*>(kFunctions[
 void* stand_in_for(const void* original, Symbol symbol, void* entry_point) {
   const std::size_t word_count = std::ranges::count_if(
       parameters_of(symbol), [&](Parameter parameter) { return !is_passed_as_real(symbol, parameter); });
-  if (!kOneSignatureServes || word_count > kMostWords) return nullptr;
+  if (!kOneSignatureServes || word_count > kMostArguments) return nullptr;
   for (Slot& slot : slots) {
     if (const void* none = nullptr; slot.original.compare_exchange_strong(none, original)) {
       slot.word_count = word_count;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/slices.h"
+
 namespace blastoff {
 namespace {
 
@@ -31,10 +33,14 @@ std::optional<Workload> lapack_workload_of(const Task& task) {
 
 double only_if(bool condition, double term) { return condition ? term : 0; }
 
+bool is_triangular(const Workload& load) {
+  return load.family == Family::triangular_product || load.family == Family::solve;
+}
+
 // Libraries share work among threads along the output's sides, so some of it may stay on one. Those parts have
 // terms of their own, whose weights calibration finds.
 Terms cpu_terms(const Workload& load) {
-  const bool triangular = load.family == Family::triangular_product || load.family == Family::solve;
+  const bool triangular = is_triangular(load);
   const bool rank_update = load.family == Family::rank_k || load.family == Family::rank_2k;
   // A library spares tiny products the waking of threads. It may share out a batch by whole products.
   const bool alone = load.products == 1;
@@ -59,14 +65,14 @@ Terms cpu_terms(const Workload& load) {
           only_if(!triangular && !load.accumulates, load.c_bytes)};  // Clearing C is a pass of its own.
 }
 
-// The steps of one tile, which no number of idle compute units shortens.
+// The steps of one tile.
 double chain_length(const Workload& load) {
   return load.depth * static_cast<double>(reals_per_element(load.precision)) *
          (load.family == Family::rank_2k ? 2 : 1);
 }
 
-// The kernel computes whole tiles, and a last wave of them takes as long however few it has. That is what rules out
-// small, deep outputs on a device with slow FP64.
+// The kernel computes whole tiles, and a last wave of them takes as long however few it has. Only slices shorten
+// it.
 double seconds_in_kernel(const DeviceProfile& device, const Workload& load) {
   const auto& [flops, tile_flops] = device.speed(load.precision);
   if (load.family == Family::below_level_3) return 2 * load.real_work / flops;
@@ -74,7 +80,12 @@ double seconds_in_kernel(const DeviceProfile& device, const Workload& load) {
   const auto reals = static_cast<double>(reals_per_element(load.precision));
   const auto padding = [](double extent) { return std::ceil(extent / kTile) * kTile / extent; };
   const double throughput = 2 * load.real_work * padding(load.rows * reals) * padding(load.cols) / flops;
-  const double wave = 2 * kTile * kTile * chain_length(load) / tile_flops;
+  double wave = 2 * kTile * kTile * chain_length(load) / tile_flops;
+  if (load.products == 1 && !is_triangular(load)) {
+    const double tiles = std::ceil(load.rows * reals / kTile) * std::ceil(load.cols / kTile);
+    wave /= static_cast<double>(
+        streamed_slices(std::llround(flops / tile_flops), std::llround(tiles), std::llround(load.depth * reals)));
+  }
   return std::max(wave, throughput + std::min(throughput, wave / 2));
 }
 

@@ -58,8 +58,13 @@ struct Machine {
     const Counts counts = counts_of(trial);
     const double tile_rows = is_complex(routine(trial.routine).precision) ? 64 : 128;
     const double tiles = std::ceil(counts.rows / tile_rows) * std::ceil(counts.cols / 128);
+    // A deep product with few tiles shares each among several compute units.
+    const double depth = counts.flops / (2 * counts.rows * counts.cols);
+    const bool is_sliced =
+        routine(trial.routine).operation != Operation::trsm && routine(trial.routine).operation != Operation::trmm;
+    const double sharing = is_sliced ? std::max(1.0, std::floor(std::min(compute_units / tiles, depth / 512))) : 1;
     const double idle =
-        std::ceil(tiles / compute_units) * compute_units * tile_rows * 128 / (counts.rows * counts.cols);
+        std::ceil(tiles / compute_units) * compute_units / sharing * tile_rows * 128 / (counts.rows * counts.cols);
     const double kernel = counts.flops * idle / (counts.doubles ? double_flops : single_flops);
     const double copies = (counts.bytes_up + counts.bytes_down) / link_bytes_per_second;
     return 120e-6 + std::max(kernel, copies) + std::min(kernel, copies) / 4;
