@@ -12,7 +12,8 @@ constexpr Index kLeastPanelWidth = 256;
 constexpr Index kLeastRunBytes = 8192;
 
 // A slab holds at least this much, so that its fixed costs do not show.
-constexpr Index kLeastSlabBytes = Index{16} << 20;
+constexpr Index kLeastSlabBytes = Index{16} << 20;constexpr Index kManySlabs = 6;
+
 // False if `part` may get no smaller.
 bool reduce(Index& part, Index extent, Index unit, Index least) {
   if (part <= std::max(unit, least)) return false;
@@ -41,7 +42,7 @@ std::vector<Range> panels_of(Index extent, Index least_width, Index unit) {
 UpdatePlan::UpdatePlan(const Update& update, const Packing& packing)
     : update_(update), packing_(packing), m_(update.c.rows), n_(update.c.cols), k_(update.depth()) {
   // A deep product has few panels, so it is slabs that overlap its uploads with its kernels.
-  const Index depth_for_bytes = kLeastSlabBytes / ((m_ + n_) * element_bytes(update.precision()));
+  const Index depth_for_bytes = kLeastSlabBytes / ((m_ + (b_is_a() ? 0 : n_)) * element_bytes(update.precision()));
   k_ = even_part(k_, std::max(2 * std::max(m_, n_), depth_for_bytes), packing.step);
 }
 
@@ -50,6 +51,9 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   UpdatePlan plan(update, packing);
   const Index bytes = update.a.bytes() + update.b.bytes() + update.c.bytes();
   plan.most_panels_ = std::max<Index>(1, bytes / limits.least_panel_bytes);
+  // The slabs of a deep product overlap each other, so a panel must repay its launches several times over.
+  const Index slabs = divide_up(update.depth(), plan.k_);
+  if (slabs >= kManySlabs) plan.most_panels_ = std::max<Index>(1, plan.most_panels_ / slabs / kManySlabs);
   while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }

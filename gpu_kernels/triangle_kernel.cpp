@@ -15,7 +15,7 @@ constexpr std::string_view kSubstitution =
 // As many as a work-item has registers for.
 Index columns_per_group(Precision precision) { return precision == Precision::z ? 8 : 16; }
 // A larger solve saves launches, but leaves less of the arithmetic to the multiply kernel.
-Index most_threads(Precision precision) { return precision == Precision::z ? 128 : 256; }
+Index most_threads(Precision precision) { return precision == Precision::s ? 256 : 128; }
 
 }  // namespace
 
