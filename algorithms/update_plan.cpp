@@ -12,7 +12,10 @@ constexpr Index kLeastPanelWidth = 256;
 constexpr Index kLeastRunBytes = 8192;
 
 // A slab holds at least this much, so that its fixed costs do not show.
-constexpr Index kLeastSlabBytes = Index{16} << 20;constexpr Index kManySlabs = 6;
+constexpr Index kLeastSlabBytes = Index{16} << 20;
+// This many overlap each other well enough without panels.
+constexpr Index kManySlabs = 6;
+constexpr Index kFewerPanelsInSlabs = 6;
 
 // False if `part` may get no smaller.
 bool reduce(Index& part, Index extent, Index unit, Index least) {
@@ -51,9 +54,8 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   UpdatePlan plan(update, packing);
   const Index bytes = update.a.bytes() + update.b.bytes() + update.c.bytes();
   plan.most_panels_ = std::max<Index>(1, bytes / limits.least_panel_bytes);
-  // The slabs of a deep product overlap each other, so a panel must repay its launches several times over.
   const Index slabs = divide_up(update.depth(), plan.k_);
-  if (slabs >= kManySlabs) plan.most_panels_ = std::max<Index>(1, plan.most_panels_ / slabs / kManySlabs);
+  if (slabs >= kManySlabs) plan.most_panels_ = std::max<Index>(1, plan.most_panels_ / slabs / kFewerPanelsInSlabs);
   while (!limits.allow(plan.buffer_sizes())) {
     if (!plan.shrink()) return {};
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "device/device.h"
+#include "device/ptx_target.h"
 #include "gpu_kernels/variants.h"
 
 namespace blastoff {
@@ -146,6 +147,12 @@ TEST(Variants, FitTheDevice) {
   EXPECT_TRUE(variants_for(info, Precision::d, Settings{}).empty());
   EXPECT_THAT(variants_for(info, Precision::c, Settings{}),
               ElementsAre(testing::Field(&Variant::threads, 64), testing::Field(&Variant::threads, 1)));
+}
+
+TEST(Variants, GetTheirChipsOwnInstructionsThroughTheBinary) {
+  EXPECT_EQ(for_specific_target(".target sm_90, texmode\n// sm_90a only: one;\n\t// sm_90a only: two;\n// other\n"),
+            ".target sm_90a, texmode\none;\n\ttwo;\n// other\n");
+  EXPECT_EQ(for_specific_target(".target sm_90\nadd;\n"), std::nullopt);
 }
 
 }  // namespace

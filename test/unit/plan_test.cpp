@@ -84,6 +84,16 @@ TEST(UpdatePlan, LeadsWithAThinSlabWhenKernelsOutlastUploads) {
   EXPECT_EQ(depths(16384), (std::vector<Index>{2048, 6144}));
 }
 
+TEST(UpdatePlan, GivesTheSlabsOfADeepProductOneTileEach) {
+  const MemoryLimits limits{72 * kGiB, 20 * kGiB, 3 << 20};
+  const UpdatePlan plan =
+      UpdatePlan::make(product(Precision::z, 600, 600, 200'000, true), kPacking, limits).value();
+  EXPECT_GT(plan.slabs().size(), 100U);
+  EXPECT_EQ(
+      std::ranges::count_if(plan.steps(plan.blocks().front()), [](const Step& step) { return !step.tile.empty(); }),
+      1);
+}
+
 TEST(UpdatePlan, TakesMoreThan32BitsOfElements) {
   const UpdatePlan plan =
       UpdatePlan::make(product(Precision::s, 5 * kGiB, 2, 2), kPacking, {8 * kGiB, 2 * kGiB}).value();
