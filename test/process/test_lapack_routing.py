@@ -28,6 +28,8 @@ def test_a_small_block_beside_a_large_one_keeps_its_eigenvalues(python, large, r
 def test_an_operation_is_timed_once_and_added_to_both_profiles(python, tmp_path):
     script = "import numpy as np\nfor _ in range(3): np.linalg.cholesky(np.eye(400))"
     settings = AUTO | {"BLASTOFF_START_UP": "ignore", "BLASTOFF_CACHE_DIR": tmp_path / "cache"}
+    # On a busy machine, threads can make the CPU seem so slow that the device wins without a timing.
+    settings["OPENBLAS_NUM_THREADS"] = 1
     python(script, **settings)
     files = {file: file.stat().st_mtime_ns for file in (tmp_path / "cache").glob("profile-*")}
     assert [file.read_text().count('"dpotrf"') >= 2 for file in files] == [True, True]
