@@ -7,8 +7,8 @@ namespace blastoff {
 namespace {
 
 constexpr Index kHugePageBytes = Index{2} << 20;
-constexpr int kPopulateForWriting =
-    23;  // MADV_POPULATE_WRITE. Linux before 5.14 refuses it, which only costs time.
+// MADV_POPULATE_WRITE. Linux before 5.14 refuses it, which only costs time.
+constexpr int kPopulateForWriting = 23;
 
 Index page_bytes() {
   static const Index bytes = sysconf(_SC_PAGESIZE);
@@ -49,8 +49,7 @@ void get_pages(const HostMatrix& span) {
   const auto column = [&](Index col) {
     return span.block(span.col_block({col, 1}).stored_part().inside({{}, {col, 1}}));
   };
-  // One fault is all that a huge page needs. A page nearby then tells whether this is one, or the memory is not
-  // fresh.
+  // One fault is all that a huge page needs. If a page nearby is then there, nothing is left to do.
   volatile std::byte* first = span.origin;
   *first = *first;
   const HostMatrix nearby =
