@@ -20,7 +20,11 @@ CPU_DEVICE_SIZES = ["256", "513"]
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="bench/run",
+        description=__doc__,
+        epilog="See also `bench/run NAME --help` for sweep, routes, lapack, programs and plot.",
+    )
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
     parser.add_argument("--parts", nargs="+", choices=PARTS + EXTRA_PARTS, default=PARTS)
     parser.add_argument(
