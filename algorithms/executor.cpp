@@ -49,7 +49,7 @@ class Executor {
   void take(const Update& update) {
     if (has_part_of_a_structure(update) || (update.second && !update.c.is_structured()))
       return take_in_parts(update);
-    const bool triangular = update.a.is_triangular() || update.b.is_triangular();
+    const bool triangular = update.is_triangular();
     GemmKernels* gemm = gemm_for(update.precision());
     TriangleKernel* triangles = triangular ? kernels_.get<TriangleKernel>(update.precision()) : nullptr;
     if (gemm == nullptr || (triangular && triangles == nullptr)) return stop(kNoKernel, {update});

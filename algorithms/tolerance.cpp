@@ -11,11 +11,11 @@ constexpr Index kOtherRoundings = 16;
 // Leaves room for the sums inside a complex division.
 constexpr double kHeadroom = 16;
 
-// Twice the unit roundoff, so the bounds also hold for hardware that truncates.
-double epsilon(Precision precision) { return is_double(precision) ? DBL_EPSILON : FLT_EPSILON; }
 double least_normal(Precision precision) { return is_double(precision) ? DBL_MIN : FLT_MIN; }
 
 }  // namespace
+
+double epsilon(Precision precision) { return is_double(precision) ? DBL_EPSILON : FLT_EPSILON; }
 
 double Arithmetic::least_magnitude(Scalar factor) const {
   return least_normal(stored) / std::min(1.0, magnitude(factor));

@@ -16,6 +16,9 @@ struct UncheckableResult : std::runtime_error {
   UncheckableResult() : std::runtime_error("a result cannot be checked") {}
 };
 
+// Twice the unit roundoff, so bounds also hold for hardware that truncates.
+double epsilon(Precision precision);
+
 // How the device computes an element.
 struct Arithmetic {
   Precision stored;

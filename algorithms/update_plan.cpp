@@ -60,7 +60,7 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
     if (!plan.shrink()) return {};
   }
   // Whether the kernels take longer than the uploads. Then it is the device's idle start that costs.
-  const bool is_triangular = update.a.is_triangular() || update.b.is_triangular();
+  const bool is_triangular = update.is_triangular();
   const Index terms_per_real = reals_per_element(update.precision()) * plan.m_ * plan.n_ / (plan.m_ + plan.n_);
   if (terms_per_real < limits.terms_outlasting_upload * (is_triangular ? 2 : 1)) return plan;
   plan.cuts_triangle_ = is_triangular;

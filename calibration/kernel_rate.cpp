@@ -1,8 +1,8 @@
 #include "calibration/kernel_rate.h"
 
-#include <cfloat>
 #include <random>
 
+#include "algorithms/tolerance.h"
 #include "calibration/stopwatch.h"
 
 namespace blastoff {
@@ -51,7 +51,6 @@ double median_seconds(Device& device, GemmKernels& kernels, Precision precision,
   }
 
   const auto element = [&](Index row, Index col) { return Scalar(pattern.data()[(row + col * n) % kPeriod]); };
-  const double epsilon = is_double(precision) ? DBL_EPSILON : FLT_EPSILON;
   for (int sample = 0; sample < kCheckedElements; ++sample) {
     const Index i = static_cast<Index>(random()) % n;
     const Index j = static_cast<Index>(random()) % n;
@@ -60,7 +59,8 @@ double median_seconds(Device& device, GemmKernels& kernels, Precision precision,
                             sizeof got, &got);
     std::complex<long double> error = Scalar(got);
     for (Index l = 0; l < depth; ++l) error -= element(i, l) * element(j, l);
-    if (!(std::abs(error) < 64.0L * depth * epsilon)) throw std::runtime_error("it got a random product wrong");
+    if (!(std::abs(error) < 64.0L * depth * epsilon(precision)))
+      throw std::runtime_error("it got a random product wrong");
   }
   std::ranges::sort(times);
   return times[(times.size() - 1) / 2];
@@ -69,9 +69,8 @@ double median_seconds(Device& device, GemmKernels& kernels, Precision precision,
 }  // namespace
 
 double kernel_flops(Device& device, GemmKernels& kernels, Precision precision, Index n, Index depth, int runs) {
-  double seconds = 0;
-  with_element_type(precision,
-                    [&]<class T>(T) { seconds = median_seconds<T>(device, kernels, precision, n, depth, runs); });
+  const double seconds = with_element_type(
+      precision, [&]<class T>(T) { return median_seconds<T>(device, kernels, precision, n, depth, runs); });
   return operations(precision, n, depth) / seconds;
 }
 

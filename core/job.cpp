@@ -87,7 +87,7 @@ double stored_elements(const HostMatrix& matrix) {
 double work_of(const Update& update) {
   if (!update.has_product()) return 0;
   const auto depth = static_cast<double>(update.depth());
-  const double mean_depth = update.a.is_triangular() || update.b.is_triangular() ? (depth + 1) / 2 : depth;
+  const double mean_depth = update.is_triangular() ? (depth + 1) / 2 : depth;
   return stored_elements(update.c) * mean_depth * (update.second ? 2 : 1);
 }
 

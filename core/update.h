@@ -27,6 +27,7 @@ struct Update : Term {
   Precision precision() const { return c.precision; }
   Index depth() const { return a.cols; }
   bool has_product() const { return c.rows > 0 && c.cols > 0 && depth() > 0 && alpha != 0.0; }
+  bool is_triangular() const { return a.is_triangular() || b.is_triangular(); }
   bool is_general() const { return !a.is_structured() && !b.is_structured() && !c.is_structured() && !second; }
 
   Update transpose() const {
