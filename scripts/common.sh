@@ -7,8 +7,8 @@ BUILD_PACKAGES=(g++ cmake make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog
   libtomlplusplus-dev libcli11-dev libopenblas-dev)
 # Reference BLAS and LAPACK rank below OpenBLAS among Debian's alternatives, so it stays the system's library.
 # shellcheck disable=SC2034
-TEST_PACKAGES=(pocl-opencl-icd libopenblas64-0-pthread libblas-test liblapack3 liblapack-test liblapacke libgtest-dev
-  libgmock-dev librapidcheck-dev python3-venv binutils dpkg-dev file groff-base pkg-config)
+TEST_PACKAGES=(pocl-opencl-icd libopenblas64-0-pthread libblas3 libblas-test liblapack3 liblapack-test liblapacke
+  libgtest-dev libgmock-dev librapidcheck-dev python3-venv binutils dpkg-dev file groff-base pkg-config)
 
 # Installs the build packages, and those named, that are missing.
 install_packages() {
