@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import launch
 import pytest
@@ -25,7 +26,8 @@ def script(run):
 
     def run_script(text, how=by_command, **variables):
         folders = f"{PROGRAMS}:{conftest.ROOT}/test/process/programs"
-        result = how(run, sys.executable, "-c", f"from handles import *\n{text}", PYTHONPATH=folders, **variables)
+        variables |= {"PYTHONPATH": folders, "FIRST_READER": conftest.FIRST_READER}
+        result = how(run, sys.executable, "-c", f"from handles import *\n{text}", **variables)
         assert result.warnings == []
         result.shown = [json.loads(line) for line in result.stdout.splitlines()]
         return result
@@ -62,11 +64,12 @@ for blas in libraries:
     show([blas.product(29, name) for name in ["dgemm_", "cblas_dgemm", "cblas_sgemm"]], blas_files())
 for blas in libraries:
     [blas.product(31, name) for name in ["dgemm_", "cblas_dgemm", "cblas_sgemm"]]
+show(*(blas.answering_file() for blas in libraries))
 """
     expected, result = script(text, alone).shown, script(text, **BY_SIZE)
-    assert expected[1] != expected[2], "the libraries must round differently for the digests to show anything"
+    assert expected[-1] == [Path(path).resolve().name for path, _ in [WIDE, REFERENCE, NARROW]]
     assert result.shown == expected
-    assert result.routes == ["cpu"] * 9 + ["gpu"] * 9
+    assert result.routes == ["cpu"] * 9 + ["gpu"] * 9 + ["cpu"] * 3
 
 
 @pytest.mark.parametrize("route", ["cpu", "gpu"])

@@ -20,6 +20,7 @@ COMMAND = BUILD / "bin/blastoff"
 EXAMPLE = BUILD / "examples/matrix_products"
 DATA = Path(__file__).parent / "data"
 HOST = PROGRAMS / "host"
+FIRST_READER = PROGRAMS / "libfirst_reader.so"
 FAULTY_OPENCL = PROGRAMS / "libfaulty_opencl.so"
 FAULTY_PRELOAD = f"{SHIM} {FAULTY_OPENCL}"
 # Debian keeps reference BLAS and Netlib's testers together.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
-from conftest import NO_SETTINGS, REFERENCE_BLAS
+from conftest import FIRST_READER, NO_SETTINGS, REFERENCE_BLAS
 
 SOURCES = Path(__file__).parent / "programs"
 SYSTEM = REFERENCE_BLAS.parents[1]
@@ -63,7 +63,7 @@ def use(python, tmp_path):
         start = f"from blas_user import *\nmodules = [*map(Module, {[*map(module_for, names)]})]\n"
         for name in names:
             variables = LIBRARIES[name].variables | variables
-        result = python(start + script, PYTHONPATH=SOURCES, **variables)
+        result = python(start + script, PYTHONPATH=SOURCES, FIRST_READER=FIRST_READER, **variables)
         assert result.warnings == []
         result.shown = [json.loads(line) for line in result.stdout.splitlines()]
         return result
@@ -112,14 +112,16 @@ def test_two_widths_under_one_name_each_get_their_own_calls(use, narrow, wide, o
 for _ in range(2):
     show(*(module.every_call({SMALL}) for module in modules))
     [module.every_call({LARGE}) for module in modules]
+show(*(module.answering_files() for module in modules))
 """
     alone = use(names, script, LD_PRELOAD=None).shown
-    if narrow == "reference":
-        assert alone[0][0] != alone[0][1], "the libraries must round differently for the digests to show anything"
+    for name, files in zip(names, alone[-1], strict=True):
+        if LIBRARIES[name].folder != MKL:  # MKL computes in a library that it chooses for the processor.
+            assert files == [file_of(name)] * 2
     assert use(names, script, **NO_SETTINGS).shown == alone
     result = use(names, script, **BY_SIZE)
     assert result.shown == alone
-    assert result.routes == (["cpu"] * 6 + ["cpu", "gpu", "gpu"] * 2) * 2
+    assert result.routes == (["cpu"] * 6 + ["cpu", "gpu", "gpu"] * 2) * 2 + ["cpu"] * 4
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import random
 from ctypes import byref, c_char_p, c_double, c_float, c_int, c_long, c_size_t, c_void_p
 from operator import mul
 
-from blas_user import blas_files, show
+from blas_user import blas_files, first_reader, show
 
 __all__ = ["Blas", "blas_files", "ctypes", "file_of", "show"]
 
@@ -44,6 +44,16 @@ class Blas:
             self.library[name](b"N", b"N", size, size, size, alpha, a, size, b, size, beta, c, size, length, length)
         assert all(abs(got / wanted - 1) < tolerance for got, wanted in zip(c, expected, strict=True))
         return hashlib.sha1(c).hexdigest()
+
+    def answering_file(self):
+        """Makes a small call."""
+        size, one, c = self.size(1), c_double(1), c_double(0)
+        factor, lengths = byref(one), [c_size_t(1)] * 2
+        before, after = (
+            [b"N", b"N", size, size, size, factor],
+            [size, factor, size, factor, byref(c), size, *lengths],
+        )
+        return first_reader(one, lambda a: self.library.dgemm_(*before, a, *after))
 
     def solve(self):
         """Checks the pivots too, which have the library's width."""

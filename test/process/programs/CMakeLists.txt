@@ -25,6 +25,9 @@ if(BLASTOFF_SANITIZE STREQUAL thread)
   target_compile_options(faulty_opencl PRIVATE --param=tsan-instrument-func-entry-exit=0)
 endif()
 
+add_library(first_reader MODULE first_reader.cpp)
+target_link_libraries(first_reader PRIVATE ${CMAKE_DL_LIBS})
+
 add_library(marked_blas SHARED marked_blas.cpp)
 
 function(add_plugin name integer blas)

@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import json
+import os
 import random
 import re
 from array import array
@@ -14,6 +15,15 @@ import threadpoolctl
 
 def pointer(values):
     return ctypes.c_void_p(values.buffer_info()[0])
+
+
+def first_reader(operand, call):
+    """Passes a copy of the operand to `call`, and returns the real name of the file whose code read the copy."""
+    watcher = ctypes.CDLL(os.environ["FIRST_READER"])
+    watcher.watch.restype, watcher.stop_watching.restype = ctypes.c_void_p, ctypes.c_char_p
+    data = bytes(operand)
+    call(ctypes.c_void_p(watcher.watch(data, ctypes.c_size_t(len(data)))))
+    return Path(watcher.stop_watching().decode()).resolve(strict=True).name
 
 
 class Module:
@@ -31,6 +41,14 @@ class Module:
         for start in range(0, n * n, n):
             assert abs(sum(c[start : start + n]) / sum(map(mul, sums, b[start : start + n])) - 1) < 1e-12
         return hashlib.sha1(c).hexdigest()
+
+    def answering_files(self):
+        """Makes a small call through each interface."""
+        a, b, c = (array("d", [1] * 4) for _ in range(3))
+        return [
+            first_reader(a, lambda copy, product=product: product(2, copy, pointer(b), pointer(c)))
+            for product in [self.library.product_by_cblas, self.library.product_by_fortran]
+        ]
 
     def every_call(self, n):
         """Makes three calls."""
