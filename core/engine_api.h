@@ -13,6 +13,9 @@ struct CpuFunction {
   void* address = nullptr;
   Convention convention = Convention::cblas;
   bool wide_integers = false;
+  bool is_width_known = true;  // If not, the shim only forwards to the function, and the engine never sees it.
+
+  bool has_width(bool wide) const { return is_width_known && wide_integers == wide; }
 };
 
 // Loading the engine takes a few milliseconds. With no settings, the shim waits until a thread has done this much.

@@ -6,8 +6,8 @@
 
 namespace blastoff {
 
-// What the code at `caller` would have reached without blastoff.
-CpuFunction find_for_caller(Symbol symbol, const void* caller);
+// Stops dlclose from unmapping the function.
+CpuFunction kept_loaded(const CpuFunction& function);
 
 // In the library that holds `function`, or its dependencies.
 CpuFunction find_in_scope_of(const void* function, Symbol symbol);
@@ -18,8 +18,8 @@ bool is_in_a_whole_blas(const void* function, Symbol symbol);
 // Like dlopen, for a BLAS that is to serve this caller.
 void* open_blas(const char* file, Symbol symbol, bool wide_caller);
 
-// The routine in a dlopen handle, under any affixes. Its integers are never wider than the caller's, and narrower
-// only for a BLAS routine in a library that has nothing else.
+// The routine in a dlopen handle, under any affixes. Its integers have a known width. They are never wider than the
+// caller's, and narrower only for a BLAS routine in a library that has nothing else.
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller);
 
 // The same in the system's OpenBLAS, which is loaded for the purpose.

@@ -5,9 +5,13 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/fork_gate.h"
 #include "cpu_fallback/libc_dlsym.h"
+
+// The static linker defines these at the two ends of the object that it makes.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _end[];
 
 namespace blastoff {
 namespace {
@@ -33,32 +37,29 @@ constinit ForkGate listing_gate;
                  [] { listing_gate.in_child(); });
 }
 
-// `accept` runs under a lock of the dynamic linker, so it must not call dlopen or dlsym.
-template <class Predicate>
-std::optional<LoadedObject> first_object(Predicate accept) {
-  struct Search {
-    Predicate& accept;
-    std::size_t position;
-    std::optional<LoadedObject> found;
-  } search{accept, 0, {}};
-  const ForkGate::Passage passage(listing_gate);
+// Calls `visit` on each object until it returns true. The dynamic linker's lock that is held meanwhile is
+// recursive.
+template <class Visitor>
+void iterate(Visitor visit) {
   dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t, void* data) {
-        auto& state = *static_cast<Search*>(data);
-        const LoadedObject object{state.position++,
-                                  info->dlpi_name,
-                                  mapped_addresses(*info),
-                                  {info->dlpi_phdr, info->dlpi_phnum},
-                                  info->dlpi_addr};
-        if (state.accept(object)) state.found = object;
-        return state.found ? 1 : 0;
-      },
-      &search);
-  return search.found;
+      [](dl_phdr_info* info, std::size_t, void* data) -> int { return (*static_cast<Visitor*>(data))(*info); },
+      &visit);
 }
 
-void* open_loaded(const LoadedObject& object) {
-  return dlopen(object.position == 0 ? nullptr : object.path, RTLD_LAZY | RTLD_NOLOAD);
+LoadedObject describe(const dl_phdr_info& info, std::size_t position) {
+  return {position, info.dlpi_name, mapped_addresses(info), {info.dlpi_phdr, info.dlpi_phnum}, info.dlpi_addr};
+}
+
+template <class Predicate>
+std::optional<LoadedObject> first_object(Predicate accept) {
+  std::optional<LoadedObject> found;
+  std::size_t position = 0;
+  const ForkGate::Passage passage(listing_gate);
+  iterate([&](const dl_phdr_info& info) {
+    if (const LoadedObject object = describe(info, position++); accept(object)) found = object;
+    return found.has_value();
+  });
+  return found;
 }
 
 const std::size_t objects_at_start = loaded_object_count();
@@ -79,15 +80,57 @@ std::optional<LoadedObject> loaded_object_containing(const void* address) {
   return first_object([&](const LoadedObject& object) { return object.addresses.contains(address); });
 }
 
+std::uint64_t load_count() {
+  std::uint64_t count = 0;
+  const ForkGate::Passage passage(listing_gate);
+  iterate([&](const dl_phdr_info& info) {
+    count = info.dlpi_adds;
+    return true;
+  });
+  return count;
+}
+
+void with_loaded_objects(void (*visit)(std::span<const LoadedObject>, void*), void* context) {
+  const ForkGate::Passage passage(listing_gate);
+  // The outer iteration only holds the lock.
+  iterate([&](const dl_phdr_info&) {
+    std::size_t count = 0;
+    iterate([&](const dl_phdr_info&) { return ++count == 0; });
+    auto* objects = static_cast<LoadedObject*>(std::calloc(count, sizeof(LoadedObject)));
+    if (objects == nullptr) return true;
+    std::size_t position = 0;
+    iterate([&](const dl_phdr_info& info) {
+      objects[position] = describe(info, position);
+      return ++position == count;
+    });
+    visit({objects, count}, context);
+    std::free(objects);
+    return true;
+  });
+}
+
+AddressRange our_addresses() {
+  const auto begin = reinterpret_cast<std::uintptr_t>(__ehdr_start);
+  return {begin, reinterpret_cast<std::uintptr_t>(_end) - begin};
+}
+
+// The executable's path is empty.
+void* open_loaded(const char* path) { return dlopen(*path == '\0' ? nullptr : path, RTLD_LAZY | RTLD_NOLOAD); }
+
+// The shim's dlclose would take this for a change that the program makes.
+void close_loaded(void* handle) {
+  if (handle != nullptr) reinterpret_cast<decltype(&dlclose)>(libc_function("dlclose"))(handle);
+}
+
 void* symbol_in_scope_of(const LoadedObject& object, const char* name) {
-  void* handle = open_loaded(object);
+  void* handle = open_loaded(object.path);
   if (handle == nullptr) return nullptr;
   void* address = libc_dlsym()(handle, name);
-  dlclose(handle);
+  close_loaded(handle);
   return address;
 }
 
-void keep_loaded(const LoadedObject& object) { open_loaded(object); }
+void keep_loaded(const LoadedObject& object) { open_loaded(object.path); }
 
 // Unloading runs the exit handlers that were registered with the object's __dso_handle. That symbol is hidden, but
 // it is an initialised word that points to itself. Any other such word only adds a handler that runs at exit.

@@ -14,6 +14,7 @@ struct AddressRange {
   std::uintptr_t begin = 0;
   std::uintptr_t size = 0;
 
+  const void* start() const { return reinterpret_cast<const void*>(begin); }
   bool contains(const void* address) const { return reinterpret_cast<std::uintptr_t>(address) - begin < size; }
 };
 
@@ -28,6 +29,27 @@ struct LoadedObject {
 std::size_t loaded_object_count();
 std::optional<LoadedObject> loaded_object_at(std::size_t position);
 std::optional<LoadedObject> loaded_object_containing(const void* address);
+
+// How many objects the process has loaded so far, including those that it has unloaded since.
+std::uint64_t load_count();
+
+// Calls `visit` with all the objects, unless memory is short. `visit` runs under a lock of the dynamic linker, so
+// no object can be unloaded meanwhile, but it must not call dlopen, dlsym or the other functions here.
+void with_loaded_objects(void (*visit)(std::span<const LoadedObject>, void* context), void* context);
+template <class Visitor>
+void with_loaded_objects(Visitor visit) {
+  with_loaded_objects([](auto objects, void* context) { (*static_cast<Visitor*>(context))(objects); }, &visit);
+}
+
+// The object that this code is linked into.
+AddressRange our_addresses();
+
+// Null in place of blastoff's own export, which would call itself for ever.
+inline void* unless_ours(void* address) { return our_addresses().contains(address) ? nullptr : address; }
+
+// A handle that keeps the object loaded until close_loaded, which also accepts null. Null if it is not loaded.
+void* open_loaded(const char* path);
+void close_loaded(void* handle);
 
 // Looks in the object and its dependencies. Null if the symbol is not there.
 void* symbol_in_scope_of(const LoadedObject& object, const char* name);

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "cpu_fallback/built_in.h"
+#include "cpu_fallback/callers_blas.h"
 #include "cpu_fallback/finder.h"
 #include "interpose/engine_loader.h"
 #include "interpose/process_exit.h"
@@ -42,7 +43,7 @@ CpuFunction find_in_chosen_blas(Symbol symbol, bool wide_caller) {
   const CpuFunction function = library != nullptr ? find_in_library(library, symbol, wide_caller) : CpuFunction{};
   // Few libraries have every extension, but one without GEMM is not what the user meant.
   if (fault == nullptr && function.address == nullptr && routine(symbol.routine).operation == Operation::gemm) {
-    fault = "it lacks GEMM under the names that the program calls, or has wider integers";
+    fault = "it lacks GEMM under the names that the program calls, or its integers are wider or of unknown width";
   }
   if (fault != nullptr) warn("cannot use BLASTOFF_CPU_BLAS=%s (%s); using the program's BLAS", path, fault);
   return function;
@@ -59,27 +60,41 @@ CpuFunction find_anywhere(Symbol symbol, const CpuFunction& own, bool wide_calle
   fail_unresolved(spell(symbol).data(), "no CPU BLAS has it; install OpenBLAS or set BLASTOFF_CPU_BLAS");
 }
 
-void find_targets(Binding& binding, Symbol symbol, const void* caller) {
-  const Routine& row = routine(symbol.routine);
-  const Symbol gemm{routine_for(Operation::gemm, row.precision), symbol.spelling};
-  const bool forwards = !is_always_built_in(symbol.routine);
-  const bool needs_gemm = row.can_repay_copies();
-
-  Target& own = binding.callers_own;
-  if (forwards) own.routine = find_callers_own(symbol, caller);
-  // If the caller's BLAS lacks the routine, its GEMM still tells the width of its integers.
-  const bool is_gemm = row.operation == Operation::gemm;
-  if (needs_gemm || own.routine.address == nullptr)
-    own.gemm = is_gemm ? own.routine : find_callers_own(gemm, caller);
-  binding.wide_caller = own.has_wide_integers() && row.operation != Operation::im2col;
-
-  Target& target = binding.target;
-  if (row.is_lapack() && own.routine.address != nullptr && own.gemm.address == nullptr) {
-    target = own;  // A program that brought no BLAS needs none from us.
-    return;
+Target find_callers_target(Symbol symbol, Symbol gemm, const void* caller) {
+  Target own;
+  if (!is_always_built_in(symbol.routine)) own.routine = find_callers_own(symbol, caller);
+  if (symbol.routine == gemm.routine) {
+    own.gemm = own.routine;
+  } else if (own.routine.address == nullptr) {
+    // If the caller's BLAS lacks the routine, its GEMM still tells the width of its integers.
+    own.gemm = find_callers_own(gemm, caller);
+  } else if (routine(symbol.routine).can_repay_copies()) {
+    own.gemm = find_gemm_for(own.routine, gemm);
   }
-  if (forwards) target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
-  if (needs_gemm) target.gemm = is_gemm ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);
+  if (own.gemm.is_width_known) return own;
+  // A built-in routine would have to guess the width, so the library's is better.
+  if (is_always_built_in(symbol.routine)) own.routine = find_callers_own(symbol, caller);
+  own.gemm = {};
+  return own;
+}
+
+// Whether the call must go to the caller's own routine as it is. Without the width, its arguments cannot be read.
+// Without a GEMM, LAPACK could not be finished after a fault, and a program that brought no BLAS needs none from
+// us.
+bool can_only_forward(const Target& own, const Routine& row) {
+  if (own.routine.address == nullptr) return false;
+  return !own.routine.is_width_known || (row.is_lapack() && own.gemm.address == nullptr);
+}
+
+void find_target(Binding& binding, Symbol symbol, Symbol gemm) {
+  const Routine& row = routine(symbol.routine);
+  const Target& own = binding.callers_own;
+  Target& target = binding.target;
+  if (!is_always_built_in(symbol.routine)) target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
+  if (row.can_repay_copies()) {
+    target.gemm =
+        symbol.routine == gemm.routine ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);
+  }
   // A list of wide integers cannot be read as a list of narrow ones.
   if (row.operation == Operation::gemm_batch && target.routine.wide_integers != binding.wide_caller)
     target.routine = {};
@@ -104,12 +119,20 @@ Binding resolve(Symbol symbol, const void* caller) {
   Binding binding;
   binding.name = spell(symbol);
   binding.callers = callers_like(caller);
-  find_targets(binding, symbol, caller);
+  const Routine& row = routine(symbol.routine);
+  const Symbol gemm{routine_for(Operation::gemm, row.precision), symbol.spelling};
+  binding.callers_own = find_callers_target(symbol, gemm, caller);
+  binding.wide_caller = binding.callers_own.has_wide_integers() && row.operation != Operation::im2col;
   if (symbol.spelling.convention == Convention::fortran) find_cblas_wrappers(binding, symbol, caller);
-
   binding.is_configured = user_set_something();
-  const bool can_recover = !routine(symbol.routine).is_lapack() || binding.target.gemm.address != nullptr;
-  binding.engine_gate = can_recover ? engine_gate(symbol.routine) : kClosedGate;
+
+  if (can_only_forward(binding.callers_own, row)) {
+    binding.target = binding.callers_own;
+    binding.engine_gate = kClosedGate;
+  } else {
+    find_target(binding, symbol, gemm);
+    binding.engine_gate = engine_gate(symbol.routine);
+  }
   const CpuFunction& function = binding.target.routine;
   const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
   binding.gate = can_jump ? binding.engine_gate.offered : 0;
