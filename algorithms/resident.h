@@ -31,7 +31,7 @@ class Resident {
   // The same for all that has been pushed.
   void wait_for_uploads(Uploader& uploader);
   // The host waits for every operation so far.
-  void finish() { stream_.queue.finish(); }
+  void finish() { blastoff::wait_for(stream_.queue); }
   // For the next launch, which may be of any kernel.
   Stream next() { return {stream_.queue, std::move(stream_.after), stream_.ledger}; }
 

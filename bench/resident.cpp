@@ -21,7 +21,7 @@ double median_seconds(const cl::CommandQueue& queue, const std::function<void()>
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
     enqueue();
-    queue.finish();
+    wait_for(queue);
     time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
   std::sort(times.begin(), times.end());

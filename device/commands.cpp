@@ -42,6 +42,17 @@ void wait_for(const Commands& commands) {
   wait_for(events);
 }
 
+cl_int try_to_wait_for(const cl::CommandQueue& queue) noexcept {
+  cl::Event marker;
+  const cl_int status = clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &marker());
+  return status != CL_SUCCESS ? status : clWaitForEvents(1, &marker());
+}
+
+void wait_for(const cl::CommandQueue& queue) {
+  const cl_int status = try_to_wait_for(queue);
+  if (status != CL_SUCCESS) throw cl::Error(status, "a wait for a queue");
+}
+
 Command Ledger::add(cl::Event event) {
   unchecked_.push_back(std::make_shared<const cl::Event>(std::move(event)));
   while (unchecked_.size() > kMostUnchecked && is_complete(*unchecked_.front())) unchecked_.pop_front();

@@ -21,6 +21,11 @@ bool is_complete(const cl::Event& event);
 void wait_for(const cl::Event& event);
 void wait_for(const Commands& commands);
 
+// Waits for every command in the queue. Use this and never clFinish, which returns early on some drivers.
+void wait_for(const cl::CommandQueue& queue);
+// The same for use after a failure. Unless it returns CL_SUCCESS, commands may still be running.
+cl_int try_to_wait_for(const cl::CommandQueue& queue) noexcept;
+
 // The commands that have been enqueued and that nobody has checked yet. Used by the thread that enqueues.
 class Ledger {
  public:

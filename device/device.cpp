@@ -42,7 +42,7 @@ Device::Device(DeviceInfo chosen, const Settings& settings, Device* beside)
 std::exception_ptr Device::cancel() noexcept {
   uploader.cancel();
   std::exception_ptr failure = downloader.cancel();
-  for (const cl::CommandQueue& queue : compute_queues) clFinish(queue());
+  for (const cl::CommandQueue& queue : compute_queues) try_to_wait_for(queue);
   workspace.release();
   return failure;
 }

@@ -61,12 +61,12 @@ void StagingRing::wait_for_host_copies() {
 void StagingRing::reset() noexcept {
   wait_for_host_copies();
   // Should this fail too, what still runs is ahead in the queue and uses device buffers that no later call gets.
-  may_be_running_ = clFinish(queue_()) != CL_SUCCESS;
+  may_be_running_ = try_to_wait_for(queue_) != CL_SUCCESS;
   for (Slot& slot : slots_) slot.transfer.reset();
 }
 
 void StagingRing::finish_reset() {
-  if (may_be_running_) queue_.finish();
+  if (may_be_running_) wait_for(queue_);
   may_be_running_ = false;
 }
 

@@ -11,7 +11,7 @@ std::vector<Scalar> memory_for(Index bytes) {
 
 // A driver may crash if the program exits while a kernel runs.
 TestBench::~TestBench() {
-  if (std::uncaught_exceptions() > 0) clFinish(device_.compute_queues.front()());
+  if (std::uncaught_exceptions() > 0) try_to_wait_for(device_.compute_queues.front());
 }
 
 DeviceAddress TestBench::copy_of(std::vector<Scalar>& memory, Index bytes) {

@@ -18,7 +18,7 @@ ENGINE = BUILD / "lib/libblastoff_engine.so"
 
 # Entry points that a healthy solve with a warm cache does not reach. Each has a test below that does.
 FROM_SOURCE = ["clCreateProgramWithSource", "clGetProgramInfo"]
-AFTER_A_FAULT = {"clFinish", "clReleaseCommandQueue", "clReleaseContext", "clReleaseKernel"}
+AFTER_A_FAULT = {"clEnqueueMarkerWithWaitList", "clReleaseCommandQueue", "clReleaseContext", "clReleaseKernel"}
 BARRIER = "clEnqueueBarrierWithWaitList"
 
 
@@ -38,8 +38,21 @@ def count_warnings(points):
 
 def test_the_layer_has_every_entry_point_that_the_engine_imports():
     imported = opencl_names(ENGINE, "--undefined-only")
-    assert "clFinish" in imported
+    assert "clWaitForEvents" in imported
     assert imported <= opencl_names(FAULTY_OPENCL, "--defined-only")
+
+
+def test_nothing_relies_on_clfinish(python):
+    script = """
+import numpy as np
+a = np.random.default_rng(0).standard_normal((400, 400))
+a += a.T
+values, vectors = np.linalg.eigh(a)
+assert np.allclose(np.einsum("ij,j,kj", vectors, values, vectors), a, rtol=0, atol=1e-10)
+"""
+    result = python(script, LD_PRELOAD=FAULTY_PRELOAD, POCL_MAX_WORK_GROUP_SIZE=1)  # Its clFinish never waits.
+    assert (result.calls[-1]["routine"], result.routes[-1]) == ("dsyevd", "gpu")
+    assert "clFinish" not in opencl_names(ENGINE, "--undefined-only")
 
 
 def test_each_entry_point_may_always_fail(run, tmp_path):

@@ -8,7 +8,7 @@ enum class Fault {
   work,         // A launch, linear transfer or wait returns an error.
   call,         // Any call does.
   command,      // A command is accepted, leaves garbage, and says so only in its event.
-  cascade,      // The same, and so does every command that waits for it, or follows it before a clFinish.
+  cascade,      // The same, and so does every command that waits for it, or follows it before a marker.
   memory,       // An allocation or a command is refused for lack of memory.
   late_memory,  // A cascade that starts from lack of memory.
   silent,       // A command leaves garbage and reports success.

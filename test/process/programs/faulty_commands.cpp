@@ -61,8 +61,8 @@ cl_int final_status(cl_event event) {
   return found != state().failed.end() ? found->second : CL_COMPLETE;
 }
 
-cl_int finish(cl_command_queue queue) {
-  const cl_int status = REAL(clFinish)(queue);
+cl_int enqueue_marker(cl_command_queue queue, cl_uint count, const cl_event* after, cl_event* event) {
+  const cl_int status = REAL(clEnqueueMarkerWithWaitList)(queue, count, after, event);
   const std::lock_guard lock(state().mutex);
   state().spoilt_queues.erase(queue);
   return status;

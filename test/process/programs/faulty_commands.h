@@ -20,6 +20,6 @@ cl_int enqueue(const Command& command);
 
 // CL_COMPLETE unless the event's command was made to fail.
 cl_int final_status(cl_event event);
-// Ends a cascade in that queue.
-cl_int finish(cl_command_queue queue);
+// A marker ends a cascade in its queue.
+cl_int enqueue_marker(cl_command_queue queue, cl_uint count, const cl_event* after, cl_event* event);
 void forget_failed_commands();

@@ -14,7 +14,7 @@
 //   CORRUPT=1         blocking reads bring back a wrong bit
 //
 // A program may call inject_faults() in place of setting FAULT and FAIL_AT. A call that returns an error does
-// nothing.
+// nothing. clFinish never waits, as on Mesa's rusticl 22.3.
 
 #include <algorithm>
 #include <cstdlib>
@@ -236,12 +236,13 @@ INTERCEPT(clCreateBuffer, create_buffer);
 INTERCEPT(clEnqueueBarrierWithWaitList, barrier);
 INTERCEPT(clEnqueueFillBuffer, fill);
 INTERCEPT(clEnqueueMapBuffer, map_buffer);
+INTERCEPT(clEnqueueMarkerWithWaitList, enqueue_marker);
 INTERCEPT(clEnqueueNDRangeKernel, launch);
 INTERCEPT(clEnqueueReadBuffer, read_linear);
 INTERCEPT(clEnqueueReadBufferRect, read_rectangle);
 INTERCEPT(clEnqueueWriteBuffer, write_linear);
 INTERCEPT(clEnqueueWriteBufferRect, write_rectangle);
-INTERCEPT(clFinish, finish);
+INTERCEPT(clFinish, REAL(clFlush));
 INTERCEPT(clGetDeviceInfo, device_info);
 INTERCEPT(clGetEventInfo, event_info);
 INTERCEPT(clReleaseMemObject, release_buffer);
