@@ -10,6 +10,7 @@
 
 #include "cli/terminal.h"
 #include "cli/workbench.h"
+#include "core/asan_options.h"
 #include "dispatcher/host_guards.h"
 #include "dispatcher/totals_file.h"
 
@@ -60,6 +61,7 @@ void add_preload(Variables& variables) {
   if (has_space) prepend("LD_LIBRARY_PATH", shim.parent_path());
   const fs::path folder = has_space ? fs::path() : shim.parent_path();
   prepend("LD_PRELOAD", (folder / shim.filename()).string() + ":" + (folder / "libblastoff_by_handle.so").string());
+  prepend("ASAN_OPTIONS", kAsanOptions);  // A program's own default options would replace the shim's.
 }
 
 // The terminal stops and interrupts the whole process group, so what comes from the kernel has reached the child.

@@ -5,7 +5,7 @@ embed_text(interpose ${PROJECT_SOURCE_DIR}/configs/policy.toml)
 use_libc_only(interpose)
 target_compile_definitions(interpose PRIVATE BLASTOFF_ENGINE_FILE="$<TARGET_FILE_NAME:blastoff_engine>")
 
-add_library(blastoff SHARED exports.cpp loader_exports.cpp)
+add_library(blastoff SHARED asan_options.cpp exports.cpp loader_exports.cpp)
 use_libc_only(blastoff)
 set_target_properties(blastoff PROPERTIES UNITY_BUILD OFF)  # The quick sanitizer job takes its object files by name.
 # An entry point must end in a jump in every build type: the slow path finds the caller by its return address.

@@ -43,7 +43,7 @@ def test_the_shim_needs_only_libc_and_exports_only_blas():
     plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran | lapack}
     assert exports(SHIM) == {"dlopen", "dlclose"} | {
         prefix + name + suffix for name in plain for prefix in ["", "scipy_"] for suffix in ["", "64_"]
-    }
+    } | {"__asan_default_options"}
     assert exports(BUILD / "lib/libblastoff_engine.so") == {"blastoff_engine_api"}
 
 
