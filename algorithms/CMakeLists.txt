@@ -1,6 +1,6 @@
 add_layer(algorithms
-  SOURCES checksums.cpp executor.cpp product_check.cpp resident.cpp solve_check.cpp streamed_batches.cpp
-          streamed_solve.cpp streamed_update.cpp tolerance.cpp unwritten.cpp update_plan.cpp vector_run.cpp
+  SOURCES checksums.cpp executor.cpp product_check.cpp remainder.cpp resident.cpp solve_check.cpp streamed_batches.cpp
+          streamed_solve.cpp streamed_update.cpp tolerance.cpp update_plan.cpp vector_run.cpp
           lapack/factorizers.cpp lapack/inverse.cpp lapack/lapack_input.cpp lapack/lapack_kernels.cpp
           lapack/lapack_plan.cpp lapack/lapack_run.cpp lapack/line_writer.cpp lapack/reflectors.cpp
           spectrum/merge.cpp spectrum/merge_tree.cpp spectrum/reduction.cpp spectrum/secular.cpp

@@ -15,13 +15,14 @@ struct Execution {
   const char* stopped_because = nullptr;  // Null if the device did all that it could.
   std::string error{};                    // If it failed, how.
   bool wrote_output = false;
-  std::vector<Task> remaining{};  // What the CPU must still do, in order.
+  Remainders remaining{};  // What the CPU must still do, in order.
   Returned returned{};
   const char* kernel = "";
   Index memory_bytes = 0;
 };
 
 // Runs a task on the device, in parts if it does not fit. Afterwards the device is idle, even if it failed.
+// It throws only if the output is untouched.
 Execution execute(Device& device, KernelLibrary& kernels, const Task& task);
 
 }  // namespace blastoff

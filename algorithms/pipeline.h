@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "core/job.h"
+#include "algorithms/remainder.h"
 #include "gpu_kernels/program.h"
 
 namespace blastoff {
@@ -31,10 +31,11 @@ class Pipeline {
 
   // Pushes every upload, with continuations that launch the kernels and push the downloads.
   virtual void start() = 0;
-  // Runs once the downloads are over.
+  // Runs once the downloads are over. It may throw only before it writes anything.
   virtual Returned conclude() { return {}; }
-  // The work that is left, in order, if a failure came after that many chunks. Empty if that is the whole task.
-  virtual std::optional<std::vector<Task>> remaining_after(Index chunks_written) const = 0;
+  // The work that is left if a failure came after that many chunks, or nothing if that is the whole task. It is
+  // called once, and must not allocate: the failure may have been a lack of memory.
+  virtual std::optional<Remainder> remaining_after(Index chunks_written) noexcept = 0;
 
  protected:
   // Work that holds one of a few sets of buffers, which are used in turn.

@@ -1,8 +1,6 @@
 // On the device, one operand of a bundle is its matrices side by side: a single matrix of count * cols columns.
 #include "algorithms/streamed_batches.h"
 
-#include "algorithms/unwritten.h"
-
 namespace blastoff {
 namespace {
 
@@ -59,6 +57,7 @@ bool StreamedBatches::takes(const Batch& batch, const Packing& packing, const Me
 void StreamedBatches::start() {
   std::vector<Index> sizes(kSets * kBuffers);
   for (const Batch& batch : batches_) {
+    chunks_.push_back(Download::chunks_of(batch.pattern.c));
     const Sizes one = sizes_of_one(batch.pattern, kernels_.packing());
     const Index count = bundle_size(batch, kernels_.packing(), limits_);
     for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], count * one[i % kBuffers]);
@@ -126,24 +125,27 @@ void StreamedBatches::check(const Batch& bundle, const Block& chunk, const HostM
   for_each_product(bundle.pattern.c, bundle.products.begin, chunk, staged, check_part);
 }
 
-std::optional<std::vector<Task>> StreamedBatches::remaining_after(Index chunks_written) const {
+std::optional<Remainder> StreamedBatches::remaining_after(Index chunks_written) noexcept {
   if (chunks_written == 0) return {};
-  Unwritten unwritten(chunks_written);
-  std::vector<Task> remaining;
-  Batches untouched;
-  for (Batch batch : batches_) {
-    const Index count = bundle_size(batch, kernels_.packing(), limits_);
-    const std::vector<Block> chunks = Download::chunks_of(batch.pattern.c);  // Just one, if bundles hold several.
-    while (!unwritten.is_all_the_rest() && batch.products.size > 0) {
-      for (const Block& part : unwritten.of_next(chunks)) {
-        remaining.emplace_back(batch.at(batch.products.begin).restricted_to(part));
-      }
-      batch.products = Range::between(batch.products.begin + count, batch.products.end());
-    }
-    if (batch.products.size > 0) untouched.push_back(batch);
+  // Find the bundle that has the last written chunk.
+  auto batch = batches_.begin();
+  auto chunks = chunks_.begin();
+  Update last_product;
+  while (true) {
+    last_product = batch->at(batch->products.begin);
+    const Index count = bundle_size(*batch, kernels_.packing(), limits_);
+    batch->products = Range::between(batch->products.begin + count, batch->products.end());
+    if (chunks_written <= std::ssize(*chunks)) break;
+    chunks_written -= std::ssize(*chunks);
+    if (batch->products.size > 0) continue;
+    ++batch;
+    ++chunks;
   }
-  if (!untouched.empty()) remaining.emplace_back(std::move(untouched));
-  return remaining;
+  chunks_.front().swap(*chunks);
+  chunks_.erase(chunks_.begin() + 1, chunks_.end());
+  drop_written(chunks_, chunks_written);
+  std::erase_if(batches_, [](const Batch& each) { return each.products.size == 0; });
+  return Remainder{last_product, std::move(chunks_), std::move(batches_)};
 }
 
 }  // namespace blastoff

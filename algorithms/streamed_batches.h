@@ -16,7 +16,7 @@ class StreamedBatches final : public Pipeline {
       : Pipeline(conditions), kernels_(kernels), batches_(std::move(batches)) {}
 
   void start() override;
-  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
 
  private:
   void start_bundle(const Batch& bundle, const DeviceAddress* set, std::size_t number);
@@ -25,6 +25,7 @@ class StreamedBatches final : public Pipeline {
   GemmKernels& kernels_;
   Batches batches_;
   std::optional<ProductCheck> check_;  // Of the product that is arriving.
+  BlockLists chunks_;  // Of one product of each batch, for recovery. A bundle of several has just one too.
 };
 
 }  // namespace blastoff

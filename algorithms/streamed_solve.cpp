@@ -1,8 +1,6 @@
 #include "algorithms/streamed_solve.h"
 
-#include "algorithms/unwritten.h"
 #include "algorithms/update_plan.h"
-#include "core/decompose.h"
 
 namespace blastoff {
 namespace {
@@ -52,6 +50,7 @@ std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& pack
 }
 
 void StreamedSolve::start() {
+  list_chunks();
   const std::vector<DeviceAddress> buffers = reserve(buffer_sizes(solve_, kernels_.packing(), block_width_));
   const std::size_t sets = (buffers.size() - kBlocks) / 2;
   const std::vector<Range> panels = panels_of(solve_);
@@ -111,19 +110,20 @@ Block StreamedSolve::in_b(const Block& chunk, const Block& tile) const {
   return (solve_.b.transposed ? chunk.transpose() : chunk).inside(tile);
 }
 
-std::optional<std::vector<Task>> StreamedSolve::remaining_after(Index chunks_written) const {
-  if (chunks_written == 0) return {};
-  Unwritten unwritten(chunks_written);
-  std::vector<Task> remaining;
+void StreamedSolve::list_chunks() {
   for (const Range cols : split(solve_.b.cols, block_width_)) {
     for (const Range rows : panels_of(solve_)) {
       const Block tile{rows, cols};
-      for (const Block& part : unwritten.of_next(chunks_of(tile))) {
-        decompose_block(solve_, in_b(part, tile), [&](const auto& task) { remaining.emplace_back(task); });
-      }
+      const Block stored_tile = solve_.b.transposed ? tile.transpose() : tile;
+      for (Block& chunk : chunks_.emplace_back(chunks_of(tile))) chunk = chunk.inside(stored_tile);
     }
   }
-  return remaining;
+}
+
+std::optional<Remainder> StreamedSolve::remaining_after(Index chunks_written) noexcept {
+  if (chunks_written == 0) return {};
+  drop_written(chunks_, chunks_written);
+  return Remainder{solve_, std::move(chunks_)};
 }
 
 }  // namespace blastoff

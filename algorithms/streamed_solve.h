@@ -20,9 +20,10 @@ class StreamedSolve final : public Pipeline {
       : Pipeline(conditions), kernels_(kernels), triangles_(triangles), solve_(solve), block_width_(block_width) {}
 
   void start() override;
-  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
 
  private:
+  void list_chunks();
   Download download_of(const Block& tile, const DeviceMatrix& solution);
   std::vector<Block> chunks_of(const Block& tile) const;
   Block in_b(const Block& chunk, const Block& tile) const;
@@ -33,6 +34,7 @@ class StreamedSolve final : public Pipeline {
   Index block_width_;
   std::optional<Resident> resident_;
   std::optional<SolveCheck> check_;
+  BlockLists chunks_;  // Of every download, for recovery.
 };
 
 }  // namespace blastoff

@@ -1,6 +1,5 @@
 #include "algorithms/streamed_update.h"
 
-#include "algorithms/unwritten.h"
 #include "core/slices.h"
 
 namespace blastoff {
@@ -26,6 +25,7 @@ StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernel
 }
 
 void StreamedUpdate::start() {
+  list_chunks();
   std::vector<Index> sizes = plan_.buffer_sizes();
   sizes.push_back(slice_bytes());
   if (!limits_.allow(sizes)) sizes.back() = 0;
@@ -188,20 +188,20 @@ std::vector<Block> StreamedUpdate::chunks_of(const Block& tile) const {
   return Download::chunks_of(output, update_.b.is_triangular() && !update_.b.lower);
 }
 
-std::optional<std::vector<Task>> StreamedUpdate::remaining_after(Index chunks_written) const {
-  if (chunks_written == 0) return {};
-  Unwritten unwritten(chunks_written);
-  std::vector<Task> remaining;
+void StreamedUpdate::list_chunks() {
   for (const Block& block : plan_.blocks()) {
     for (const Step& step : plan_.steps(block)) {
       if (step.tile.empty()) continue;
       const Block tile = step.tile.inside(block);
-      for (const Block& part : unwritten.of_next(chunks_of(tile))) {
-        remaining.emplace_back(update_.restricted_to(part.inside(tile)));
-      }
+      for (Block& chunk : chunks_.emplace_back(chunks_of(tile))) chunk = chunk.inside(tile);
     }
   }
-  return remaining;
+}
+
+std::optional<Remainder> StreamedUpdate::remaining_after(Index chunks_written) noexcept {
+  if (chunks_written == 0) return {};
+  drop_written(chunks_, chunks_written);
+  return Remainder{update_, std::move(chunks_)};
 }
 
 }  // namespace blastoff

@@ -16,7 +16,7 @@ class StreamedUpdate final : public Pipeline {
                  const Update& update, const UpdatePlan& plan);
 
   void start() override;
-  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
 
  private:
   // One slab of one block, on the device.
@@ -31,6 +31,7 @@ class StreamedUpdate final : public Pipeline {
     Block block;
   };
 
+  void list_chunks();
   Index slice_bytes() const;
   void start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps);
   void upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor);
@@ -49,6 +50,7 @@ class StreamedUpdate final : public Pipeline {
   std::pair<DeviceAddress, Index> slices_;  // And their size.
   std::vector<cl::Event> packs_;            // That may not be over yet.
   std::optional<ProductCheck> check_;
+  BlockLists chunks_;  // Of every download, for recovery.
 };
 
 }  // namespace blastoff

@@ -16,7 +16,7 @@ class VectorRun final : public Pipeline {
 
   void start() override;
   Returned conclude() override;
-  std::optional<std::vector<Task>> remaining_after(Index) const override { return {}; }
+  std::optional<Remainder> remaining_after(Index) noexcept override { return {}; }
 
  private:
   // a, x and y, and then the partial results of a reduction.

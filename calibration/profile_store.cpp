@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/spare_memory.h"
 #include "policy/cpu_share.h"
 #include "policy/text.h"
 
@@ -63,6 +64,7 @@ auto selection_fields(Info& device) {
 }
 
 std::vector<DeviceInfo> own_devices_in(const std::string& list, const Settings& settings) try {
+  const SpareMemory spare;
   std::vector<DeviceInfo> devices;
   for (const nlohmann::json& fields : nlohmann::json::parse(list)) {
     std::size_t index = 0;
@@ -109,6 +111,7 @@ std::string processor_name() {
 std::vector<DeviceInfo> list_and_save_devices(const Settings& settings) {
   std::vector<DeviceInfo> devices = list_devices();
   if (!settings.placement.shares_host()) return devices;
+  const SpareMemory spare;
   nlohmann::json json = nlohmann::json::array();
   for (const DeviceInfo& device : devices)
     std::apply([&](const auto&... field) { json.push_back(nlohmann::json::array({field...})); },

@@ -2,7 +2,7 @@
 // so only a command's own event says that it did its work.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <memory>
 
 #include "device/opencl.h"
@@ -11,7 +11,8 @@ namespace blastoff {
 
 // A shared event. Unlike a copy of a cl::Event, a copy of this does not call the driver and cannot fail.
 using Command = std::shared_ptr<const cl::Event>;
-using Commands = std::deque<Command>;
+// Unlike a deque, a list can be made and moved without memory, as recovery needs.
+using Commands = std::list<Command>;
 
 // Whether it succeeded or not.
 bool is_over(const cl::Event& event);

@@ -13,6 +13,15 @@ Download Download::merging(Scalar alpha, const DeviceMatrix& from, Scalar beta, 
   return {from, std::move(chunks), write, to};
 }
 
+template <class Work>
+void Downloader::run_unless_failed(const Work& work) noexcept {
+  try {
+    if (!failure_) work();
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+}
+
 void Downloader::push(Download download) {
   Entry& entry = entries_.emplace_back();
   entry.download = std::move(download);
@@ -38,28 +47,22 @@ void Downloader::finish() {
   entries_.clear();
 }
 
+// The thread is idle after the first line, so its state may be changed from here.
 std::exception_ptr Downloader::cancel() noexcept {
-  post_unless_failed([rest = ledger_.take()] { wait_for(rest); });
-  std::exception_ptr failure;
-  const auto reset = [&] {
-    ring_.reset();
-    arriving_.clear();
-    pushed_ = 0;
-    failure = std::exchange(failure_, nullptr);
-  };
-  thread_.post(reset).wait();
+  thread_.wait_for_posted();
+  const Commands unchecked = ledger_.take();
+  run_unless_failed([&] { wait_for(unchecked); });
+  ring_.reset();
+  arriving_.clear();
+  pushed_ = 0;
   for (const Entry& entry : entries_) pool_.wait(entry.touching);
   entries_.clear();
-  return failure;
+  return std::exchange(failure_, nullptr);
 }
 
 std::future<void> Downloader::post_unless_failed(std::function<void()> task) {
   return thread_.post([this, task = std::move(task)] {
-    try {
-      if (!failure_) task();
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
+    run_unless_failed(task);
     if (failure_) std::rethrow_exception(failure_);
   });
 }

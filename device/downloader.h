@@ -62,6 +62,8 @@ class Downloader {
     Block block;
   };
 
+  template <class Work>
+  void run_unless_failed(const Work& work) noexcept;
   std::future<void> post_unless_failed(std::function<void()> task);
   void receive(Entry& entry);
   void write_oldest();

@@ -20,7 +20,7 @@ class SerialThread {
  public:
   static constexpr std::chrono::seconds kIdleDelay{1};
 
-  // `on_idle` runs on the thread once no task has come for kIdleDelay.
+  // `on_idle` runs on the thread once no task has come for kIdleDelay. It must not throw.
   explicit SerialThread(const char* name, std::function<void()> on_idle = {});
   SerialThread(const SerialThread&) = delete;
   SerialThread& operator=(const SerialThread&) = delete;
@@ -28,6 +28,8 @@ class SerialThread {
 
   // The future rethrows what the task threw.
   std::future<void> post(std::function<void()> task);
+  // Returns once the tasks posted so far are over. Unlike `post`, this needs no memory.
+  void wait_for_posted();
 
  private:
   void serve();
@@ -35,7 +37,10 @@ class SerialThread {
   std::function<void()> on_idle_;
   std::mutex mutex_;
   std::condition_variable posted_;
+  std::condition_variable finished_;
   std::deque<std::packaged_task<void()>> tasks_;
+  std::size_t posted_count_ = 0;
+  std::size_t finished_count_ = 0;
   bool stopping_ = false;
   std::thread thread_;
 };

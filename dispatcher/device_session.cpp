@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "algorithms/lapack/lapack_kernels.h"
+#include "dispatcher/exceptions.h"
 
 namespace blastoff {
 namespace {
@@ -52,6 +53,8 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
   Device& device = device_;
   const Index up_before = device.uploader.bytes_moved();
   const Index down_before = device.downloader.bytes_moved();
+  std::string position = device.info.position();
+  // Output may be written from here on, so nothing may be thrown.
   Outcome outcome{execute(device, *kernels_, task)};
   const Execution& execution = outcome.execution;
   outcome.use = {device.info.name,
@@ -59,21 +62,23 @@ Outcome DeviceSession::run_and_measure(const Task& task) {
                  device.uploader.bytes_moved() - up_before,
                  device.downloader.bytes_moved() - down_before,
                  execution.memory_bytes,
-                 device.info.position()};
+                 std::move(position)};
 
   if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
   const std::string_view reason = outcome.is_complete() ? "" : execution.stopped_because;
   // A kernel may have been retired, so the next call may compile. Not after every decline: a first call registers
   // exit handlers, which are never freed.
   if (reason == kFailedVerification || reason == kDeviceFailed) has_run_.reset();
-  if (reason == kNoRoom) warn_(fmt::format("{}: it is {} bytes", kNoRoom, device.limits.total_bytes));
+  if (reason == kNoRoom)
+    attempt([&] { warn_(fmt::format("{}: it is {} bytes", kNoRoom, device.limits.total_bytes)); });
   if (!execution.error.empty()) count_failure(execution.error);
   return outcome;
 }
 
 void DeviceSession::count_failure(const std::string& error) {
-  if (!std::exchange(has_failed_, true))
-    warn_(device_.info.name + " failed (" + error + "); the CPU finishes such calls");
+  if (!has_warned_)
+    has_warned_ =
+        attempt([&] { warn_(device_.info.name + " failed (" + error + "); the CPU finishes such calls"); });
   ++failures_in_a_row_;
 }
 

@@ -16,6 +16,14 @@ struct Outcome {
 
   static Outcome declined(const char* reason) { return {{.stopped_because = reason}}; }
   bool is_complete() const { return execution.stopped_because == nullptr; }
+
+  // For one part of a call, before it runs. Once another part is written, there may be no memory to note the task.
+  static Outcome all_left(const Task& part) { return {{.stopped_because = kNoHostMemory, .remaining = {{part}}}}; }
+  // Takes the result of running that part. If nothing was written, all of the part is still left.
+  void update(Outcome result) {
+    if (!result.execution.wrote_output) result.execution.remaining.swap(execution.remaining);
+    *this = std::move(result);
+  }
 };
 
 // The open device and its kernels. Runs tasks on them and keeps count of failures. Used from one thread.
@@ -50,7 +58,7 @@ class DeviceSession {
   std::string identity_;
   std::bitset<kRoutines.size()> has_run_;
   int failures_in_a_row_ = 0;
-  bool has_failed_ = false;
+  bool has_warned_ = false;
 };
 
 }  // namespace blastoff

@@ -4,18 +4,9 @@
 
 #include "core/split.h"
 #include "dispatcher/driver_needs.h"
+#include "dispatcher/exceptions.h"
 
 namespace blastoff {
-namespace {
-
-// A failure on the way leaves the whole part to the CPU.
-Outcome run_part(DeviceSession& session, const Routine& routine, const Task& task) {
-  Outcome outcome = session.run(routine, task);
-  if (!outcome.execution.wrote_output) outcome.execution.remaining = {task};
-  return outcome;
-}
-
-}  // namespace
 
 DeviceTeam::DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& settings, const Warn& warn)
     : lead_(chosen.front(), settings, warn), partners_(chosen.size() - 1) {
@@ -91,19 +82,16 @@ Outcome DeviceTeam::run(const Routine& routine, const Task& task, const Shares& 
 
   const std::vector<Part> parts = split_task(task, usable);
   if (parts.size() == 1) return lead_.run(routine, task);
-  std::vector<Outcome> outcomes(parts.size(), Outcome::declined(kNoHostMemory));
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(parts.size());
+  for (const Part& part : parts) outcomes.push_back(Outcome::all_left(part.task));
   std::vector<std::future<void>> running;
   running.reserve(parts.size());
-  for (std::size_t i = 0; i < parts.size(); ++i) outcomes[i].execution.remaining = {parts[i].task};
-  // The lead's part is first, so it starts last.
+  // The lead's part is first, so it starts last. A part that throws has not begun, and is left to the CPU.
   for (std::size_t i = parts.size(); i-- > 0;) {
     const std::size_t worker = parts[i].worker;
-    const auto work = [&, i, worker] { outcomes[i] = run_part(*workers[worker], routine, parts[i].task); };
-    try {
-      worker == 0 ? work() : running.push_back(partners_[worker - 1]->thread.post(work));
-    } catch (const std::exception&) {
-      continue;  // The part has not begun, and the others must be waited for.
-    }
+    const auto work = [&, i, worker] { outcomes[i].update(workers[worker]->run(routine, parts[i].task)); };
+    attempt([&] { worker == 0 ? work() : running.push_back(partners_[worker - 1]->thread.post(work)); });
   }
   for (const std::future<void>& part : running) part.wait();
 
@@ -123,17 +111,21 @@ void add_part(Outcome& whole, Outcome part, double share) noexcept {
   Execution& all = whole.execution;
   if (all.stopped_because == nullptr) all.stopped_because = part.execution.stopped_because;
   all.wrote_output |= part.execution.wrote_output;
-  std::ranges::move(part.execution.remaining, std::back_inserter(all.remaining));
+  all.remaining.splice(all.remaining.end(), part.execution.remaining);
   whole.start_up_seconds += part.start_up_seconds;
 
   DeviceUse& use = whole.use;
-  if (use.device.empty())
-    std::tie(use.device, use.kernel, use.position) = std::tie(part.use.device, part.use.kernel, part.use.position);
   use.bytes_up += part.use.bytes_up;
   use.bytes_down += part.use.bytes_down;
   use.memory_bytes += part.use.memory_bytes;
-  if (part.use.parts.empty()) part.use.parts = {{part.use.device, part.use.position, 1}};
-  for (PartUse& each : part.use.parts) use.parts.emplace_back(std::move(each)).share *= share;
+  // Without memory, the log lacks these details.
+  attempt([&] {
+    if (use.device.empty())
+      std::tie(use.device, use.kernel, use.position) =
+          std::tie(part.use.device, part.use.kernel, part.use.position);
+    if (part.use.parts.empty()) part.use.parts = {{part.use.device, part.use.position, 1}};
+    for (PartUse& each : part.use.parts) use.parts.emplace_back(std::move(each)).share *= share;
+  });
 }
 
 }  // namespace blastoff

@@ -41,8 +41,8 @@ class DeviceTeam {
   std::vector<std::unique_ptr<Partner>> partners_;
 };
 
-// Adds the outcome of one part of a call to that of the others. Output has been written by then, so an exception,
-// which would have the whole call forwarded, must not escape.
+// Adds the outcome of one part of a call to that of the others. It works without memory, because output has been
+// written by then and an exception would have the whole call forwarded.
 void add_part(Outcome& whole, Outcome part, double share) noexcept;
 
 }  // namespace blastoff

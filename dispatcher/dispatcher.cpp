@@ -3,13 +3,11 @@
 #include "core/split.h"
 #include "cpu_fallback/cpu_level3.h"
 #include "cpu_fallback/lapack_finisher.h"
+#include "dispatcher/exceptions.h"
 #include "dispatcher/inside_engine.h"
-#include "dispatcher/last_thread.h"
 
 namespace blastoff {
 namespace {
-
-constexpr const char* kOutOfResources = "the process is out of memory or threads";
 
 // A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so it
 // is left out of the thread's clock.
@@ -19,23 +17,33 @@ constinit thread_local bool is_in_call_that_would_be_offloaded = false;
 
 double own_seconds() { return steady_seconds() - recorded_seconds; }
 
-void finish_on_cpu(const Request& request, const Task& task) {
-  const CpuFunction& gemm = request.gemm;
-  if (const auto* rest = std::get_if<Factorization>(&task)) LapackFinisher(request.routine, gemm, *rest).finish();
-  if (const auto* update = std::get_if<Update>(&task)) run_on_cpu(gemm, *update);
-  if (const auto* solve = std::get_if<Solve>(&task)) run_on_cpu(gemm, *solve);
-  if (const auto* batches = std::get_if<Batches>(&task)) {
-    for (const Batch& batch : *batches) run_on_cpu(gemm, batch);
+// Does a task, or what is left of one, without allocating.
+struct CpuFinisher {
+  const Request& request;
+
+  void operator()(const Update& update) const { run_on_cpu(request.gemm, update); }
+  void operator()(const Solve& solve) const { run_on_cpu(request.gemm, solve); }
+  void operator()(const Batches& batches) const {
+    for (const Batch& batch : batches) run_on_cpu(request.gemm, batch);
   }
+  void operator()(const Factorization& rest) const { LapackFinisher(request.routine, request.gemm, rest).finish(); }
+  // These are written whole or not at all, so the shim forwards them after a failure.
+  void operator()(const VectorJob&) const {}
+  void operator()(const Spectrum&) const {}
+};
+
+bool can_recover(const Request& request, const Task& task) {
+  const auto* factorization = std::get_if<Factorization>(&task);
+  return factorization == nullptr || LapackFinisher(request.routine, request.gemm, *factorization).is_possible();
 }
 
 }  // namespace
 
 Dispatcher::Dispatcher(const Surroundings& surroundings)
-    : settings_(read_settings(surroundings)),
-      log_(settings_),
-      models_(settings_, surroundings.own_folder),
-      offloader_(settings_, [this](const std::string& message) { log_.warn(message); }),
+    : settings_(*new Settings(read_settings(surroundings))),
+      log_(*new Log(settings_)),
+      models_(*new Models(settings_, surroundings.own_folder)),
+      offloader_(*new Offloader(settings_, [this](const std::string& message) { log_.warn(message); })),
       router_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }),
       problems_warning_("every call stays on the CPU: " + settings_.problems) {}
 
@@ -46,14 +54,7 @@ Gate Dispatcher::gate(RoutineId routine) {
   return {log_.wants_every_call() ? 0 : least, std::max(least, default_least_work(routine))};
 }
 
-void Dispatcher::main_thread_left() {
-  try {
-    exit_after_hosts_last_thread();
-  } catch (const std::exception&) {
-    offloader_.stop_for_exit();  // No thread could be made, so let none be made for the device either.
-  }
-}
-
+// Outside `try_device` nothing here allocates, so nothing is thrown once output has been written.
 Verdict Dispatcher::offer(const Request& request) {
   if (InsideEngine::is_this_thread() || is_in_call_that_would_be_offloaded) return {};
   const bool logs = log_.wants_every_call();
@@ -75,31 +76,32 @@ Verdict Dispatcher::offer(const Request& request) {
             .forecast = forecast};
   }
   const InsideEngine inside;
-  for (const Task& task : execution.remaining) finish_on_cpu(request, task);
+  for (const Remainder& rest : execution.remaining) rest.for_each_task(CpuFinisher{request});
   if (request.call.has(Parameter::lwork)) report_optimal_workspace(request.routine, request.call);
 
   const bool completed = outcome.is_complete();
   record({request.call, request.symbol,
           completed ? decision.reason : "the device stopped midway and the CPU finished",
-          own_seconds() - offered_at, forecast, completed, outcome.use});
+          own_seconds() - offered_at, forecast, completed, std::move(outcome.use)});
   return {.done = true, .returned = execution.returned};
 }
 
-// Once output is being written, failures come back as outcomes. So what is caught here has left it untouched.
+// Once output is being written, failures come back as outcomes. So an exception has left it untouched.
 std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
-  try {
+  Decision decision;
+  Outcome outcome = Outcome::declined(kNoHostMemory);
+  attempt([&] {
     const Job job = to_job(request.call);
-    Decision decision = router_.decide(request, job, log_.wants_every_call());
-    if (!decision.offload) return {decision, Outcome::declined(decision.reason)};
-    const auto* factorization = std::get_if<Factorization>(&job.task);
-    if (factorization != nullptr && !LapackFinisher(request.routine, request.gemm, *factorization).is_possible())
-      return {decision, Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need")};
-    Outcome outcome = run_in_shares(request, job.task, decision.shares);
-    return {std::move(decision), std::move(outcome)};  // A copy could throw.
-  } catch (const std::exception&) {
-    log_.warn(kOutOfResources);
-    return {{}, Outcome::declined(kOutOfResources)};
-  }
+    decision = router_.decide(request, job, log_.wants_every_call());
+    if (!decision.offload) {
+      outcome = Outcome::declined(decision.reason);
+    } else if (!can_recover(request, job.task)) {
+      outcome = Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need");
+    } else {
+      outcome = run_in_shares(request, job.task, decision.shares);
+    }
+  });
+  return {std::move(decision), std::move(outcome)};
 }
 
 Outcome Dispatcher::run_in_shares(const Request& request, const Task& task, const Shares& shares) {
@@ -109,19 +111,14 @@ Outcome Dispatcher::run_in_shares(const Request& request, const Task& task, cons
   if (parts.size() < 2) return offloader_.run(routine, task, shares);
 
   Outcome on_cpu{.use = {.device = "CPU", .kernel = ""}};
-  Outcome on_devices = Outcome::declined(kOutOfResources);
-  std::vector<Task> whole_part{parts[0].task};
-  try {
-    on_devices = offloader_.run(routine, parts[0].task, shares, [&] {
-      const InsideEngine inside;
-      finish_on_cpu(request, parts[1].task);
-      on_cpu.execution.wrote_output = true;
-    });
-  } catch (const std::exception&) {
-    log_.warn(kOutOfResources);
-  }
+  Outcome on_devices = Outcome::all_left(parts[0].task);
+  const auto do_cpu_part = [&] {
+    const InsideEngine inside;
+    std::visit(CpuFinisher{request}, parts[1].task);
+    on_cpu.execution.wrote_output = true;
+  };
+  attempt([&] { on_devices.update(offloader_.run(routine, parts[0].task, shares, do_cpu_part)); });
   if (!on_cpu.execution.wrote_output) return on_devices;
-  if (!on_devices.execution.wrote_output) on_devices.execution.remaining = std::move(whole_part);
   Outcome whole;
   add_part(whole, std::move(on_devices), parts[0].share);
   add_part(whole, std::move(on_cpu), parts[1].share);

@@ -17,17 +17,18 @@ class Dispatcher {
   void warn(const char* message) { log_.warn(message); }
   void main_thread_exits() { offloader_.stop_for_exit(); }
   void exits_without_a_call() { log_.write_empty_summary(); }
-  void main_thread_left();
+  void main_thread_left() { offloader_.main_thread_left(); }
 
  private:
   std::pair<Decision, Outcome> try_device(const Request& request);
   Outcome run_in_shares(const Request& request, const Task& task, const Shares& shares);
   void record(const CallRecord& call);
 
-  Settings settings_;
-  Log log_;
-  Models models_;
-  Offloader offloader_;
+  // These register fork and exit handlers, so they must stay even if a later member cannot be made.
+  Settings& settings_;
+  Log& log_;
+  Models& models_;
+  Offloader& offloader_;
   Router router_;
   std::string problems_warning_;
 };

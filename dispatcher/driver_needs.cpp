@@ -9,8 +9,11 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <thread>
+
+#include "core/spare_memory.h"
 
 namespace blastoff {
 namespace {
@@ -20,6 +23,8 @@ constexpr Index kAddressSpace = Index{3} << 30;
 constexpr Index kAddressSpacePerCpu = Index{160} << 20;
 constexpr Index kCompilerFileBytes = Index{32} << 20;
 constexpr Index kDescriptors = 64;
+// Up to 17 of ours and a few of a GPU's driver. A driver for CPUs adds one for each, even if it is only listed.
+constexpr std::size_t kThreads = 32;
 constexpr std::size_t kThreadStackBytes = 1 << 20;
 
 Index limit_of(decltype(RLIMIT_AS) resource) {
@@ -42,6 +47,7 @@ void require_address_space() {
 }
 
 void require_descriptors() {
+  const SpareMemory spare;
   std::error_code failure;
   const auto open = std::distance(std::filesystem::directory_iterator("/proc/self/fd", failure), {});
   if (failure == std::errc::too_many_files_open || limit_of(RLIMIT_NOFILE) - open < kDescriptors) {
@@ -60,9 +66,29 @@ void require_thread_stacks() {
     throw std::runtime_error("`ulimit -s` is below the 1024 KiB that a driver's threads need");
 }
 
+// Several limits apply and other processes share them, so the only sure way to know is to start the threads.
+void require_threads() {
+  const std::size_t needed = kThreads + std::thread::hardware_concurrency();
+  std::vector<pthread_t> threads;  // A std::thread would take an allocator's arena as it ends.
+  threads.reserve(needed);
+  const auto wait_for_release = [](void* release) -> void* {
+    const std::lock_guard lock(*static_cast<std::mutex*>(release));
+    return nullptr;
+  };
+  std::mutex release;
+  release.lock();
+  pthread_t started{};
+  while (threads.size() < needed && pthread_create(&started, nullptr, wait_for_release, &release) == 0)
+    threads.push_back(started);
+  release.unlock();
+  for (const pthread_t thread : threads) pthread_join(thread, nullptr);
+  if (threads.size() < needed) throw TooFewThreads();
+}
+
 bool linker_is_on_path() {
   const char* path = secure_getenv("PATH");
   std::istringstream folders(path != nullptr ? path : "");
+  folders.exceptions(std::ios::badbit);  // Otherwise a lack of memory would look like the end of the PATH.
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (!folder.empty() && access((folder + "/ld").c_str(), X_OK) == 0) return true;
   }
@@ -85,6 +111,7 @@ void require_room_for_a_driver() {
   require_thread_stacks();
   require_descriptors();
   require_address_space();
+  require_threads();
 }
 
 void require_signs_of_a_gpu() {

@@ -5,6 +5,12 @@
 
 namespace blastoff {
 
+struct TooFewThreads : std::exception {
+  const char* what() const noexcept override {
+    return "`ulimit -u` or the cgroup's pids.max leaves too few threads for a driver";
+  }
+};
+
 // Throws, with a message for the user, if a resource limit leaves too little to load a driver.
 void require_room_for_a_driver();
 

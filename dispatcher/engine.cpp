@@ -3,8 +3,11 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "core/spare_memory.h"
 #include "dispatcher/dispatcher.h"
+#include "dispatcher/exceptions.h"
 #include "dispatcher/host_guards.h"
+#include "dispatcher/spare_allocator.h"
 
 namespace blastoff {
 namespace {
@@ -12,10 +15,17 @@ namespace {
 // Never destroyed: exit handlers and other threads may still make calls.
 Dispatcher* dispatcher = nullptr;
 
+// For the methods that throw nothing of their own. Only an error handler of the CPU BLAS may throw through `offer`.
 template <auto Method, class... Arguments>
 auto guarded(Arguments... arguments) {
   const CallerGuard guard;
   return (dispatcher->*Method)(arguments...);
+}
+
+// For the methods whose work may be left undone.
+template <auto Method, class... Arguments>
+void attempted(Arguments... arguments) {
+  attempt([&] { guarded<Method, Arguments...>(arguments...); });
 }
 
 Surroundings surroundings(const char* folder) {
@@ -31,19 +41,18 @@ extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(c
       guarded<&Dispatcher::gate>,
       guarded<&Dispatcher::cpu_blas>,
       guarded<&Dispatcher::offer, const Request&>,
-      guarded<&Dispatcher::forwarded, const Request&, const Verdict&>,
-      guarded<&Dispatcher::warn>,
-      guarded<&Dispatcher::main_thread_exits>,
-      guarded<&Dispatcher::exits_without_a_call>,
-      guarded<&Dispatcher::main_thread_left>,
+      attempted<&Dispatcher::forwarded, const Request&, const Verdict&>,
+      attempted<&Dispatcher::warn>,
+      attempted<&Dispatcher::main_thread_exits>,
+      attempted<&Dispatcher::exits_without_a_call>,
+      attempted<&Dispatcher::main_thread_left>,
   };
-  try {
-    const CallerGuard guard;
-    [[maybe_unused]] static const auto* const made = dispatcher = new Dispatcher(surroundings(folder));
-    return &kApi;
-  } catch (const std::exception&) {
-    return nullptr;
-  }
+  note_engine_is_loaded();
+  const CallerGuard guard;
+  const SpareMemory spare;
+  const bool is_made = attempt(
+      [&] { [[maybe_unused]] static const auto* const made = dispatcher = new Dispatcher(surroundings(folder)); });
+  return is_made ? &kApi : nullptr;
 }
 
 }  // namespace blastoff

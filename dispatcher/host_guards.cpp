@@ -7,7 +7,6 @@
 #include <unwind.h>
 
 #include <future>
-#include <string_view>
 
 #include "cpu_fallback/loaded_objects.h"
 
@@ -94,17 +93,6 @@ HandlerGuard::~HandlerGuard() {
     if (owner && (owner->position >= first_driver_object_ || is_part_of_a_driver(*owner)))
       sigaction(signal, &actions_[signal], nullptr);
   }
-}
-
-bool is_own_thread_name(std::string_view name) {
-  return name == "blastoff-feed" || name == "blastoff-drain" || name == "blastoff-copy" || name == "blastoff-watch";
-}
-
-// A thread inherits its creator's name.
-bool is_own_thread() {
-  std::array<char, 16> name{};
-  pthread_getname_np(pthread_self(), name.data(), name.size());
-  return gettid() != getpid() && is_own_thread_name(name.data());
 }
 
 void use_process_affinity() {

@@ -7,7 +7,6 @@
 #include <csignal>
 #include <cstddef>
 #include <functional>
-#include <string_view>
 
 namespace blastoff {
 
@@ -83,10 +82,6 @@ class ScopedCount {
 
 // On this thread, unless its stack is small.
 void run_on_large_stack(const std::function<void()>& work);
-
-bool is_own_thread_name(std::string_view name);
-// Whether this thread is ours, or one that a driver made from ours.
-bool is_own_thread();
 
 // Gives a new thread the process's CPUs. It inherits its creator's, and that may be an OpenMP thread bound to one.
 void use_process_affinity();

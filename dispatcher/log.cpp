@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "core/spare_memory.h"
 #include "dispatcher/host_guards.h"
 #include "dispatcher/log_format.h"
 
@@ -42,6 +43,7 @@ void Log::open() {
 // The caller holds the lock. `format` may return nothing.
 template <class Formatter>
 void Log::write(Formatter format) noexcept {
+  const SpareMemory spare;
   try {
     const std::string line = format();
     if (line.empty()) return;

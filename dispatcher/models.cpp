@@ -33,13 +33,17 @@ double Models::Pair::start_up_seconds() const {
 }
 
 Models::Models(Settings& settings, const std::string& own_folder) : settings_(settings) {
+  if (!settings.profile.empty()) read_named_profile(settings, own_folder);
+  // The handlers come last, because they cannot be taken back if the constructor throws.
   the_models = this;
   pthread_atfork([] { the_models->mutex_.lock(); }, [] { the_models->mutex_.unlock(); },
                  [] {
                    the_models->calibrating_ = false;
                    the_models->mutex_.unlock();
                  });
-  if (settings.profile.empty()) return;
+}
+
+void Models::read_named_profile(Settings& settings, const std::string& own_folder) {
   try {
     const Profile profile = read_profile(settings.profile, own_folder);
     named_ = {&cpus_.emplace_back(*profile.cpu), &devices_.emplace_back(*profile.device), profile.cpu->threads,

@@ -42,6 +42,7 @@ class Models {
   bool check_device(Offloader& offloader);
 
  private:
+  void read_named_profile(Settings& settings, const std::string& own_folder);
   const CpuLibrary& library_of(const CpuFunction& gemm);
   void adopt(const CpuLibrary& library, int threads, const Profile& profile);
   Calibration if_alone(const std::function<Calibration()>& calibration);

@@ -4,18 +4,25 @@
 #include <unistd.h>
 
 #include "calibration/profile_store.h"
+#include "core/spare_memory.h"
 #include "dispatcher/driver_needs.h"
+#include "dispatcher/exceptions.h"
 #include "dispatcher/host_guards.h"
+#include "dispatcher/own_threads.h"
 
 namespace blastoff {
 namespace {
 
 // The child has the driver's state and locks but none of its threads.
 constexpr const char* kForked = "forked after the device was opened";
+constexpr const char* kNoDevice = "no usable device";
 
 Offloader* the_offloader = nullptr;
 
-void stop_at_exit() { the_offloader->stop_for_exit(); }
+void stop_at_exit() {
+  const CallerGuard guard;
+  the_offloader->stop_for_exit();
+}
 
 }  // namespace
 
@@ -25,7 +32,7 @@ Offloader::Offloader(const Settings& settings, Warn warn) : settings_(settings),
   // may fork too, and a constructor that forks holds a lock that start-up needs.
   const auto before_fork = [] {
     ForkGate& gate = the_offloader->start_up_gate_;
-    gate.before_fork(the_offloader->started_ && !is_own_thread() && !is_inside_dynamic_linker());
+    gate.before_fork(the_offloader->started_ && !is_own_thread(gettid()) && !is_inside_dynamic_linker());
   };
   const auto in_child = [] {
     the_offloader->start_up_gate_.in_child();
@@ -38,32 +45,38 @@ Offloader::Offloader(const Settings& settings, Warn warn) : settings_(settings),
 // `_Fork` and `clone` run no fork handlers.
 bool Offloader::is_in_child() const { return started_ && process_ != getpid(); }
 
-const char* Offloader::obstacle() const {
+const char* Offloader::prepare() {
   if (const char* reason = unavailable_) return reason;
   if (is_in_child()) return kForked;
-  return is_inside_dynamic_linker() ? "called while a library is being loaded or unloaded" : nullptr;
-}
-
-std::future<void> Offloader::post(std::function<void()> task) {
+  if (is_inside_dynamic_linker()) return "called while a library is being loaded or unloaded";
   process_ = getpid();
   started_ = true;
-  std::call_once(thread_made_, [this] {
-    const BlockedSignals blocked;
+  std::call_once(thread_made_, &Offloader::start_threads, this);
+  return unavailable_;
+}
+
+void Offloader::start_threads() {
+  const SpareMemory spare;
+  const BlockedSignals blocked;
+  try {
+    watch_.start();
     // Other programs may want the device's memory.
     thread_.emplace("blastoff-feed", [this] {
       if (team_ && unavailable_ == nullptr) team_->release_memory();
     });
+    thread_->post(mark_this_thread_as_own);
     std::atexit(stop_at_exit);
-  });
-  return thread_->post(std::move(task));
+  } catch (const std::exception&) {
+    retire(kNoDevice, TooFewThreads());
+  }
 }
 
 Outcome Offloader::run(const Routine& routine, const Task& task, const Shares& shares,
                        const std::function<void()>& meanwhile) {
-  if (const char* reason = obstacle()) return Outcome::declined(reason);
+  if (const char* reason = prepare()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
   Outcome outcome;
-  std::future<void> done = post([&] { outcome = run_on_own_thread(routine, task, shares, asked_at); });
+  std::future<void> done = thread_->post([&] { outcome = run_on_own_thread(routine, task, shares, asked_at); });
   if (meanwhile) meanwhile();
   const ScopedCount counted(callers_);
   poll(done, [this] { return callers_ == 1; });
@@ -74,30 +87,31 @@ Outcome Offloader::run(const Routine& routine, const Task& task, const Shares& s
 // Loading drivers replaces signal handlers and changes the environment for a moment, so the host must not run on
 // meanwhile. Making a context and pinning memory are safe beside it.
 bool Offloader::start_in_background() {
-  if (started_ || obstacle() != nullptr) return false;
-  post([this] { choose_device(); });
+  if (started_ || prepare() != nullptr) return false;
+  thread_->post([this] { choose_device(); });
   return true;
 }
 
 void Offloader::continue_in_background() {
-  if (obstacle() != nullptr) return;
-  post([] {}).wait();
-  post([this, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
+  if (prepare() != nullptr) return;
+  thread_->wait_for_posted();
+  thread_->post([this, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
     const auto until_done = std::move(passage);
     open(true);
   });
 }
 
 const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor) {
-  const char* reason = obstacle();
+  const char* reason = prepare();
   if (reason != nullptr) return reason;
-  post([&] {
+  const auto open_and_visit = [&] {
     if (!open(false)) {
       reason = unavailable_;
       return;
     }
     start_up(Stage::foreground, [&] { visitor(team_->lead()); });
-  }).get();
+  };
+  thread_->post(open_and_visit).get();
   return reason;
 }
 
@@ -116,7 +130,7 @@ void Offloader::try_to_open(Stage stage, const std::function<void()>& step) {
   try {
     start_up(stage, step);
   } catch (const std::exception& error) {
-    retire("no usable device", opening_fault_ = describe(error));
+    retire(kNoDevice, error);
   }
   opening_seconds_ += stopwatch.seconds();
 }
@@ -142,12 +156,16 @@ bool Offloader::open(bool in_background) {
 
 bool Offloader::can_compile() {
   const char* obstacle = obstacle_to_compiling(chosen_.front());
-  if (obstacle != nullptr) retire(obstacle, opening_fault_ = obstacle);
+  if (obstacle != nullptr) retire(obstacle, std::runtime_error(obstacle));
   return obstacle == nullptr;
 }
 
-void Offloader::retire(const char* reason, const std::string& cause) {
-  warn_("every call stays on the CPU: " + cause);
+void Offloader::retire(const char* reason, const std::exception& cause) {
+  const SpareMemory spare;
+  attempt([&] {
+    opening_fault_ = describe(cause);
+    warn_("every call stays on the CPU: " + opening_fault_);
+  });
   unavailable_ = reason;
 }
 
@@ -172,8 +190,10 @@ Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, c
 }
 
 void Offloader::stop_for_exit() {
-  if (unavailable_.exchange("the program is exiting") == nullptr && started_ && !is_in_child() && !is_own_thread())
-    post([] {}).wait();
+  const bool was_available = unavailable_.exchange("the program is exiting") == nullptr;
+  if (!was_available || !started_ || is_in_child() || is_own_thread(gettid())) return;
+  std::call_once(thread_made_, [] {});  // Waits for a caller that is starting the threads, or keeps it from it.
+  if (thread_) thread_->wait_for_posted();
 }
 
 }  // namespace blastoff

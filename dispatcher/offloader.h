@@ -6,6 +6,7 @@
 #include "calibration/stopwatch.h"
 #include "core/fork_gate.h"
 #include "dispatcher/device_team.h"
+#include "dispatcher/last_thread.h"
 
 namespace blastoff {
 
@@ -17,7 +18,7 @@ class Offloader {
   Offloader(const Settings& settings, Warn warn);
 
   // The CPU's share is not in `task`. The caller does `meanwhile`, if it is set, unless the
-  // task is declined at once.
+  // task is declined at once. This throws only if the device has written nothing.
   Outcome run(const Routine& routine, const Task& task, const Shares& shares = {},
               const std::function<void()>& meanwhile = {});
   // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
@@ -44,11 +45,13 @@ class Offloader {
 
   // Waits for the work in progress, and declines all that comes later.
   void stop_for_exit();
+  // Through pthread_exit.
+  void main_thread_left() { watch_.note_main_thread_left(); }
 
  private:
-  // Why this thread may not use the device now.
-  const char* obstacle() const;
-  std::future<void> post(std::function<void()> task);
+  // Returns why this thread may not use the device now, or null once `thread_` is there to take work.
+  const char* prepare();
+  void start_threads();
   bool is_in_child() const;
   // These run on our thread. Start-up is whatever may load libraries or run a compiler.
   enum class Stage { loading_drivers, background, foreground };
@@ -56,7 +59,7 @@ class Offloader {
   void try_to_open(Stage stage, const std::function<void()>& step);
   bool open(bool in_background);
   bool can_compile();
-  void retire(const char* reason, const std::string& cause);
+  void retire(const char* reason, const std::exception& cause);
   void start_up(Stage stage, const std::function<void()>& step);
   Outcome run_on_own_thread(const Routine& routine, const Task& task, const Shares& shares, double asked_at);
 
@@ -69,6 +72,7 @@ class Offloader {
   ForkGate start_up_gate_;
   std::atomic<const char*> unavailable_{nullptr};
   std::once_flag thread_made_;
+  LastThreadWatch watch_;
   std::optional<SerialThread> thread_;
   std::vector<DeviceInfo> chosen_;
   std::optional<DeviceTeam> team_;

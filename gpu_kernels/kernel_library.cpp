@@ -24,6 +24,8 @@ Kernels* KernelLibrary::choose(Choice<Kernels>& choice, const std::vector<std::s
   for (; candidate < candidates.size() && !choice.kernels; ++candidate) {
     try {
       choice.kernels.emplace(build(candidate));
+    } catch (const std::bad_alloc&) {
+      throw;  // The candidate is not to blame.
     } catch (const std::exception& error) {
       if (is_out_of_memory(error)) throw;
       if (candidate + 1 == candidates.size() && dynamic_cast<const cl::Error*>(&error) != nullptr) {

@@ -44,6 +44,8 @@ LuKernels::LuKernels(const Device& device, Precision precision, const std::strin
   try {
     build_register_kernel(device, precision, cache_dir);
     check_known_answer(device, *this, precision, std::min<Index>(most_groups_, 3) * rows_per_group_);
+  } catch (const std::bad_alloc&) {
+    throw;  // The kernel is not to blame.
   } catch (const std::exception& error) {
     if (is_out_of_memory(error)) throw;
     rows_per_group_ = 0;  // Strips do the same, more slowly.

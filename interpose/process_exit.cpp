@@ -17,6 +17,7 @@ namespace {
 std::atomic<bool> saw_a_call{false};
 std::atomic<bool> main_thread_has_left{false};
 pid_t first_process = 0;
+pthread_key_t main_thread_key{};
 
 // Only the outermost process reports that it saw no call. Otherwise every `ls` in a job script would.
 void report_no_calls() {
@@ -37,12 +38,19 @@ void at_main_thread_leaving(void*) {
   pass_on_main_thread_leaving();
 }
 
+// In a forked child, the main thread is the one that forked.
+void watch_main_thread() {
+  main_thread_has_left = false;
+  pthread_setspecific(main_thread_key, &saw_a_call);
+}
+
 [[gnu::constructor]] void watch_for_exit() {
   first_process = getpid();
   if (gettid() != first_process) return;
   __cxa_thread_atexit_impl(at_main_thread_exit, nullptr, &saw_a_call);
-  if (pthread_key_t key{}; pthread_key_create(&key, at_main_thread_leaving) == 0)
-    pthread_setspecific(key, &saw_a_call);
+  if (pthread_key_create(&main_thread_key, at_main_thread_leaving) != 0) return;
+  watch_main_thread();
+  pthread_atfork(nullptr, nullptr, watch_main_thread);
 }
 
 }  // namespace

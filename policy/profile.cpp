@@ -8,6 +8,7 @@
 
 #include "core/job.h"
 #include "core/policy_path.h"
+#include "core/spare_memory.h"
 #include "policy/files.h"
 #include "policy/routine_names.h"
 #include "policy/text.h"
@@ -81,6 +82,7 @@ std::vector<double> DeviceProfile::all_flops(Precision precision) const {
 }
 
 std::string format_profile(const Profile& profile) {
+  const SpareMemory spare;
   std::string text = fmt::format("{{\n  \"format\": {}", kProfileFormat);
   if (const auto& cpu = profile.cpu) {
     text += format_part(
@@ -104,6 +106,7 @@ std::string format_profile(const Profile& profile) {
 }
 
 Profile parse_profile(std::string_view text) try {
+  const SpareMemory spare;
   const Json json = Json::parse(text);
   if (json.at("format").get<double>() != kProfileFormat) {
     throw std::runtime_error("its format is not 1, the only one that this release reads");

@@ -190,11 +190,11 @@ Returned LapackRun::conclude() {
   return {};
 }
 
-std::optional<std::vector<Task>> LapackRun::remaining_after(Index chunks_written) const {
+std::optional<Remainder> LapackRun::remaining_after(Index chunks_written) noexcept {
   Factorization rest = task_;
   rest.done = writer_.settle(chunks_written);
   if (!rest.done.any()) return {};
-  return std::vector<Task>{rest};
+  return Remainder{rest};
 }
 
 }  // namespace blastoff

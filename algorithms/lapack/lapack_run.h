@@ -17,7 +17,7 @@ class LapackRun final : public Pipeline, private Traffic {
 
   void start() override;
   Returned conclude() override;
-  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
 
  private:
   static constexpr Index kNone = std::numeric_limits<Index>::max();

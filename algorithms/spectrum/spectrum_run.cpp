@@ -196,7 +196,7 @@ Returned SpectrumRun::conclude() {
   return {};
 }
 
-std::optional<std::vector<Task>> SpectrumRun::remaining_after(Index /*chunks_written*/) const {
+std::optional<Remainder> SpectrumRun::remaining_after(Index /*chunks_written*/) noexcept {
   if (saved_a_) merge(1, *saved_a_, 0, input_of(task_));
   return {};
 }

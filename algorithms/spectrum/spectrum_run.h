@@ -22,7 +22,7 @@ class SpectrumRun final : public Pipeline {
   void start() override;
   Returned conclude() override;
   // Every vector needs all of A, so the CPU cannot take over midway. A is put back, and it starts again.
-  std::optional<std::vector<Task>> remaining_after(Index chunks_written) const override;
+  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
 
  private:
   bool is_tall() const { return task_.a.rows > task_.a.cols; }

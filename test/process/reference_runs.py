@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 
+import pytest
 from conftest import FAULTY_OPENCL, REFERENCE_BLAS, REFERENCE_LAPACK, ROOT, SHIM
 
 EXHAUSTIVE = os.environ.get("EXHAUSTIVE") == "1"
@@ -76,16 +77,26 @@ def every_spelling(names):
     return {f"{prefix}{name}_{suffix}" for name in names for prefix in ["", "scipy_"] for suffix in ["", "64_"]}
 
 
-def sweep(run, scenarios, faults, *options, stride=1, exhaustive_stride=1, **variables):
+def exhaustive(*values):
+    """A test's parameters that the default run reports as skipped."""
+    return pytest.param(*values, marks=pytest.mark.skipif(not EXHAUSTIVE, reason="needs EXHAUSTIVE=1"))
+
+
+def and_every_point(*cases):
+    """Cases that end in a stride, and after each that skips points, an exhaustive case that skips none."""
+    return [each for case in cases for each in [case, *[exhaustive(*case[:-1], 1)] * (case[-1] > 1)]]
+
+
+def sweep(run, scenarios, faults, *options, stride=1, **variables):
     """The injection points, each with the `reasons` of its calls."""
-    arguments = [scenarios, "--faults", *faults, "--stride", exhaustive_stride if EXHAUSTIVE else stride, *options]
+    arguments = [scenarios, "--faults", *faults, "--stride", stride, *options]
     settings = SMALL_TILES | {"BLASTOFF_DEVICE_MEMORY": CAPS.get(scenarios)} | variables
     points = [
         json.loads(line) for line in run_reference(run, "sweep.py", *arguments, **settings).stdout.splitlines()
     ]
     for point in points:
         point["reasons"] = [call["reason"] for call in point["calls"]]
-    counts = Counter(point["fault"] + "+" * point["at"].endswith("+") for point in points)
+    counts = Counter(point["fault"] + "+" * point["at"].split(",")[0].endswith("+") for point in points)
     assert set(counts) == set(faults), f"never injected: {set(faults) - set(counts)}"
     print(f"{len(points)} injection points in {scenarios}: {dict(counts)}")
     return points

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, FAULTY_OPENCL, FAULTY_PRELOAD, HOST
-from reference_runs import EXHAUSTIVE, FINISHED_BY_CPU, ON_DEVICE, first_reasons, sweep
+from reference_runs import FINISHED_BY_CPU, ON_DEVICE, and_every_point, exhaustive, first_reasons, sweep
 
 FAILED = "the device failed"
 RETIRED = "the device kept failing"
@@ -64,12 +64,13 @@ def test_each_entry_point_may_always_fail(run, tmp_path):
     assert all(len(point["warnings"]) <= 1 for point in points)
 
 
-@pytest.mark.parametrize(("scenarios", "stride"), [("vectors", 1), ("whole", 1), ("tiled", 7), ("large", 199)])
+# Large calls take too long for every point, and most of theirs only set a kernel's arguments.
+@pytest.mark.parametrize(
+    ("scenarios", "stride"),
+    [*and_every_point(("vectors", 1), ("whole", 1), ("tiled", 7)), ("large", 199), exhaustive("large", 11)],
+)
 def test_any_call_may_fail_once_or_from_then_on(run, scenarios, stride):
-    # Large calls take too long for every point, and most of theirs only set a kernel's arguments.
-    points = sweep(
-        run, scenarios, ["call", "call+"], stride=stride, exhaustive_stride=11 if scenarios == "large" else 1
-    )
+    points = sweep(run, scenarios, ["call", "call+"], stride=stride)
     assert first_reasons(points) <= {ON_DEVICE, FAILED, FINISHED_BY_CPU}
     assert (FINISHED_BY_CPU if scenarios in ("tiled", "large") else FAILED) in first_reasons(points)
     # A call stays on the device only if nothing was lost, or if smaller tiles got round it.
@@ -78,9 +79,14 @@ def test_any_call_may_fail_once_or_from_then_on(run, scenarios, stride):
     assert count_warnings(points) == 1
 
 
-@pytest.mark.parametrize(("scenarios", "stride"), [("vectors", 1), ("whole", 1), ("tiled", 1), ("large", 13)])
+@pytest.mark.parametrize(
+    ("scenarios", "stride"), and_every_point(("vectors", 1), ("whole", 1), ("tiled", 1), ("large", 13))
+)
 def test_a_command_that_fails_after_it_was_accepted_is_always_noticed(run, scenarios, stride):
-    points = sweep(run, scenarios, ["command", "command+", "cascade"], stride=stride)
+    slow = (
+        {"NEVER_SEEN_DONE": 1} if scenarios == "tiled" else {}
+    )  # Only a pack that is still running gets a barrier.
+    points = sweep(run, scenarios, ["command", "command+", "cascade"], stride=stride, **slow)
     assert first_reasons(points) - {FINISHED_BY_CPU} == {FAILED}
     assert count_warnings(points) == 1
     assert {"clEnqueueWriteBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer"} <= struck_in(points)
@@ -93,13 +99,14 @@ def test_a_command_that_fails_after_it_was_accepted_is_always_noticed(run, scena
         assert {"clEnqueueWriteBufferRect", "clEnqueueReadBufferRect"} <= struck_in(points)
 
 
-def test_so_is_one_that_comes_hundreds_of_commands_before_the_first_download(run):
-    points = sweep(run, "deep", ["command"], stride=23)
+@pytest.mark.parametrize("stride", [23, exhaustive(1)])
+def test_so_is_one_that_comes_hundreds_of_commands_before_the_first_download(run, stride):
+    points = sweep(run, "deep", ["command"], stride=stride)
     assert first_reasons(points) == {FAILED}
     assert int(points[-1]["at"]) > 400
 
 
-@pytest.mark.parametrize(("scenarios", "stride"), [("whole", 1), ("large", 13)])
+@pytest.mark.parametrize(("scenarios", "stride"), and_every_point(("whole", 1), ("large", 13)))
 def test_out_of_memory_means_smaller_tiles(run, scenarios, stride):
     points = sweep(run, scenarios, ["memory", "late-memory"], stride=stride)
     assert first_reasons(points) == {ON_DEVICE}
@@ -110,8 +117,9 @@ def test_out_of_memory_means_smaller_tiles(run, scenarios, stride):
     ("scenarios", "reasons"),
     [("vectors", {OUT_OF_MEMORY}), ("tiled", {ON_DEVICE, OUT_OF_MEMORY, FINISHED_BY_CPU})],
 )
-def test_and_then_the_cpu_without_retiring_the_device(run, scenarios, reasons):
-    points = sweep(run, scenarios, ["memory", "memory+", "late-memory", "late-memory+"], stride=3)
+@pytest.mark.parametrize("stride", [3, exhaustive(1)])
+def test_and_then_the_cpu_without_retiring_the_device(run, scenarios, reasons, stride):
+    points = sweep(run, scenarios, ["memory", "memory+", "late-memory", "late-memory+"], stride=stride)
     assert first_reasons(points) == reasons
     assert count_warnings(points) == 0
 
@@ -127,16 +135,17 @@ def test_tiles_shrink_to_the_memory_that_is_free(run, late):
     assert (result.reasons, result.warnings) == ([OUT_OF_MEMORY] * 4, [])
 
 
-@pytest.mark.parametrize("cache", [{}, NO_CACHE] if EXHAUSTIVE else [{}])
-def test_a_device_that_dies_at_any_point_of_start_up_is_retired_with_one_warning(run, cache):
-    points = sweep(run, "start-up", ["call+"], "--fork", "cold", "--calls", 5, stride=5, **cache)
+@pytest.mark.parametrize(("cache", "stride"), [({}, 5), exhaustive({}, 1), exhaustive(NO_CACHE, 1)])
+def test_a_device_that_dies_at_any_point_of_start_up_is_retired_with_one_warning(run, cache, stride):
+    points = sweep(run, "start-up", ["call+"], "--fork", "cold", "--calls", 5, stride=stride, **cache)
     assert {point["reasons"][-1] for point in points} == {NO_DEVICE, RETIRED}
     assert struck_in(points) >= AFTER_A_FAULT
     assert all(len(point["warnings"]) == 1 for point in points)
 
 
-def test_one_fault_after_the_device_has_opened_does_not_lose_it(run):
-    points = sweep(run, "start-up", ["call", "command", "memory"], "--fork", "cold", "--calls", 2, stride=5)
+@pytest.mark.parametrize("stride", [5, exhaustive(1)])
+def test_one_fault_after_the_device_has_opened_does_not_lose_it(run, stride):
+    points = sweep(run, "start-up", ["call", "command", "memory"], "--fork", "cold", "--calls", 2, stride=stride)
     assert {NO_DEVICE, FAILED, OUT_OF_MEMORY} <= first_reasons(points)
     for point in points:
         assert point["reasons"] == [NO_DEVICE] * 2 or point["reasons"][1] == ON_DEVICE, point

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from conftest import HOST, PROGRAMS, REFERENCE_BLAS
+from conftest import FAULTY_PRELOAD, HOST, PROGRAMS, REFERENCE_BLAS
 
 FORKED = "forked after the device was opened"
 EXITING = "the program is exiting"
@@ -53,7 +53,7 @@ def test_exit_during_another_threads_call(play, scenario):
     assert play(scenario).routes.count("gpu") >= 20
 
 
-@pytest.mark.parametrize("name", ["cuda_sim", "blastoff-sim"])
+@pytest.mark.parametrize("name", ["cuda_sim", "cuda-EvtHandlr", "blastoff-sim", "blastoff-feed"])
 def test_a_programs_threads_are_never_taken_for_a_drivers(run, tmp_path, name):
     program = shutil.copy(PROGRAMS / "lifetimes", tmp_path / name)
     assert len(run(program, "main_thread_leaves", 0, library_path=REFERENCE_BLAS.parent).calls) == 2
@@ -64,8 +64,19 @@ def test_exit_handlers_and_static_destructors_may_call(play):
     assert len(play("calls_at_exit", 1).calls) == 2
 
 
+@pytest.mark.parametrize("scenario", ["main_thread_leaves", "main_thread_leaves_in_a_sandbox"])
 @pytest.mark.parametrize("before_any_call", [0, 1])
-def test_the_process_ends_with_the_hosts_last_thread(play, before_any_call):
-    result = play("main_thread_leaves", before_any_call)
+def test_the_process_ends_with_the_hosts_last_thread(play, scenario, before_any_call):
+    result = play(scenario, before_any_call, LD_PRELOAD=FAULTY_PRELOAD, DRIVER_THREAD=1)
     assert result.routes == ["gpu"] * (2 - before_any_call)
     assert result.stdout == "exit handlers ran\n"
+
+
+def test_it_does_so_if_a_driver_was_only_listed(run, no_drivers):
+    settings = {"LD_PRELOAD": FAULTY_PRELOAD, "DRIVER_THREAD": 1, "library_path": REFERENCE_BLAS.parent}
+    result = run(PROGRAMS / "lifetimes", "main_thread_leaves", 0, **settings, **no_drivers)
+    assert (result.reasons, result.stdout) == (["no usable device"] * 2, "exit handlers ran\n")
+
+
+def test_a_child_ends_with_the_thread_that_forked_it(play):
+    assert play("a_worker_forks").routes == ["gpu"]

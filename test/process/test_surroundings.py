@@ -1,5 +1,6 @@
 """Limits, missing pieces and crowds. Each program checks its own results."""
 
+import itertools
 import json
 import os
 import resource
@@ -7,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, DATA, EXAMPLE, HOST, PROGRAMS, SHIM, TEXT_ON_STDERR
+from conftest import BUILD, COMMAND, DATA, EXAMPLE, FAULTY_PRELOAD, HOST, PROGRAMS, SHIM, TEXT_ON_STDERR
 
 POCL = {"BLASTOFF_DEVICE": "pocl", "POCL_MAX_WORK_GROUP_SIZE": 1}
 ENGINE = BUILD / "lib/libblastoff_engine.so"
@@ -36,6 +37,61 @@ def test_what_would_bring_a_driver_down_means_the_cpu(run, tmp_path, preparation
 @pytest.mark.parametrize("preparation", ["ulimit -v 64000000", "ulimit -s 1024", "ulimit -n 100", "exec <&- 2>&-"])
 def test_limits_that_leave_room_still_offload(run, preparation):
     assert run("bash", "-c", f"{preparation}; exec {EXAMPLE} 50", **POCL).routes == ["gpu"]
+
+
+def multiply_with_few_threads(run, **settings):
+    """The example's stdout is a pipe, so an abort would lose what it has printed."""
+    result = run(EXAMPLE, 50, 51, LD_PRELOAD=FAULTY_PRELOAD, OPENBLAS_NUM_THREADS=1, **settings)
+    assert (result.stdout.count("correct"), result.stderr) == (2, "")
+    assert (result.routes, len(result.warnings)) in [(["cpu", "cpu"], 1), (["gpu", "gpu"], 0)]
+    return result
+
+
+@pytest.mark.parametrize("has_driver", [True, False])
+@pytest.mark.parametrize("most", [1, 2, 3, 4, 5, 6, 8, 30])
+def test_too_few_threads_mean_the_cpu(run, no_drivers, has_driver, most):
+    [warning] = multiply_with_few_threads(run, MOST_THREADS=most, **({} if has_driver else no_drivers)).warnings
+    assert "pids.max" in warning
+
+
+def test_enough_threads_still_offload(run):
+    assert multiply_with_few_threads(run, **POCL, MOST_THREADS=35 + os.cpu_count()).routes == ["gpu", "gpu"]
+
+
+@pytest.mark.parametrize("lasting", ["", "+"], ids=["once", "from then on"])
+def test_any_thread_of_ours_may_fail_to_start(run, lasting):
+    warnings = []
+    for point in itertools.count(1):
+        result = multiply_with_few_threads(run, **POCL, FAULT="thread", FAIL_AT=f"{point}{lasting}")
+        if not result.warnings:
+            break
+        warnings += result.warnings
+    assert len(warnings) >= 36 + os.cpu_count()  # Two, the trial ones, and those that copy and download.
+
+
+def build_sanitized(folder, *options):
+    source = DATA.parent / "programs/sanitized.c"
+    subprocess.run(["gcc", "-fsanitize=address", *options, source, "-lopenblas", "-o", folder / "a"], check=True)
+    return folder / "a"
+
+
+@pytest.mark.parametrize(
+    ("launcher", "options"),
+    [([], []), ([COMMAND, "run", "--"], []), ([COMMAND, "run", "--"], ["-DOWN_OPTIONS"])],
+    ids=["preload", "run", "run with its own default options"],
+)
+def test_a_program_with_address_sanitizer_runs_and_is_still_checked(run, tmp_path, launcher, options):
+    program = build_sanitized(tmp_path, *options)
+    settings = POCL | {"LD_PRELOAD": None if launcher else SHIM, "POCL_CACHE_DIR": tmp_path / "pocl"}
+    result = run(*launcher, program, **settings, ASAN_OPTIONS=None)  # A leak would change the status.
+    assert (result.routes, result.stdout) == (["gpu"], "40\n")
+
+    result = run(
+        *launcher, program, "overflow", **settings, ASAN_OPTIONS=f"exitcode=7:log_path={tmp_path}/asan", status=7
+    )
+    [report] = tmp_path.glob("asan.*")
+    assert result.routes == ["gpu"]
+    assert "heap-buffer-overflow" in report.read_text()
 
 
 @pytest.mark.parametrize("settings", [[], ["BLASTOFF_MODE=gpu"], ["BLASTOFF_START_UP=ignore"]])

@@ -8,6 +8,7 @@ from reference_runs import (
     FINISHED_BY_CPU,
     ON_DEVICE,
     SMALL_TILES,
+    and_every_point,
     first_reasons,
     run_reference,
     sweep,
@@ -21,13 +22,13 @@ VERIFY = {"BLASTOFF_VERIFY": 1}
 
 @pytest.mark.parametrize(
     ("scenarios", "faults", "stride"),
-    [
+    and_every_point(
         ("whole", ["digit"], 1),
         ("whole", ["silent"], 5),
         ("single", ["element", "silent"], 1),
         ("tiled", ["element"], 4),
         ("large", ["element"], 5),
-    ],
+    ),
 )
 def test_a_corrupt_result_never_reaches_the_caller(run, scenarios, faults, stride):
     points = sweep(run, scenarios, faults, "--fork", "warm", "--calls", 2, stride=stride, **VERIFY)

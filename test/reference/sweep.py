@@ -1,6 +1,7 @@
-"""Makes the k-th OpenCL call go wrong, for each k, and checks every result. Runs under process/programs' layer.
+"""Makes the k-th OpenCL call or allocation go wrong, for each k, and checks every result.
 
-Prints a JSON line for each injection point. process/test_faults.py judges how those calls were routed.
+Runs under process/programs' layer, and prints a JSON line for each injection point. process/test_faults.py judges
+how those calls were routed.
 """
 
 import argparse
@@ -66,6 +67,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("sets", nargs="+", choices=SETS)
     parser.add_argument("--faults", nargs="+", required=True, help="as in FAULT; with a + they last")
+    parser.add_argument("--then", help="after the fault, which allocation fails, as in FAIL_AT")
     parser.add_argument("--stride", type=int, default=1)
     parser.add_argument("--most", type=int, help="points for each scenario and fault")
     parser.add_argument("--fork", choices=["cold", "warm"], help="a process for each point, new or after one call")
@@ -80,7 +82,7 @@ def main():
             succeed_on_the_device()
         kind = fault.removesuffix("+")
         for point in itertools.islice(itertools.count(1 + number % options.stride, options.stride), options.most):
-            at = f"{point}{fault.removeprefix(kind)}"
+            at = f"{point}{fault.removeprefix(kind)}" + (f",{options.then}" if options.then else "")
             if options.fork:
                 reached = in_a_child(scenario, kind, at, options.fork == "warm", options.calls)
             else:

@@ -20,6 +20,9 @@ target_link_libraries(extensions PRIVATE blastoff)
 add_library(faulty_opencl MODULE device_memory.cpp fault_plan.cpp faulty_commands.cpp faulty_opencl.cpp)
 target_link_libraries(faulty_opencl PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(faulty_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+if(NOT BLASTOFF_SANITIZE)
+  target_sources(faulty_opencl PRIVATE faulty_libc.cpp)  # A sanitizer replaces the same functions.
+endif()
 if(BLASTOFF_SANITIZE STREQUAL thread)
   # Its resolvers run before the sanitizer has started.
   target_compile_options(faulty_opencl PRIVATE --param=tsan-instrument-func-entry-exit=0)

@@ -14,6 +14,8 @@ enum class Fault {
   silent,       // A command leaves garbage and reports success.
   element,      // A read that does not block brings back eight wrong bytes and reports success.
   digit,        // The same, but one double is out by only a part in a million.
+  allocation,   // The engine's own malloc returns null.
+  thread,       // The engine's own pthread_create fails.
 };
 
 // Counts the call if it is of the kind being injected, and returns its number if it is to go wrong.

@@ -4,6 +4,7 @@
 //   FAULT=kind        what goes wrong, and so which calls count: see fault_plan.h; by default, Fault::work
 //   FAULT=clName      that function returns an error
 //   FAIL_AT=k         the k-th such call goes wrong, and with k+ so do all later ones
+//   FAIL_AT=k,j       after the k-th, the engine's j-th allocation fails too, and with j+ all later ones
 //   FAIL_EVERY=k      every k-th does
 //   FREE_BYTES=n      allocations beyond that are refused
 //   ALLOCATE_LATE=1   they are accepted, and commands are refused instead, as by NVIDIA's driver
@@ -11,15 +12,23 @@
 //   NO_PINNING=1      staging memory is ordinary, which spares a simulator from tracking its every byte
 //   ONE_AT_A_TIME=1   threads take turns in the driver
 //   NO_FP64=1         the device lacks double precision
+//   NEVER_SEEN_DONE=1 a command that succeeds is still running whenever it is polled, as on a slow device
+//   DRIVER_THREAD=1   the driver starts a thread with a name and a signal mask of its own, as Mesa's does
+//   MOST_THREADS=n    the process can have no more at once, as under pids.max
 //   CORRUPT=1         blocking reads bring back a wrong bit
 //
 // A program may call inject_faults() in place of setting FAULT and FAIL_AT. A call that returns an error does
 // nothing. clFinish never waits, as on Mesa's rusticl 22.3.
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <thread>
 #include <tuple>
 #include <vector>
 
@@ -181,8 +190,23 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
 cl_int event_info(cl_event event, cl_event_info name, size_t size, void* value, size_t* returned) {
   const cl_int error = REAL(clGetEventInfo)(event, name, size, value, returned);
   if (error != CL_SUCCESS || name != CL_EVENT_COMMAND_EXECUTION_STATUS || value == nullptr) return error;
-  if (cl_int& status = *static_cast<cl_int*>(value); status == CL_COMPLETE) status = final_status(event);
+  cl_int& status = *static_cast<cl_int*>(value);
+  if (status == CL_COMPLETE) status = final_status(event);
+  if (status == CL_COMPLETE && is_set("NEVER_SEEN_DONE")) status = CL_RUNNING;
   return error;
+}
+
+void idle_as_a_drivers_thread() {
+  pthread_setname_np(pthread_self(), "some-driver-0");
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  while (true) pause();
+}
+
+cl_int platform_ids(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  if (is_set("DRIVER_THREAD")) std::thread(idle_as_a_drivers_thread).detach();
+  return REAL(clGetPlatformIDs)(room, platforms, count);
 }
 
 cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* returned) {
@@ -245,6 +269,7 @@ INTERCEPT(clEnqueueWriteBufferRect, write_rectangle);
 INTERCEPT(clFinish, REAL(clFlush));
 INTERCEPT(clGetDeviceInfo, device_info);
 INTERCEPT(clGetEventInfo, event_info);
+INTERCEPT(clGetPlatformIDs, platform_ids);
 INTERCEPT(clReleaseMemObject, release_buffer);
 INTERCEPT(clRetainMemObject, retain_buffer);
 INTERCEPT(clWaitForEvents, wait_for_events);
@@ -256,7 +281,6 @@ FORWARD(clCreateProgramWithBinary);
 FORWARD(clCreateProgramWithSource);
 FORWARD(clFlush);
 FORWARD(clGetDeviceIDs);
-FORWARD(clGetPlatformIDs);
 FORWARD(clGetPlatformInfo);
 FORWARD(clGetProgramBuildInfo);
 FORWARD(clGetProgramInfo);
