@@ -10,6 +10,8 @@
 
 #include "cpu_fallback/loaded_objects.h"
 
+extern "C" [[gnu::weak]] void __lsan_disable();
+
 namespace blastoff {
 namespace {
 
@@ -93,6 +95,12 @@ HandlerGuard::~HandlerGuard() {
     if (owner && (owner->position >= first_driver_object_ || is_part_of_a_driver(*owner)))
       sigaction(signal, &actions_[signal], nullptr);
   }
+}
+
+void exempt_thread_from_leak_checks() {
+#ifndef __SANITIZE_ADDRESS__  // Our own sanitizer job looks for our leaks.
+  if (__lsan_disable != nullptr) __lsan_disable();
+#endif
 }
 
 void use_process_affinity() {

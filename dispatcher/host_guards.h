@@ -83,6 +83,10 @@ class ScopedCount {
 // On this thread, unless its stack is small.
 void run_on_large_stack(const std::function<void()>& work);
 
+// In a host that was built with a leak checker, what this thread allocates from now on is not reported. A driver's
+// compiler leaks, and that would change the host's exit status.
+void exempt_thread_from_leak_checks();
+
 // Gives a new thread the process's CPUs. It inherits its creator's, and that may be an OpenMP thread bound to one.
 void use_process_affinity();
 

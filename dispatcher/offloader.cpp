@@ -65,6 +65,7 @@ void Offloader::start_threads() {
       if (team_ && unavailable_ == nullptr) team_->release_memory();
     });
     thread_->post(mark_this_thread_as_own);
+    thread_->post(exempt_thread_from_leak_checks);
     std::atexit(stop_at_exit);
   } catch (const std::exception&) {
     retire(kNoDevice, TooFewThreads());

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import DATA, FAULTY_OPENCL, TEXT_ON_STDERR
+from conftest import DATA, FAULTY_OPENCL, FAULTY_PRELOAD, TEXT_ON_STDERR
 from reference_runs import FINISHED_BY_CPU, run_reference
 
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread", "POCL_MAX_WORK_GROUP_SIZE": 1, "BLASTOFF_DEVICE": "pocl,pocl"}
@@ -71,6 +71,14 @@ def test_the_part_of_a_device_that_fails_is_done_by_the_cpu(run):
     options = [*LEVEL_3, "--precisions", "s", "--rounds", 3, "--route", "either"]
     result = run_reference(run, "main.py", *options, **TWO_DEVICES, LD_PRELOAD=FAULTY_OPENCL, FAIL_EVERY=101)
     assert FINISHED_BY_CPU in result.reasons
+
+
+@pytest.mark.parametrize("at", ["1,1+", "4,1+"])
+def test_it_is_done_even_if_host_memory_then_runs_out(python, machine, at):
+    [call] = python(
+        PRODUCT, **machine(2, 2, 2), LD_PRELOAD=FAULTY_PRELOAD, FAULT="clWaitForEvents", FAIL_AT=at
+    ).calls
+    assert call["reason"] == FINISHED_BY_CPU
 
 
 @pytest.mark.parametrize(

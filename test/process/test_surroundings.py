@@ -82,7 +82,9 @@ def build_sanitized(folder, *options):
 )
 def test_a_program_with_address_sanitizer_runs_and_is_still_checked(run, tmp_path, launcher, options):
     program = build_sanitized(tmp_path, *options)
-    settings = POCL | {"LD_PRELOAD": None if launcher else SHIM, "POCL_CACHE_DIR": tmp_path / "pocl"}
+    settings = POCL | {"LD_PRELOAD": None if launcher else SHIM}
+    if not launcher:  # The driver's compiler leaks, and is slow enough to be run only once.
+        settings |= {"POCL_CACHE_DIR": tmp_path / "pocl", "BLASTOFF_CACHE_DIR": tmp_path / "cache"}
     result = run(*launcher, program, **settings, ASAN_OPTIONS=None)  # A leak would change the status.
     assert (result.routes, result.stdout) == (["gpu"], "40\n")
 
