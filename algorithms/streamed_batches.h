@@ -25,7 +25,7 @@ class StreamedBatches final : public Pipeline {
   GemmKernels& kernels_;
   Batches batches_;
   std::optional<ProductCheck> check_;  // Of the product that is arriving.
-  BlockLists chunks_;  // Of one product of each batch, for recovery. A bundle of several has just one too.
+  BlockLists chunks_;  // Of one product of each batch, for recovery. A bundle of several is one chunk.
 };
 
 }  // namespace blastoff
