@@ -42,7 +42,9 @@ def test_any_allocation_may_fail_once_or_from_then_on(run, scenarios, stride):
     points = sweep(run, scenarios, ONCE_AND_FROM_THEN_ON, stride=stride, **settings_for(scenarios))
     # A call stays on the device if only its log record was short of memory.
     assert {NO_HOST_MEMORY} <= first_reasons(points) <= {NO_HOST_MEMORY, FINISHED_BY_CPU, ON_DEVICE}
-    assert FINISHED_BY_CPU in first_reasons(points) or scenarios not in IN_PARTS
+    # Few allocations follow the first long column, so whether a stride meets one depends on the threads' timing.
+    is_sure_to_stop_midway = scenarios in IN_PARTS and (scenarios != "lapack long columns" or stride == 1)
+    assert FINISHED_BY_CPU in first_reasons(points) or not is_sure_to_stop_midway
     assert not any(point["warnings"] for point in points)
 
 
