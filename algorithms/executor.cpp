@@ -7,6 +7,7 @@
 #include "algorithms/streamed_solve.h"
 #include "algorithms/streamed_update.h"
 #include "algorithms/vector_run.h"
+#include "core/slices.h"
 #include "policy/cost_model.h"
 
 namespace blastoff {
@@ -133,9 +134,12 @@ class Executor {
 
   void take(const Spectrum& task) {
     with_plan<SpectrumRun>(task, [&](const LapackKernels& kernels, const LapackPlan& plan) {
-      const ColumnSizes sizes = column_sizes(task.a, device_.pool);
-      if (const char* objection = objection_to_input(task, sizes, kernels_.settings().mode)) return stop(objection);
-      stream(SpectrumRun(conditions_, kernels, task, plan, sizes.largest), {});
+      const LineSizes sizes = line_sizes(task.a, device_.pool);
+      if (std::isinf(sizes.largest)) return stop(kNotFinite);
+      Ordering ordering = ordering_for(task, sizes);
+      if (kernels_.settings().mode != Route::gpu && is_too_badly_scaled(task, sizes, ordering.disorder))
+        return stop("the rows or columns differ too much in size");
+      stream(SpectrumRun(conditions_, kernels, task, plan, sizes.largest, std::move(ordering)), {});
     });
   }
 
@@ -143,8 +147,8 @@ class Executor {
   void with_plan(const LapackTask& task, Continuation go_on) {
     const auto kernels = LapackKernels::find(kernels_, task.operation, task.precision());
     if (!kernels) return stop(kNoKernel);
-    const auto plan =
-        LapackPlan::make(Run::needs(task, *kernels), *kernels, conditions_.limits, device_.info.compute_units);
+    const auto plan = LapackPlan::make(Run::needs(task, *kernels), *kernels, conditions_.limits,
+                                       tiles_to_fill(device_.info.compute_units));
     if (!plan) return stop_for_room(kDoesNotFit);
     result_.kernel = kernels->gemm->variant().name;
     go_on(*kernels, *plan);

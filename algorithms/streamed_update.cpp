@@ -64,7 +64,7 @@ Index StreamedUpdate::slice_bytes() const {
   const Precision precision = update_.precision();
   const Index tiles = kernels_.packing().tiles(precision, update_.c.rows, update_.c.cols);
   const Index depth = plan_.slabs().front().size * reals_per_element(precision);
-  const Index slices = streamed_slices(device_.info.compute_units, tiles, depth);
+  const Index slices = streamed_slices(tiles_to_fill(device_.info.compute_units), tiles, depth);
   // Passes over different blocks end on different queues, where they could not share the room.
   if (slices < 2 || triangles_ != nullptr || plan_.output_buffers() > 1) return 0;
   return slices * tiles * kernels_.packing().tile_bytes(precision);

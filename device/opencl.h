@@ -19,6 +19,12 @@ struct DeviceAddress {
 
 using DeviceMatrix = Matrix<DeviceAddress>;
 
+// 32-bit integers travel as floats.
+inline DeviceMatrix words_at(DeviceAddress address, Index count) {
+  return {address, Precision::s, count, 1, count};
+}
+inline std::int32_t* as_words(const HostMatrix& staged) { return reinterpret_cast<std::int32_t*>(staged.origin); }
+
 inline std::string describe(const std::exception& error) {
   const auto* opencl = dynamic_cast<const cl::Error*>(&error);
   if (opencl == nullptr) return error.what();

@@ -48,7 +48,8 @@ INLINE Reflector reflector_for(T alpha, Squares of_x) {
   const REAL scale = is_plain ? 1 : is_tiny ? SQUARES_SCALE : 1 / SQUARES_SCALE;
   const REAL beta = -copysign(sqrt(is_plain ? all.x : is_tiny ? all.y : all.z), to_pair(alpha).x);
   const T difference = alpha * scale - from_pair((Pair)(beta, 0));
-  const Reflector reflector = {-difference / beta, from_pair((Pair)(beta / scale, 0)), divided(ONE, difference), scale};
+  const Reflector reflector = {-difference / beta, from_pair((Pair)(beta / scale, 0)), divided(ONE, difference),
+                               scale};
   const Reflector identity = {(T)0, alpha, (T)0, 1};
   return of_x.y == 0 && to_pair(alpha).y == 0 ? identity : reflector;
 }
@@ -60,6 +61,22 @@ INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, pr
 
 // The work-items share out STRIP dot products, so that each has one running sum.
 #define LANES (THREADS > STRIP ? THREADS / STRIP : 1)
+
+// Adds `term` for row = first, first + LANES, ... before `end`. A plain running sum down a tall column would lose
+// digits, so blocks of 8 terms are added with compensation.
+#define ADD_LANE(sum, row, first, end, term)                            \
+  do {                                                                  \
+    T excess = 0;                                                       \
+    int row = (first);                                                  \
+    while (row + 7 * LANES < (end)) {                                   \
+      T block = 0;                                                      \
+      UNROLL for (int k = 0; k < 8; ++k, row += LANES) block += (term); \
+      ADD_COMPENSATED(T, sum, excess, block);                           \
+    }                                                                   \
+    T rest = -excess;                                                   \
+    for (; row < (end); row += LANES) rest += (term);                   \
+    sum += rest;                                                        \
+  } while (0)
 
 // Leaves the sum of each product's lanes in its first.
 INLINE void sum_lanes(local T* sums) {

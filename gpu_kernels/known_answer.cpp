@@ -163,7 +163,7 @@ void check_known_answer(const Device& device, ReductionKernels& kernels, Precisi
   const DeviceMatrix notes = zeros(3 * kOrder, 6);
   const auto note = [&](Index number) { return notes.block({{0, kOrder}, {number, 1}}); };
   kernels.copy(bench.stream(), bench.matrix(precision, kOrder, kOrder, given).with_form(Form::hermitian, true), m);
-  kernels.copy(bench.stream(), m.col_block({0, 1}), note(0));
+  kernels.start(bench.stream(), m, 1, note(0), note(5));
   for (Index j = 0; j + 1 < kOrder; ++j) {
     kernels.step(bench.stream(), {m, m.origin, p.origin, q.origin, 2 * j, j, j + 1, note(j % 2), note(1 - j % 2),
                                   note(2), note(3), note(4), note(5)});
@@ -173,7 +173,7 @@ void check_known_answer(const Device& device, ReductionKernels& kernels, Precisi
   const Elements square = product(given, given, kOrder);
   std::array<Scalar, 2> errors{};
   for (Index i = 0; i < kOrder; ++i) {
-    const Scalar diagonal = i > 0 ? found(i, 5) : given(0, 0);
+    const Scalar diagonal = found(i, 5);
     errors[0] += diagonal - given(i, i);
     errors[1] += std::norm(diagonal) + 2 * std::norm(found(i, 3)) - square(i, i);
   }

@@ -18,13 +18,14 @@ INLINE uint2 tile_of_group(uint tiles_down) {
   return (uint2)(top + within % height, within / height);
 }
 
-// A triangular operand is cut into blocks along its diagonal, and a tile takes only the steps that lie wholly in the
-// stored triangle. triangles.cl adds the diagonal blocks, so no infinity is ever multiplied by a structural zero.
-// `stored_side` is as in pack.cl, and the operand is the one whose `tiles_per_block` is not zero.
+// A triangular operand is cut into blocks along its diagonal, and a tile takes only the steps that lie wholly in
+// the stored triangle. triangles.cl adds the diagonal blocks, so no infinity is ever multiplied by a structural
+// zero. `stored_side` is as in pack.cl, and the operand is the one whose `tiles_per_block` is not zero.
 INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_per_block, uint first_block,
                            uint steps_per_block) {
   if (stored_side == 0) return (uint2)(0, steps);
-  const uint block = first_block + (tiles_per_block.x != 0 ? tile.x / tiles_per_block.x : tile.y / tiles_per_block.y);
+  const uint block =
+      first_block + (tiles_per_block.x != 0 ? tile.x / tiles_per_block.x : tile.y / tiles_per_block.y);
   if (stored_side < 0) return (uint2)(0, block * steps_per_block);
   const uint first = min(steps, (block + 1) * steps_per_block);
   return (uint2)(first, steps - first);
@@ -37,8 +38,8 @@ INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_
 // With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
 KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, long b_offset, uint all_steps,
                 global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
-                uint2 tiles_per_block, uint first_block, uint steps_per_block, int rows_per_col,
-                int diagonal_tile, uint slice_steps) {
+                uint2 tiles_per_block, uint first_block, uint steps_per_block, int rows_per_col, int diagonal_tile,
+                uint slice_steps) {
   local Stages stages;
   const uint tiles_down = (rows + TILE - 1) / TILE;
   const uint2 tile = tile_of_group(tiles_down);
@@ -84,13 +85,14 @@ KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, lon
 }
 
 // Adds up the gapless results of a product's slices, in order, with `sign` as above.
-KERNEL add_slices(global const REAL* slices, int count, global REAL* c, long c_offset, long ldc, long rows, long cols,
-                  int sign) {
+KERNEL add_slices(global const REAL* slices, int count, global REAL* c, long c_offset, long ldc, long rows,
+                  long cols, int sign) {
   const long i = get_global_id(0);
   if (i >= rows * cols) return;
   SUM sum = 0;
+  SUM excess = 0;
 #pragma unroll 8
-  for (int slice = 0; slice < count; ++slice) sum += slices[i + slice * rows * cols];
+  for (int slice = 0; slice < count; ++slice) ADD_COMPENSATED(SUM, sum, excess, slices[i + slice * rows * cols]);
   c += c_offset + i % rows + i / rows * ldc;
   *c = (REAL)(sign != 0 ? *c + (SUM)sign * sum : sum);
 }

@@ -9,3 +9,14 @@
 // Register arrays must never be passed through memory.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+
+// Kahan's compensated sum, whose error does not grow with the number of terms. `excess` starts as zero. It is
+// dropped once the sum overflows, so that an infinity does not become NaN.
+#define ADD_COMPENSATED(Type, sum, excess, term) \
+  do {                                           \
+    const Type addend = (term)-excess;           \
+    const Type total = sum + addend;             \
+    const Type error = (total - sum) - addend;   \
+    excess = isfinite(error) ? error : (Type)0;  \
+    sum = total;                                 \
+  } while (0)

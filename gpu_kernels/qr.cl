@@ -18,6 +18,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
     }
 
     Squares own = 0;
+    Squares excess = 0;
     FOR_EACH_BATCH(batch, max(0, j - 1), rows) {
       T v[BATCH];
       T x[BATCH][STRIP - 1];
@@ -28,6 +29,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
           x[i][l] = row < rows && l < (j > 0 ? applied : 1) ? a[row + (j + l) * ld] : (T)0;
         }
       }
+      Squares of_batch = 0;
       UNROLL for (int i = 0; i < BATCH; ++i) {
         const int row = batch + i * THREADS;
         v[i] = row == j - 1 ? ONE : element_of_v(last, v[i]);
@@ -36,8 +38,9 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
           x[i][l] -= times(v[i], w[l]);
           if (row < rows && l < applied) a[row + (j + l) * ld] = x[i][l];
         }
-        if (row < rows && row > j) own += squares_of(x[i][0]);
+        if (row < rows && row > j) of_batch += squares_of(x[i][0]);
       }
+      ADD_COMPENSATED(Squares, own, excess, of_batch);
     }
 
     const Squares below = sum_squares(squares, own);
@@ -46,10 +49,8 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
       const int col = i / LANES;
       const bool is_wanted = j < width && col < width && col != j;
       T sum = is_wanted && i % LANES == 0 ? a[j + col * ld] : (T)0;
-#pragma unroll 8
-      for (int row = j + 1 + i % LANES; row < (is_wanted ? rows : 0); row += LANES) {
-        sum += times(conjugated(element_of_v(last, a[row + j * ld])), a[row + col * ld]);
-      }
+      ADD_LANE(sum, row, j + 1 + i % LANES, is_wanted ? rows : 0,
+               times(conjugated(element_of_v(last, a[row + j * ld])), a[row + col * ld]));
       products[i] = sum;
     }
     sum_lanes(products);
@@ -74,10 +75,7 @@ KERNEL update_panel(global T* a, long ld, int all_rows, int first, global const 
   FOR_EACH(i, 0, STRIP * LANES) {
     const int l = i / LANES;
     T sum = i % LANES == 0 ? column[l] : (T)0;
-#pragma unroll 8
-    for (int row = l + 1 + i % LANES; row < rows; row += LANES) {
-      sum += times(conjugated(strip[row + l * ld]), column[row]);
-    }
+    ADD_LANE(sum, row, l + 1 + i % LANES, rows, times(conjugated(strip[row + l * ld]), column[row]));
     products[i] = sum;
   }
   sum_lanes(products);
@@ -95,7 +93,8 @@ KERNEL update_panel(global T* a, long ld, int all_rows, int first, global const 
     UNROLL for (int i = 0; i < BATCH; ++i) {
       const int row = batch + i * THREADS;
       x[i] = row < rows ? column[row] : (T)0;
-      UNROLL for (int l = 0; l < STRIP; ++l) x[i] -= times(row < rows ? in_reflector(strip + l * ld, row, l) : (T)0, w[l]);
+      UNROLL for (int l = 0; l < STRIP; ++l) x[i] -=
+          times(row < rows ? in_reflector(strip + l * ld, row, l) : (T)0, w[l]);
     }
     UNROLL for (int i = 0; i < BATCH; ++i) {
       if (batch + i * THREADS < rows) column[batch + i * THREADS] = x[i];
@@ -108,10 +107,12 @@ KERNEL unpack_reflectors(global const T* a, long offset, long ld, int rows, glob
                          global T* v) {
   const int col = get_group_id(0);
   const bool is_ignored = is_zero(tau[tau_offset + col]);
-  FOR_EACH(row, 0, rows) v[row + (long)col * rows] = is_ignored ? (T)0 : in_reflector(a + offset + col * ld, row, col);
+  FOR_EACH(row, 0, rows)
+  v[row + (long)col * rows] = is_ignored ? (T)0 : in_reflector(a + offset + col * ld, row, col);
 }
 
 // Makes the upper triangle of V^H V into the inverse of LAPACK's T (the UT transform of Joffrain and others).
 KERNEL set_diagonal(global T* overlaps, int order, global const T* tau, long tau_offset) {
-  FOR_EACH(i, 0, order) overlaps[i * (order + 1)] = is_zero(tau[tau_offset + i]) ? ONE : divided(ONE, tau[tau_offset + i]);
+  FOR_EACH(i, 0, order)
+  overlaps[i * (order + 1)] = is_zero(tau[tau_offset + i]) ? ONE : divided(ONE, tau[tau_offset + i]);
 }

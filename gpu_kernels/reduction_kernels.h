@@ -19,7 +19,7 @@ class ReductionKernels {
     Index count;
     Index j;
     Index top;
-    // Columns in one buffer. `dots` has room for `count` more than the others.
+    // Columns in one buffer. `dots` has room for `count` more elements, and `x` and `next` for one more.
     DeviceMatrix x;
     DeviceMatrix next;
     DeviceMatrix dots;
@@ -27,15 +27,26 @@ class ReductionKernels {
     DeviceMatrix tau;
     DeviceMatrix diagonal;
   };
+  // Makes the first step's x from row `top` down, and the first element of the diagonal.
+  void start(const Stream& stream, const DeviceMatrix& m, Index top, const DeviceMatrix& x,
+             const DeviceMatrix& diagonal);
   void step(const Stream& stream, const Step& step);
 
+  // For each row and column of a copy, the one that it comes from. Each is a buffer of 32-bit integers, or null if
+  // the order stays.
+  struct Gather {
+    DeviceAddress rows;
+    DeviceAddress cols;
+  };
   // to = 2^exponent * from, where `to` is column-major. `from` may be Hermitian, triangular, or real beside a
   // complex `to`.
-  void copy(const Stream& stream, const DeviceMatrix& from, const DeviceMatrix& to, int exponent = 0);
+  void copy(const Stream& stream, const DeviceMatrix& from, const DeviceMatrix& to, const Gather& gather = {},
+            int exponent = 0);
 
  private:
   Index threads_;
   Index rows_per_group_;
+  cl::Kernel start_;
   cl::Kernel column_dots_;
   cl::Kernel reflect_;
   cl::Kernel copy_;

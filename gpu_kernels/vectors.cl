@@ -3,12 +3,12 @@
 //
 // The host defines SUM, the type of reductions: double wherever the device has it.
 
-#define VECTOR_KERNEL(name)                                                                                      \
+#define VECTOR_KERNEL(name)                                                                                       \
   KERNEL name(global T* a, global T* x, global T* y, struct VectorArguments p, Pair alpha, Pair beta, Pair gamma, \
               Pair delta, global ulong4* partials)
 
-#define X(i) x[p.x.first + (i) * p.x.step]
-#define Y(i) y[p.y.first + (i) * p.y.step]
+#define X(i) x[p.x.first + (i)*p.x.step]
+#define Y(i) y[p.y.first + (i)*p.y.step]
 #define FOR_EACH(i, count) for (long i = get_global_id(0); i < (count); i += get_global_size(0))
 
 // Where element (row, col) of the storage is, or -1 if it is outside the band or triangle.
@@ -104,8 +104,10 @@ VECTOR_KERNEL(reduce) {
 VECTOR_KERNEL(multiply_vector) {
   FOR_EACH(row, p.rows) {
     T sum = 0;
+    T excess = 0;
     for (long col = max(0L, row - reach(p.a).x); col < min(p.cols, row + reach(p.a).y + 1); ++col) {
-      sum += p.a.unit_diagonal && row == col ? X(col) : times(element(a, p.a, p.rows, row, col), X(col));
+      const T term = p.a.unit_diagonal && row == col ? X(col) : times(element(a, p.a, p.rows, row, col), X(col));
+      ADD_COMPENSATED(T, sum, excess, term);
     }
     sum = scaled(alpha, sum);
     Y(row) = beta.x == 0 && beta.y == 0 ? sum : sum + scaled(beta, Y(row));

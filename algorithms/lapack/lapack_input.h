@@ -1,22 +1,16 @@
 #pragma once
 
+#include "algorithms/lapack/magnitudes.h"
 #include "core/factorization.h"
 #include "core/spectrum.h"
-#include "device/copy_pool.h"
-#include "policy/rules.h"
 
 namespace blastoff {
 
-// A column's size is that of its largest real or imaginary part, and is infinite if it has a NaN.
-struct ColumnSizes {
-  double largest = 0;
-  double least = std::numeric_limits<double>::infinity();  // That is not zero.
-};
-// Of the stored columns of a matrix that is not empty.
-ColumnSizes column_sizes(const HostMatrix& matrix, CopyPool& pool);
+inline constexpr const char* kNotFinite = "the input has NaN or infinity";
 
 // Why the values in a task's input are better left to the CPU's LAPACK. Null if they are not.
 const char* objection_to_input(const Factorization& task, CopyPool& pool);
-const char* objection_to_input(const Spectrum& task, const ColumnSizes& sizes, Route mode);
+// `disorder` is that of the order in which A would be reduced.
+bool is_too_badly_scaled(const Spectrum& task, const LineSizes& sizes, double disorder);
 
 }  // namespace blastoff

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "algorithms/lapack/inverse.h"
+#include "algorithms/lapack/lapack_input.h"
 
 namespace blastoff {
 namespace {
@@ -17,9 +18,22 @@ enum : std::size_t { kMatrix = LapackPlan::kOwn, kSides, kSmall, kSpare };
 // Ends the launches, once the downloads have shown that the rest would mean nothing.
 struct NotPositiveDefinite : std::exception {};
 
-// 32-bit integers travel as floats.
-DeviceMatrix words_at(DeviceAddress address, Index count) { return {address, Precision::s, count, 1, count}; }
-std::int32_t* as_words(const HostMatrix& staged) { return reinterpret_cast<std::int32_t*>(staged.origin); }
+// Inverses and blocks of reflectors are multiplied with the zeros beside their triangles, where an infinity would
+// spread further than in LAPACK.
+bool multiplies_zeros(const Factorization& task) { return task.use == Use::invert || task.factors == Factors::qr; }
+
+// Of reflectors, only what is below the diagonal of their own columns counts.
+bool is_finite(const Factorization& task, Block block) {
+  if (task.factors != Factors::qr || task.factorizes) return std::isfinite(largest_size(task.a.block(block)));
+  block.cols = Range::between(block.cols.begin, std::min(block.cols.end(), task.order));
+  return std::isfinite(largest_size(unit_lower_of(task.a).block(block)));
+}
+
+void lower_to(std::atomic<Index>& least, Index other) {
+  Index seen = least;
+  while (other < seen && !least.compare_exchange_weak(seen, other)) {
+  }
+}
 
 }  // namespace
 
@@ -44,6 +58,8 @@ LapackRun::LapackRun(const Conditions& conditions, const LapackKernels& kernels,
       output_b_{{task.b}, &Progress::b_columns, std::bind_front(&LapackRun::write_b, this)} {
   if (task.factorizes && task.reports_bad_pivots())
     output_a_.check = std::bind_front(&LapackRun::find_bad_pivot, this);
+  if (task.operation == Operation::geqrf)
+    output_a_.check = [this](const Block& chunk, const HostMatrix&) { require_finite_columns(chunk.cols.end()); };
 }
 
 void LapackRun::start() {
@@ -78,6 +94,21 @@ void LapackRun::upload(const HostMatrix& from, const DeviceMatrix& to) {
   resident_->wait_for_uploads(device_.uploader);
 }
 
+// Each piece is scanned while it is in the cache.
+void LapackRun::upload_a(const Block& part) {
+  if (!multiplies_zeros(task_)) return upload(task_.a.block(part), a_.block(part));
+  device_.uploader.push(a_.block(part), [this, part](const Block& piece, const HostMatrix& staged) {
+    const Block block = piece.inside(part);
+    if (!is_finite(task_, block)) lower_to(first_non_finite_, block.cols.begin);
+    gather(1, task_.a.block(block), staged);
+  });
+  resident_->wait_for_uploads(device_.uploader);
+}
+
+void LapackRun::require_finite_columns(Index end) const {
+  if (first_non_finite_ < end) throw BetterOnCpu(kNotFinite);
+}
+
 void LapackRun::upload_factors() {
   if (kernels_.qr != nullptr) device_.uploader.push(task_.tau, tau_);
   if (kernels_.lu != nullptr) {
@@ -86,7 +117,8 @@ void LapackRun::upload_factors() {
         as_words(staged)[i] = static_cast<std::int32_t>(task_.pivots[block.rows.begin + i] - 1);
     });
   }
-  upload(task_.a, a_);
+  upload_a({{0, a_.rows}, {0, a_.cols}});
+  require_finite_columns(a_.cols);
 }
 
 void LapackRun::factor() {
@@ -105,7 +137,7 @@ void LapackRun::need_columns(Index end) {
   columns_sent_ = end;
   const bool as_rows = task_.factors == Factors::cholesky && !a_.lower;
   const Block part = as_rows ? Block{cols, {0, a_.cols}} : Block{{0, a_.rows}, cols};
-  upload(task_.a.block(part), a_.block(part));
+  upload_a(part);
 }
 
 // The pivots or tau go first, since the columns are of no use without them. The first rows of an upper triangle's

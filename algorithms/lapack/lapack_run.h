@@ -25,6 +25,8 @@ class LapackRun final : public Pipeline, private Traffic {
   void need_columns(Index end) override;
   void finished_columns(Index end) override;
   void upload(const HostMatrix& from, const DeviceMatrix& to);
+  void upload_a(const Block& part);
+  void require_finite_columns(Index end) const;
   void upload_factors();
   void factor();
   void use_on_columns(Range cols);
@@ -47,7 +49,8 @@ class LapackRun final : public Pipeline, private Traffic {
   std::optional<Reflectors> reflectors_;
   Index columns_sent_ = 0;
   Index columns_finished_ = 0;
-  std::atomic<Index> bad_pivot_{kNone};  // The first that the downloads have shown.
+  std::atomic<Index> bad_pivot_{kNone};         // The first that the downloads have shown.
+  std::atomic<Index> first_non_finite_{kNone};  // No column of A before it has NaN or infinity.
 };
 
 }  // namespace blastoff

@@ -8,8 +8,9 @@
 namespace blastoff {
 namespace {
 
-// Beside the largest element. It keeps every quantity of the secular equation in range.
-constexpr double kFloor = 0x1p-100;
+constexpr double kFloor = SecularEquation::kLeastInput;
+// A vector's elements may be as large as 1 / kFloor^3 before it is normalised, and their squares would overflow.
+constexpr double kShrink = 0x1p-300;
 
 double largest_of(const std::vector<double>& numbers) {
   return std::abs(std::ranges::max(numbers, {}, [](double number) { return std::abs(number); }));
@@ -63,8 +64,7 @@ void Merge::rotate(std::vector<double>& z, Index kept, Index dropped, bool is_ri
 }
 
 // A basis vector is a result already if its weight is negligible, or can be moved to another of the same value. The
-// tests are relative to each value, and not to the largest as in LAPACK: deflating more would save no products
-// here.
+// tests are relative to each value, and not to the largest as in LAPACK, so that small values keep their digits.
 void Merge::deflate(const std::vector<double>& values, std::vector<double>& z, int exponent) {
   std::vector<Index> order(values.size() - (is_svd() ? 1 : 0));
   std::iota(order.begin(), order.end(), 0);
@@ -75,12 +75,12 @@ void Merge::deflate(const std::vector<double>& values, std::vector<double>& z, i
   std::ranges::stable_sort(order, {}, [&](Index i) { return values.data()[i]; });
   const auto scaled = [&](Index i) { return std::ldexp(values.data()[i], -exponent); };
   const auto set_aside = [&](Index i) { results_.push_back({values.data()[i], false, i}); };
-  const double coupling = is_svd() ? 1 : std::sqrt(std::inner_product(z.begin(), z.end(), z.begin(), 0.0));
 
   for (const Index i : order) {
     const double weight = std::abs(z.data()[i]);
     const double rounding = DBL_EPSILON / 2 * std::abs(scaled(i));
-    if (weight <= kFloor || weight * coupling <= rounding) {
+    const double negligible_weight = is_svd() ? rounding : DBL_EPSILON / 2 * std::sqrt(std::abs(scaled(i)));
+    if (weight <= std::max(kFloor, negligible_weight)) {
       set_aside(i);
     } else if (is_svd() && scaled(i) <= 2 * kFloor) {
       rotate(z, null_column_, i, true);
@@ -112,11 +112,12 @@ void Merge::vector(Side side, Index number, double* elements, double* scratch) c
     }
     double squares = 0;
 #pragma omp simd reduction(+ : squares)
-    for (Index i = 0; i < size; ++i) squares += scratch[i] * scratch[i];
-    const double factor = 1 / std::sqrt(squares);
+    for (Index i = 0; i < size; ++i) squares += (kShrink * scratch[i]) * (kShrink * scratch[i]);
+    // With this sign, a diagonal matrix has the identity for its left vectors, as in LAPACK.
+    const double factor = (is_svd() ? -kShrink : kShrink) * result.sign / std::sqrt(squares);
     for (Index i = 0; i < size; ++i) elements[kept_.data()[i]] = factor * scratch[i];
   } else {
-    elements[result.index] = 1;
+    elements[result.index] = result.sign;
   }
 
   for (std::size_t i = rotations_.size(); i-- > 0;) {

@@ -30,6 +30,8 @@ class Merge {
   std::vector<double> values() const;
   // A unit vector in the basis of the halves' vectors. `scratch` is as long.
   void vector(Side side, Index number, double* elements, double* scratch) const;
+  // Changes the sign of a value's vectors, on both sides.
+  void negate(Index number) { results_.data()[number].sign *= -1; }
 
  private:
   // Moves the weight of one basis vector into another.
@@ -44,6 +46,7 @@ class Merge {
     double value;
     bool is_root;
     Index index;  // Of the root, or else of the basis vector.
+    double sign = 1;
   };
 
   bool is_svd() const { return null_column_ != kEigenvalues; }

@@ -1,5 +1,6 @@
 #include "algorithms/spectrum/merge_tree.h"
 
+#include <cfloat>
 #include <cmath>
 
 namespace blastoff {
@@ -14,6 +15,43 @@ double dot(const std::vector<double>& row, const double* column) {
 #pragma omp simd reduction(+ : sum)
   for (Index i = 0; i < size; ++i) sum += row.data()[i] * column[i];
   return sum;
+}
+
+double largest_in_row(const TwoDiagonals& matrix, Index i) {
+  return std::max({std::abs(matrix.main.data()[i]), std::abs(matrix.off.data()[i]), std::abs(matrix.before(i))});
+}
+
+// The size s(i) of a tridiagonal matrix's variable i, such that element (i, j) is at most about s(i) s(j).
+double size_of_variable(const TwoDiagonals& matrix, Index i) {
+  const auto share = [&](double element, Index neighbour) {
+    return element != 0 ? std::abs(element) / std::sqrt(largest_in_row(matrix, neighbour)) : 0;
+  };
+  return std::max({std::sqrt(std::abs(matrix.main.data()[i])), share(matrix.before(i), i - 1),
+                   share(matrix.off.data()[i], i + 1)});
+}
+
+// What is taken out of the matrix to part columns `joint` and `joint` + 1. For a bidiagonal matrix that is the row
+// (before, after). For a tridiagonal one it is (before, after)^T (before, after), as in Cuppen's method.
+struct Tear {
+  double before = 0;
+  double after = 0;
+};
+
+// Cuppen's two factors are equal, and would swamp the smaller variable. These are in proportion to the variables.
+Tear tear_at(const TwoDiagonals& matrix, Index joint) {
+  if (matrix.is_bidiagonal) return {matrix.main.data()[joint], matrix.off.data()[joint]};
+  const double element = matrix.before(joint + 1);
+  if (element == 0) return {};
+  const auto root_of_size = [&](Index i) { return std::sqrt(std::max(DBL_MIN, size_of_variable(matrix, i))); };
+  const double before = std::sqrt(std::abs(element)) * (root_of_size(joint) / root_of_size(joint + 1));
+  return {before, element / before};
+}
+
+// What the tears on both sides leave of a tridiagonal matrix's element (i, i).
+double torn_diagonal(const TwoDiagonals& matrix, Index i) {
+  const double from_above = tear_at(matrix, i - 1).after;
+  const double from_below = tear_at(matrix, i).before;
+  return matrix.main.data()[i] - from_above * from_above - from_below * from_below;
 }
 
 }  // namespace
@@ -34,6 +72,15 @@ MergeTree::MergeTree(const TwoDiagonals& matrix, const ShareOut& share_out)
     for (Index i = some.begin; i < some.end(); ++i) subtrees.data()[i]->solve(matrix, alone);
   });
   solve(matrix, share_out);
+  if (matrix.is_bidiagonal) orient_first_vectors(matrix);
+}
+
+// LAPACK's first left vector of a bidiagonal matrix starts with a positive element, and programs have come to
+// expect the signs that follow from that. B^T u = s v gives u(0) the sign of B(0, 0) v(0).
+void MergeTree::orient_first_vectors(const TwoDiagonals& matrix) {
+  std::vector<double> column(2 * values_.size());
+  merge_.vector(Side::right, 0, column.data(), column.data() + columns_.size);
+  if (matrix.main.front() * dot(first().first_row_, column.data()) < 0) merge_.negate(0);
 }
 
 void MergeTree::collect_subtrees(std::vector<MergeTree*>& found) {
@@ -41,23 +88,17 @@ void MergeTree::collect_subtrees(std::vector<MergeTree*>& found) {
   for (const auto& half : halves_) half->collect_subtrees(found);
 }
 
-// A tridiagonal matrix is torn apart by taking |e| (1, sign e)(1, sign e)^T out of it at each element e off the
-// diagonal (Cuppen), and a bidiagonal one by taking out a row.
 void MergeTree::solve(const TwoDiagonals& matrix, const ShareOut& share_out) {
   if (!values_.empty()) return;
-  const double* main = matrix.main.data();
-  const double* off = matrix.off.data();
   if (columns_.size == 1) {
-    const Index i = columns_.begin;
-    values_ = {matrix.is_bidiagonal ? 0 : main[i] - std::abs(off[i]) - (i > 0 ? std::abs(off[i - 1]) : 0)};
+    values_ = {matrix.is_bidiagonal ? 0 : torn_diagonal(matrix, columns_.begin)};
     first_row_ = last_row_ = {1};
     return;
   }
   for (const auto& half : halves_) half->solve(matrix, share_out);
 
   const Index joint = first().columns_.end() - 1;
-  const double before = matrix.is_bidiagonal ? main[joint] : std::sqrt(std::abs(off[joint]));
-  const double after = matrix.is_bidiagonal ? off[joint] : std::copysign(before, off[joint]);
+  const auto [before, after] = tear_at(matrix, joint);
   std::vector<double> values = first().values_;
   values.insert(values.end(), second().values_.begin(), second().values_.end());
   std::vector<double> z;

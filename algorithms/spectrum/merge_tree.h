@@ -4,16 +4,9 @@
 #include <memory>
 
 #include "algorithms/spectrum/merge.h"
+#include "algorithms/spectrum/two_diagonals.h"
 
 namespace blastoff {
-
-// A real matrix that is symmetric and tridiagonal, or upper bidiagonal. Both arrays have its order, and the last
-// element off the diagonal is zero.
-struct TwoDiagonals {
-  std::vector<double> main;
-  std::vector<double> off;
-  bool is_bidiagonal = false;
-};
 
 // Divide and conquer, all but its matrix products. A merge needs only the first and last rows of its halves'
 // vectors, so the values take quadratic time and linear memory for each level. The vectors of a node are those of
@@ -38,6 +31,7 @@ class MergeTree {
   explicit MergeTree(Range columns);
   void collect_subtrees(std::vector<MergeTree*>& found);
   void solve(const TwoDiagonals& matrix, const ShareOut& share_out);
+  void orient_first_vectors(const TwoDiagonals& matrix);
 
   Range columns_;
   std::array<std::unique_ptr<MergeTree>, 2> halves_;

@@ -24,8 +24,7 @@ Reduction::Reduction(Resident& resident, ReductionKernels& kernels, const Device
       notes_{scratch[2], m.precision, m.rows + kPanelWidth, kNotes, m.rows + kPanelWidth} {}
 
 void Reduction::run() {
-  kernels_.copy(resident_.next(), m_.col_block({0, 1}), note(kX));
-  if (is_hermitian()) kernels_.copy(resident_.next(), m_.square({0, 1}), note(kDiagonal).row_block({0, 1}));
+  kernels_.start(resident_.next(), m_, is_hermitian() ? 1 : 0, note(kX), note(kDiagonal));
   if (!is_hermitian()) kernels_.copy(resident_.next(), m_.adjoint(), m_.copy_at(adjoint_));
   for (Index j = 0; j < m_.cols; ++j) {
     if (!is_hermitian()) step(j, false);

@@ -8,7 +8,7 @@ namespace blastoff {
 namespace {
 
 // No root is nearer to a pole, given the limits on weights and gaps.
-constexpr double kLeastOffset = 0x1p-500;
+constexpr double kLeastOffset = 0x1p-900;
 // From then on every other step halves the bracket, so the search always ends.
 constexpr int kFreeSteps = 8;
 

@@ -13,8 +13,11 @@ namespace blastoff {
 // digits, however close they are.
 class SecularEquation {
  public:
+  // The least weight, and the least gap between poles. Fourth powers of it must stay in range.
+  static constexpr double kLeastInput = 0x1p-200;
+
   SecularEquation() = default;
-  // The poles ascend strictly. They and the weights are at most about one, and no weight or gap is below 2^-100.
+  // The poles ascend strictly. They and the weights are at most about one.
   SecularEquation(std::vector<double> poles, std::vector<double> weights, bool in_squares);
 
   Index size() const { return std::ssize(poles_); }

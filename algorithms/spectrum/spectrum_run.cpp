@@ -3,25 +3,30 @@
 #include <cmath>
 
 #include "algorithms/lapack/factorizers.h"
+#include "algorithms/spectrum/bisection.h"
 
 namespace blastoff {
 namespace {
 
-// A arrives in `kLeftVectors`. `kStaging` is for the adjoint of a result.
+// A arrives in `kLeftVectors`. A buffer whose reflectors have been applied is spare, for rearranging the vectors.
 enum : std::size_t {
   kLeftVectors = LapackPlan::kOwn,
   kRightVectors,
-  kStaging,
   kTall,
   kTallTau,
   kSquare,
   kAdjoint,
+  kRowOrder,
+  kColOrder,
+  kInverseRowOrder,
+  kInverseColOrder,
   kReduction,
   kTree = kReduction + 3
 };
 
-// The reduction forms cubes of norms. This leaves the most room below, and enough above, in single precision.
-constexpr int kExponentOnDevice = 20;
+// The largest element is scaled to this. Small ones then have as much room below as LAPACK's scaling leaves them.
+int exponent_on_device(Precision precision) { return is_double(precision) ? 500 : 52; }
+
 constexpr Index kSharesOfWork = 128;
 
 void share_out_on(CopyPool& pool, Index count, const std::function<void(Range)>& work) {
@@ -45,14 +50,19 @@ LapackPlan::Needs SpectrumRun::needs(const Spectrum& task, const LapackKernels& 
   const Index order = task.a.cols;
   const Index square = order * order * element_bytes(precision);
   const bool tall = task.a.rows > order;
-  const auto staged = [](const HostMatrix& result) { return result.transposed ? result.bytes() : 0; };
-  std::vector<Index> sizes{std::max(task.a.bytes(), task.left.bytes()),
+  const Index larger_left = std::max(task.a.bytes(), task.left.bytes());
+  const Index row_order = words_at({}, task.a.rows).bytes();
+  const Index col_order = words_at({}, order).bytes();
+  std::vector<Index> sizes{larger_left,
                            task.right.bytes(),
-                           std::max(staged(task.left), staged(task.right)),
-                           tall ? task.a.bytes() : 0,
+                           tall ? larger_left : 0,
                            tall ? order * element_bytes(precision) : 0,
                            square,
-                           task.is_svd() ? square : 0};
+                           task.is_svd() ? square : 0,
+                           row_order,
+                           col_order,
+                           row_order,
+                           col_order};
   std::ranges::copy(Reduction::scratch_sizes(precision, order), std::back_inserter(sizes));
   sizes.insert(sizes.end(), 3,
                task.has_vectors() ? (order + 1) * (order + 1) * element_bytes(real_part(precision)) : 0);
@@ -60,12 +70,13 @@ LapackPlan::Needs SpectrumRun::needs(const Spectrum& task, const LapackKernels& 
 }
 
 SpectrumRun::SpectrumRun(const Conditions& conditions, const LapackKernels& kernels, const Spectrum& task,
-                         LapackPlan plan, double largest)
+                         LapackPlan plan, double largest, Ordering ordering)
     : Pipeline(conditions),
       kernels_(kernels),
       task_(task),
       plan_(std::move(plan)),
-      exponent_(largest > 0 ? std::ilogb(largest) - kExponentOnDevice : 0) {}
+      ordering_(std::move(ordering)),
+      exponent_(largest > 0 ? std::ilogb(largest) - exponent_on_device(task.precision()) : 0) {}
 
 DeviceMatrix SpectrumRun::gapless(std::size_t buffer, Index rows, Index cols) const {
   return {buffers_[buffer], task_.precision(), rows, cols, rows};
@@ -85,22 +96,30 @@ void SpectrumRun::start() {
                     plan_.products);
   reduce();
   if (task_.overwrites_a()) save_a();  // The device is still busy.
-  tree_.emplace(download_diagonals(), std::bind_front(share_out_on, std::ref(device_.pool)));
-  choose_values();
+  choose_values(download_diagonals());
 
   products_.emplace(device_.uploader, *resident_, real_part(task_.precision()), &buffers_[kTree]);
   const DeviceMatrix left = vectors_of_core(task_.is_svd() ? Side::left : Side::right, task_.left, kLeftVectors);
   const DeviceMatrix right = vectors_of_core(Side::right, task_.right, kRightVectors);
   if (right.cols > 0) {
     transform(reduction_->right(), right);
-    download(right, task_.right);
+    download(right, restored_.cols, kAdjoint, task_.right);
   }
   if (left.cols > 0) {
     const Index order = task_.a.cols;
     transform(reduction_->left(), left.block({{0, order}, {0, std::min(order, left.cols)}}));
     if (is_tall()) reflectors_of_qr().apply({0, order}, false, left);
-    download(left, task_.left.col_block({0, left.cols}));
+    download(left, restored_.rows, is_tall() ? kTall : kSquare, task_.left.col_block({0, left.cols}));
   }
+}
+
+DeviceAddress SpectrumRun::upload(const Permutation& permutation, std::size_t buffer) {
+  if (permutation.empty()) return {};
+  device_.uploader.push(words_at(buffers_[buffer], std::ssize(permutation)),
+                        [copy = permutation](const Block& block, const HostMatrix& staged) {
+                          std::copy_n(copy.begin() + block.rows.begin, block.rows.size, as_words(staged));
+                        });
+  return buffers_[buffer];
 }
 
 void SpectrumRun::reduce() {
@@ -109,8 +128,11 @@ void SpectrumRun::reduce() {
   const DeviceMatrix square = gapless(kSquare, order, order);
   const DeviceMatrix scaled = is_tall() ? gapless(kTall, given.rows, order) : square;
   device_.uploader.push(task_.a, given);
+  const ReductionKernels::Gather ordered{upload(ordering_.rows, kRowOrder), upload(ordering_.cols, kColOrder)};
+  restored_ = {upload(inverse_of(ordering_.rows), kInverseRowOrder),
+               upload(inverse_of(ordering_.cols), kInverseColOrder)};
   resident_->wait_for_uploads(device_.uploader);
-  kernels_.reduction->copy(resident_->next(), given, scaled, -exponent_);
+  kernels_.reduction->copy(resident_->next(), given, scaled, ordered, -exponent_);
   if (is_tall()) {
     Reflectors qr = reflectors_of_qr();
     Traffic none;
@@ -149,10 +171,14 @@ TwoDiagonals SpectrumRun::download_diagonals() {
 }
 
 // Bounds apply to the values as the caller will see them.
-void SpectrumRun::choose_values() {
-  for (Index i = 0; i < task_.a.cols; ++i) {
-    const double value = std::ldexp(tree_->values().data()[i], exponent_);
-    values_.push_back(is_double(task_.precision()) ? value : static_cast<float>(value));
+void SpectrumRun::choose_values(const TwoDiagonals& matrix) {
+  const ShareOut share_out = std::bind_front(share_out_on, std::ref(device_.pool));
+  const std::vector<double>& estimates = tree_.emplace(matrix, share_out).values();
+  values_ =
+      refine_values(matrix, {estimates.begin(), estimates.begin() + task_.a.cols}, task_.precision(), share_out);
+  for (double& value : values_) {
+    value = std::ldexp(value, exponent_);
+    if (!is_double(task_.precision())) value = static_cast<float>(value);
   }
   const auto count_up_to = [&](double bound) { return std::ranges::upper_bound(values_, bound) - values_.begin(); };
   const Subset& subset = task_.subset;
@@ -176,11 +202,13 @@ void SpectrumRun::transform(const Reduction::Transformation& by, const DeviceMat
   reflectors(by.stored, by.tau).apply({0, by.tau.rows}, false, vectors.row_block(last_rows));
 }
 
-void SpectrumRun::download(DeviceMatrix vectors, const HostMatrix& to) {
-  if (to.transposed) {
-    const DeviceMatrix staged = gapless(kStaging, vectors.cols, vectors.rows);
-    kernels_.reduction->copy(resident_->next(), vectors.adjoint(), staged);
-    vectors = staged;
+void SpectrumRun::download(DeviceMatrix vectors, DeviceAddress row_order, std::size_t spare, const HostMatrix& to) {
+  if (to.transposed || row_order.buffer != nullptr) {
+    using Gather = ReductionKernels::Gather;
+    const DeviceMatrix from = to.transposed ? vectors.adjoint() : vectors;
+    vectors = gapless(spare, from.rows, from.cols);
+    kernels_.reduction->copy(resident_->next(), from, vectors,
+                             to.transposed ? Gather{{}, row_order} : Gather{row_order, {}});
   }
   device_.downloader.push(Download::merging(1, vectors, 0, to.as_stored(), Download::chunks_of(vectors)));
 }

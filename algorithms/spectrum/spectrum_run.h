@@ -2,6 +2,7 @@
 
 #include "algorithms/lapack/lapack_plan.h"
 #include "algorithms/pipeline.h"
+#include "algorithms/spectrum/ordering.h"
 #include "algorithms/spectrum/reduction.h"
 #include "algorithms/spectrum/tree_products.h"
 
@@ -9,15 +10,15 @@ namespace blastoff {
 
 // An eigenproblem or an SVD from host memory to host memory.
 //
-//   A --scale--> [QR if it is not square] --reduce--> two diagonals --host--> values, merges
-//   vectors <-- [Q of the QR] <-- reflectors of the reduction <-- products of the merges <--+
+//   A --scale, order--> [QR if it is not square] --reduce--> two diagonals --host--> values, merges
+//   vectors <-- A's order <-- [Q of the QR] <-- reflectors of the reduction <-- products of the merges <--+
 class SpectrumRun final : public Pipeline {
  public:
   static LapackPlan::Needs needs(const Spectrum& task, const LapackKernels& kernels);
 
-  // `largest` is the size of A's largest part, and is finite.
+  // `largest` is the size of A's largest element, which is finite.
   SpectrumRun(const Conditions& conditions, const LapackKernels& kernels, const Spectrum& task, LapackPlan plan,
-              double largest);
+              double largest, Ordering ordering);
 
   void start() override;
   Returned conclude() override;
@@ -30,19 +31,22 @@ class SpectrumRun final : public Pipeline {
   Reflectors reflectors(const DeviceMatrix& stored, const DeviceMatrix& tau);
   Reflectors reflectors_of_qr();
 
+  DeviceAddress upload(const Permutation& permutation, std::size_t buffer);
   void reduce();
   void save_a();
   TwoDiagonals download_diagonals();
-  void choose_values();
+  void choose_values(const TwoDiagonals& matrix);
   DeviceMatrix vectors_of_core(Side side, const HostMatrix& wanted, std::size_t buffer);
   void transform(const Reduction::Transformation& by, const DeviceMatrix& vectors);
-  void download(DeviceMatrix vectors, const HostMatrix& to);
+  void download(DeviceMatrix vectors, DeviceAddress row_order, std::size_t spare, const HostMatrix& to);
 
   LapackKernels kernels_;
   Spectrum task_;
   LapackPlan plan_;
+  Ordering ordering_;
   int exponent_;  // A is divided by 2 to this power.
   std::vector<DeviceAddress> buffers_;
+  ReductionKernels::Gather restored_;  // From the order of A on the device to the caller's.
   std::optional<Resident> resident_;
   std::optional<Reduction> reduction_;
   std::vector<Scalar> diagonals_;

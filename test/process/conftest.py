@@ -111,6 +111,27 @@ def run(tmp_path):
 
 
 @pytest.fixture
+def device_name(run):
+    """The device that the tests run on."""
+    [probe] = run(HOST, "products", 9, 9, 9, 1, POCL_MAX_WORK_GROUP_SIZE=1).calls
+    return probe["device"]
+
+
+@pytest.fixture
+def guards_on(device_name):
+    """The default mode, in which a small call stands for a large one. PoCL is then used only if it is named."""
+    settings = {"BLASTOFF_MODE": None, "BLASTOFF_DEVICE": device_name, "BLASTOFF_THRESHOLD": 1}
+    return settings | {"POCL_MAX_WORK_GROUP_SIZE": 1}
+
+
+@pytest.fixture
+def hopper(device_name):
+    """Skips a test of the tensor-core kernels on a device that would run the portable kernel instead."""
+    if not any(name in device_name for name in ["H100", "H200"]):
+        pytest.skip("needs a Hopper GPU")
+
+
+@pytest.fixture
 def python(run):
     def run_script(script, **variables):
         result = run(sys.executable, "-c", script, **variables)

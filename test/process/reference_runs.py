@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from conftest import FAULTY_OPENCL, REFERENCE_BLAS, REFERENCE_LAPACK, ROOT, SHIM
 
-EXHAUSTIVE = os.environ.get("EXHAUSTIVE") == "1"
+ONLY_IF_EXHAUSTIVE = pytest.mark.skipif(os.environ.get("EXHAUSTIVE") != "1", reason="needs EXHAUSTIVE=1")
 # Small calls then cross tiles, on any device.
 SMALL_TILES = {"LD_PRELOAD": FAULTY_OPENCL, "ONE_WORK_ITEM": 1, "BLASTOFF_KERNEL": "portable"}
 CAPS = {"tiled": "32KiB", "deep": "8KiB"}
@@ -79,7 +79,11 @@ def every_spelling(names):
 
 def exhaustive(*values):
     """A test's parameters that the default run reports as skipped."""
-    return pytest.param(*values, marks=pytest.mark.skipif(not EXHAUSTIVE, reason="needs EXHAUSTIVE=1"))
+    return pytest.param(*values, marks=ONLY_IF_EXHAUSTIVE)
+
+
+# For a test that does more when `full` is true.
+QUICK_AND_FULL = pytest.mark.parametrize("full", [False, exhaustive(True)], ids=["quick", "full"])
 
 
 def and_every_point(*cases):

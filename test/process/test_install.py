@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, COMMAND, DATA, EXAMPLE, ROOT, SHIM
+from reference_runs import ONLY_IF_EXHAUSTIVE
 
 CONSUMER = DATA / "consumer"
 CONSUMER_OUTPUT = "19 22 43 50, sum 134\n"
@@ -162,7 +163,7 @@ def test_a_missing_compiler_is_named(tmp_path):
     assert "apt-get install g++" in process.stderr
 
 
-@pytest.mark.skipif(os.environ.get("EXHAUSTIVE") != "1", reason="set EXHAUSTIVE=1")
+@ONLY_IF_EXHAUSTIVE
 def test_pip(prefix, version, check_installation, tmp_path):
     source, venv, user = tmp_path / "source", tmp_path / "venv", tmp_path / "user"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".git"))

@@ -6,14 +6,15 @@ import pytest
 from conftest import REFERENCE_BLAS, REFERENCE_LAPACK, numbers
 from lapack_scripts import MATRICES, WIDTHS, fortran_calls
 from reference_runs import (
-    EXHAUSTIVE,
     FINISHED_BY_CPU,
     LAPACK_ROUTINES,
     ON_DEVICE,
     ONE_WORK_ITEM,
+    ONLY_IF_EXHAUSTIVE,
     WITH_LAPACK,
     check_lapack,
     every_spelling,
+    exhaustive,
     lapack_names,
     run_reference,
 )
@@ -26,7 +27,7 @@ ONE_PANEL_MORE = "140x130x2"
 # The first tests go the other way, so two workers with an empty cache compile different kernels.
 ALL_PRECISIONS = "zcds"
 # One complex and one real, where all four take too long.
-PRECISIONS = ALL_PRECISIONS if EXHAUSTIVE else "zs"
+SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 
 
 def all_but(*routines):
@@ -46,26 +47,29 @@ def test_small_calls_in_every_spelling(check, precision):
     assert {call["symbol"] for call in result.calls} == every_spelling(lapack_names(precision))
 
 
-@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("precision", ["z", "s", exhaustive("c"), exhaustive("d")])
 def test_several_panels(check, precision):
     check(["128x128x1", "300x129x9", "129x300x130"], precisions=precision)
 
 
-def test_several_blocks_of_reflectors(check):
-    check(["530x520x3"], precisions=ALL_PRECISIONS if EXHAUSTIVE else "d")
+@pytest.mark.parametrize("precisions", ["d", exhaustive("zcs")])
+def test_several_blocks_of_reflectors(check, precisions):
+    check(["530x520x3"], precisions=precisions)
 
 
-def test_several_blocks_of_right_hand_sides(check):
+@SOME_PRECISIONS
+def test_several_blocks_of_right_hand_sides(check, precisions):
     check(
-        ["11x9x4100"], routines=["getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "gels"], precisions=PRECISIONS
+        ["11x9x4100"], routines=["getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "gels"], precisions=precisions
     )
 
 
-def test_tall_and_wide(check):
-    check(["5000x9x2", "9x5000x2"], routines=["getrf", *QR], precisions=PRECISIONS)
+@SOME_PRECISIONS
+def test_tall_and_wide(check, precisions):
+    check(["5000x9x2", "9x5000x2"], routines=["getrf", *QR], precisions=precisions)
 
 
-@pytest.mark.skipif(not EXHAUSTIVE, reason="PoCL compiles everything again; test_oclgrind.py has such work-groups")
+@ONLY_IF_EXHAUSTIVE  # PoCL compiles everything again, and test_oclgrind.py has such work-groups.
 @pytest.mark.parametrize("precision", "sdcz")
 def test_with_the_largest_work_groups(check, precision):
     settings = {"precisions": precision, "POCL_MAX_WORK_GROUP_SIZE": None}
@@ -109,7 +113,7 @@ def test_subnormal_matrices(check):
 
 
 def test_nan_spreads_and_pivots_stay_in_range(check):
-    check([*SOME_SHAPES, "33x33x2"], routines=all_but("potrf", "posv", "gels"), hazards=["NaN"])
+    check([*SOME_SHAPES, "33x33x2"], routines=all_but("potrf", "posv", *INVERSES, *QR), hazards=["NaN"])
 
 
 @pytest.mark.parametrize(
@@ -117,6 +121,7 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
     [
         ([*INVERSES, "trtrs"], ["singular"], "the matrix is singular"),
         (["potrf", "posv"], ["NaN"], "a pivot is NaN"),
+        ([*INVERSES, "geqrf", "orgqr", "ormqr"], ["NaN"], "the input has NaN or infinity"),
         (["gels"], ["huge", "subnormal", "zero", "huge B"], "the input needs scaling"),
         (
             ["gels"],
@@ -126,10 +131,11 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
     ],
     ids=["singular", "NaN", "scaling", "not least squares"],
 )
-def test_what_the_cpu_must_do(check, routines, hazards, reason):
+@SOME_PRECISIONS
+def test_what_the_cpu_must_do(check, routines, hazards, reason, precisions):
     shapes = ["9x7x3", "19x33x2", "128x127x2"]
     options = ["--flags", "LLNN", "LUNN"]
-    check(shapes, *options, routines=routines, hazards=hazards, reason=reason, precisions=PRECISIONS)
+    check(shapes, *options, routines=routines, hazards=hazards, reason=reason, precisions=precisions)
 
 
 def test_a_nan_pivot_in_a_later_panel_is_left_to_the_cpu_too(run):
@@ -149,8 +155,9 @@ def test_a_nan_pivot_in_a_later_panel_is_left_to_the_cpu_too(run):
     ],
     ids=["empty", "too large", "verify", "cpu"],
 )
-def test_every_routine_is_forwarded_intact(check, shape, settings, reason):
-    check([shape], reason=reason, precisions=PRECISIONS, **settings)
+@SOME_PRECISIONS
+def test_every_routine_is_forwarded_intact(check, shape, settings, reason, precisions):
+    check([shape], reason=reason, precisions=precisions, **settings)
 
 
 def test_least_squares_with_nan_returns(run):

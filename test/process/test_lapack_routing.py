@@ -17,12 +17,10 @@ assert np.allclose(values[:-1], scipy.linalg.eigvalsh_tridiagonal(*(
 """
 
 
-@pytest.mark.parametrize(
-    ("large", "reason"), [(1e14, "at or above the threshold"), (1e30, "the columns differ too much in size")]
-)
-def test_a_small_block_beside_a_large_one_keeps_its_eigenvalues(python, large, reason):
+@pytest.mark.parametrize("large", [1e14, 1e30])
+def test_a_small_block_beside_a_large_one_keeps_its_eigenvalues(python, large):
     result = python(SMALL_BLOCK.format(large=large), **AUTO, BLASTOFF_THRESHOLD_SSYEVD=1)
-    assert [call["reason"] for call in result.calls if call["routine"] == "ssyevd"][-1] == reason
+    assert [call["route"] for call in result.calls if call["routine"] == "ssyevd"][-1] == "gpu"
 
 
 def test_an_operation_is_timed_once_and_added_to_both_profiles(python, tmp_path):

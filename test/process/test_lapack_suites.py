@@ -4,7 +4,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from reference_runs import EXHAUSTIVE, lapack_names
+from reference_runs import ONLY_IF_EXHAUSTIVE, lapack_names
 
 # pytest's status says only that some test failed, and some may without the preload.
 RUN_SUITE = "import pytest, sys; sys.exit(pytest.main(sys.argv[1:]) > pytest.ExitCode.TESTS_FAILED)"
@@ -14,7 +14,7 @@ OFFLOADED = {
 }
 
 
-@pytest.mark.skipif(not EXHAUSTIVE, reason="takes minutes; set EXHAUSTIVE=1")
+@ONLY_IF_EXHAUSTIVE
 @pytest.mark.parametrize("package", OFFLOADED)
 def test_what_passes_without_the_preload_passes_with_it(run, tmp_path, package):
     def run_suite(report, **variables):

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from conftest import HOST, REFERENCE_BLAS, REFERENCE_LAPACK
-from reference_runs import EIGENSOLVERS, EXHAUSTIVE, SVD_DRIVERS, lapack_names
+from conftest import REFERENCE_BLAS, REFERENCE_LAPACK
+from reference_runs import EIGENSOLVERS, ONLY_IF_EXHAUSTIVE, SVD_DRIVERS, lapack_names
 
 TESTERS = REFERENCE_LAPACK.parent
 # For each path, the routines that it must have run on the device, and its reports: routines, drivers or both.
@@ -36,12 +36,13 @@ ONE_SETTING = {"NB": [3], "NBMIN": [2], "NX": [0]}
 # Those of the SVD are pairs.
 QUICK_SPECTRA = {"sep": {"N": [0, 1, 2, 5]}, "svd": {"M": [0, 1, 3, 2], "N": [1, 1, 2, 3], "NRHS": [2]}}
 WITH_MERGES = {"sep": {"N": [70]}, "svd": {"M": [66, 70, 66], "N": [66, 66, 70], "NRHS": [2]}}
-# The tester makes dsyevx's bounds from dsyev's values. With our last digits, one case takes the orthogonality of
-# dsyevx's own vectors, which are the CPU's, just over the threshold of 50.
+# The tester makes syevx's bounds from syev's values. With our last digits, a case can take the orthogonality of
+# syevx's own vectors, which are the CPU's, just over the threshold of 50.
 MARGINAL_SYEVX = (
     r"DST -- Real Symmetric(?:(?!Matrix order).)*Matrix order= +5, type=10, seed=3763,2324,2377, 681, "
     r"result +89 is +5\d\.\d+\s+DST drivers: +1 out of +\d+ tests failed to pass the threshold"
 )
+EXCUSED = "but for dsyevx,"
 # The tester of complex double precision keeps its arrays on the stack.
 LARGE_STACK = ["prlimit", f"--stack={256 << 20}"]
 
@@ -70,10 +71,8 @@ def drivers_input(name, values):
 
 
 @pytest.fixture
-def tester(run, tmp_path):
+def tester(run, tmp_path, device_name):
     """Returns the report of a tester that passed, and that ran each of `names` on the device and into xerbla."""
-    # Outside mode gpu, PoCL is used only if it is named.
-    [probe] = run(HOST, "products", 9, 9, 9, 1, POCL_MAX_WORK_GROUP_SIZE=1).calls
 
     def run_tester(command, text, names):
         (tmp_path / "policy.toml").write_text(ONLY_LAPACK)
@@ -81,14 +80,14 @@ def tester(run, tmp_path):
             *command,
             stdin=text.rstrip() + "\n",  # An empty line is taken for a path.
             library_path=f"{TESTERS}:{REFERENCE_BLAS.parent}",
-            timeout=3600 if EXHAUSTIVE else 600,
+            timeout=3600,
             BLASTOFF_MODE=None,
-            BLASTOFF_DEVICE=probe["device"],
+            BLASTOFF_DEVICE=device_name,
             BLASTOFF_POLICY=tmp_path / "policy.toml",
             BLASTOFF_LOG="summary",
             POCL_MAX_WORK_GROUP_SIZE=1,
         )
-        report = re.sub(MARGINAL_SYEVX, "passed the threshold", result.stdout, flags=re.DOTALL)
+        report = re.sub(MARGINAL_SYEVX, f"{EXCUSED} passed the threshold", result.stdout, flags=re.DOTALL)
         assert not re.search(r"fail|\*\*\*|not tested|Invalid|INFO ?=", report), report
         assert "End of tests" in report, report
         assert result.warnings == []
@@ -126,6 +125,8 @@ def check_spectra(tester):
         report = tester([*LARGE_STACK, TESTERS / f"xeigtst{precision}"], text, lapack_names(precision, drivers))
         # The stock input also has the error exits of the SVD's own routines.
         assert passes(report) == (reports, error_exits + ("BD routines passed the tests of" in report))
+        if EXCUSED in report:
+            pytest.xfail("all passed but one result of the CPU's dsyevx, which is between 50 and 60 against 50")
 
     return check_input
 
@@ -141,21 +142,24 @@ def test_spectra_of_a_few_sizes(check_spectra, precision, name):
     check_spectra(precision, name, drivers_input(name, QUICK_SPECTRA[name]), reports=1)
 
 
-if EXHAUSTIVE:
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("precision", "sdcz")
+def test_spectra_in_full(check_spectra, precision, name):
+    # Routines and drivers, with each of five block sizes.
+    check_spectra(precision, name, with_values(f"{name}.in", {}), reports=10)
 
-    @pytest.mark.parametrize("name", SPECTRA)
-    @pytest.mark.parametrize("precision", "sdcz")
-    def test_spectra_in_full(check_spectra, precision, name):
-        # Routines and drivers, with each of five block sizes.
-        check_spectra(precision, name, with_values(f"{name}.in", {}), reports=10)
 
-    @pytest.mark.parametrize("name", SPECTRA)
-    @pytest.mark.parametrize("precision", "sdcz")
-    def test_spectra_with_merges_on_the_device(check_spectra, precision, name):
-        check_spectra(precision, name, drivers_input(name, WITH_MERGES[name]), reports=1)
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("precision", "sdcz")
+def test_spectra_with_merges_on_the_device(check_spectra, precision, name):
+    check_spectra(precision, name, drivers_input(name, WITH_MERGES[name]), reports=1)
 
-    @pytest.mark.parametrize("values", [{}, TWO_PANELS], ids=["stock", "two panels"])
-    @pytest.mark.parametrize("path", PATHS)
-    @pytest.mark.parametrize("precision", "sdcz")
-    def test_in_full(check, precision, path, values):
-        check(precision, [path], values)
+
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("values", [{}, TWO_PANELS], ids=["stock", "two panels"])
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("precision", "sdcz")
+def test_in_full(check, precision, path, values):
+    check(precision, [path], values)

@@ -1,15 +1,15 @@
 """HPL and ScaLAPACK's testers on four local ranks, under real launchers. docs/testing.md names the packages."""
 
 import json
-import os
 import platform
 import re
 from pathlib import Path
 
 import pytest
 from conftest import EXAMPLE, SHIM, TWO_DEVICES
+from reference_runs import ONLY_IF_EXHAUSTIVE
 
-pytestmark = pytest.mark.skipif(os.environ.get("EXHAUSTIVE") != "1", reason="needs EXHAUSTIVE=1 and MPI")
+pytestmark = ONLY_IF_EXHAUSTIVE
 
 RANKS = 4
 SCALAPACK = Path(f"/usr/lib/{platform.machine()}-linux-gnu/scalapack")

@@ -4,7 +4,7 @@ import pytest
 from conftest import BUILD, HOST
 
 SETTINGS = {
-    "best kernel": {},
+    "tensor cores": {},
     "portable kernel": {"BLASTOFF_KERNEL": "portable"},
     "out of core": {"BLASTOFF_DEVICE_MEMORY": "1MiB"},
     "small work-groups": {"BLASTOFF_DEVICE": "pocl", "POCL_MAX_WORK_GROUP_SIZE": 64},
@@ -13,14 +13,16 @@ SETTINGS = {
 
 
 @pytest.mark.parametrize("setting", SETTINGS)
-def test_results_match_the_reference(run, setting):
+def test_results_match_the_reference(run, setting, request):
+    if setting == "tensor cores":
+        request.getfixturevalue("hopper")
     result = run(BUILD / "test/numerics_tests", RC_PARAMS="seed=1 max_success=25", **SETTINGS[setting])
     offloaded = [call for call in result.calls if call["route"] == "gpu"]
     assert len(offloaded) > 500
     assert result.warnings == []
     if setting == "portable kernel":
         assert {call["kernel"] for call in offloaded} == {"portable"}
-    if setting == "best kernel" and any(name in offloaded[0]["device"] for name in ["H100", "H200"]):
+    if setting == "tensor cores":
         assert {call["kernel"] for call in offloaded} == {"fp64-tensor", "bf16-split"}
     if setting == "out of core":
         assert max(call["device_memory_bytes"] for call in offloaded) <= 1 << 20

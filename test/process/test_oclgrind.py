@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import FAULTY_OPENCL
-from reference_runs import EXHAUSTIVE, WITH_LAPACK, run_reference
+from reference_runs import ONLY_IF_EXHAUSTIVE, WITH_LAPACK, run_reference
 
 # Slower, but vectors.cl needs it: Oclgrind 21.10 misreads the two-bit integers that LLVM makes of a mask.
 AS_WRITTEN = "-cl-opt-disable"
@@ -72,24 +72,29 @@ def test_a_race_would_be_found(simulate, tmp_path):
     assert "data race at local memory" in (tmp_path / "findings").read_text()
 
 
-if EXHAUSTIVE:
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+def test_each_kernel_in_each_precision(simulate, work_group):
+    assert simulate(work_group, "each_kernel.py", "sdcz", "level_3", "blocks", options="") == ""
+    assert simulate(work_group, "each_kernel.py", "sdcz", "vectors") == ""
 
-    @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
-    def test_each_kernel_in_each_precision(simulate, work_group):
-        assert simulate(work_group, "each_kernel.py", "sdcz", "level_3", "blocks", options="") == ""
-        assert simulate(work_group, "each_kernel.py", "sdcz", "vectors") == ""
 
-    @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
-    @pytest.mark.parametrize("precision", "sdcz")
-    def test_lapack_in_each_precision(simulate, work_group, precision):
-        groups = ["factorizations", "all_of_lapack", "tall_strips"]
-        assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+@pytest.mark.parametrize("precision", "sdcz")
+def test_lapack_in_each_precision(simulate, work_group, precision):
+    groups = ["factorizations", "all_of_lapack", "tall_strips"]
+    assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
-    @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
-    @pytest.mark.parametrize("precision", "sdcz")
-    def test_eigensolvers_and_svd_in_each_precision(simulate, work_group, precision):
-        groups = ["reductions", "spectra", "reduction_panels", "merges"]
-        assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
-    def test_random_calls(simulate):
-        assert simulate(4, "main.py", "--sizes", 1, 2, 7, 17, "--rounds", 4, "--fresh-buffers") == ""
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+@pytest.mark.parametrize("precision", "sdcz")
+def test_eigensolvers_and_svd_in_each_precision(simulate, work_group, precision):
+    groups = ["reductions", "spectra", "reduction_panels", "merges"]
+    assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
+
+
+@ONLY_IF_EXHAUSTIVE
+def test_random_calls(simulate):
+    assert simulate(4, "main.py", "--sizes", 1, 2, 7, 17, "--rounds", 4, "--fresh-buffers") == ""

@@ -1,12 +1,12 @@
 """MPI ranks, played by processes that are given a launcher's variables. test_mpi.py has real launchers."""
 
 import json
-import os
 import re
 import socket
 
 import pytest
 from conftest import DATA, EXAMPLE, HOST, TEXT_ON_STDERR, TWO_DEVICES
+from reference_runs import ONLY_IF_EXHAUSTIVE
 
 FASTER = "the device is predicted to be faster"
 SHARED = "the CPU is predicted to be faster than a share of the device"
@@ -92,7 +92,7 @@ def test_routes_do_not_depend_on_the_saved_list_of_devices(reason, tmp_path):
     assert saved.read_text() == whole
 
 
-@pytest.mark.skipif(os.environ.get("EXHAUSTIVE") != "1", reason="it calibrates twice")
+@ONLY_IF_EXHAUSTIVE
 def test_ranks_share_a_profile_only_if_their_devices_are_alike(run, tmp_path):
     def profiled_devices(local):
         unlike = {

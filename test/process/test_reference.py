@@ -4,14 +4,14 @@ from functools import partial
 
 import pytest
 from conftest import FAULTY_OPENCL
-from reference_runs import EXHAUSTIVE, run_reference
+from reference_runs import exhaustive, run_reference
 
 SMALL = ["--sizes", 1, 2, 3, 7, 16, 33]
 SEVERAL_TILES = ["--levels", 3, "--sizes", 5, 127, 129, 257, 300, 390]
 # Each is more than one panel, and its tiles are more than one chunk.
 SEVERAL_PANELS = ["--levels", 3, "--precisions", "c", "--sizes", 40, 700, 1100]
 # Three rounds meet every hazard.
-LONG_ROUNDS = ["--rounds", 6 if EXHAUSTIVE else 3]
+LONG_ROUNDS = pytest.mark.parametrize("rounds", [3, exhaustive(6)])
 
 
 @pytest.fixture
@@ -31,19 +31,31 @@ def test_long_vectors_and_large_matrices_below_level_3(check):
     check("--levels", 1, 2, "--sizes", 65, 600, "--rounds", 3)
 
 
-@pytest.mark.parametrize(
-    "settings", [{}, {"BLASTOFF_KERNEL": "portable", "POCL_MAX_WORK_GROUP_SIZE": 1}], ids=["best", "portable"]
-)
-def test_several_tiles(check, settings):
-    check(*SEVERAL_TILES, *LONG_ROUNDS, **settings)
+@LONG_ROUNDS
+def test_several_tiles_in_the_portable_kernel(check, rounds):
+    check(*SEVERAL_TILES, "--rounds", rounds, BLASTOFF_KERNEL="portable", POCL_MAX_WORK_GROUP_SIZE=1)
 
 
-def test_several_panels(check):
-    check(*SEVERAL_PANELS, *LONG_ROUNDS)
+@LONG_ROUNDS
+def test_several_tiles_in_large_work_groups(check, rounds):
+    check(*SEVERAL_TILES, "--rounds", rounds, BLASTOFF_KERNEL="portable")
 
 
-def test_out_of_core(check):
-    result = check(*SEVERAL_TILES, *LONG_ROUNDS, BLASTOFF_DEVICE_MEMORY="1MiB")
+@LONG_ROUNDS
+@pytest.mark.usefixtures("hopper")
+def test_several_tiles_on_tensor_cores(check, rounds):
+    kernels = {call.get("kernel") for call in check(*SEVERAL_TILES, "--rounds", rounds).calls}
+    assert {"fp64-tensor", "bf16-split"} <= kernels
+
+
+@LONG_ROUNDS
+def test_several_panels(check, rounds):
+    check(*SEVERAL_PANELS, "--rounds", rounds)
+
+
+@LONG_ROUNDS
+def test_out_of_core(check, rounds):
+    result = check(*SEVERAL_TILES, "--rounds", rounds, BLASTOFF_DEVICE_MEMORY="1MiB")
     assert max(call["device_memory_bytes"] for call in result.calls) <= 1 << 20
 
 
@@ -71,9 +83,10 @@ def test_calls_without_a_product_only_scale(check):
             [*SEVERAL_TILES, "--precisions", "sc", "--rounds", 12],
             {"FAIL_EVERY": 37, "BLASTOFF_DEVICE_MEMORY": "1MiB"},
         ),
-        ([*SEVERAL_PANELS, *LONG_ROUNDS], {"FAIL_EVERY": 23}),
+        ([*SEVERAL_PANELS, "--rounds", 3], {"FAIL_EVERY": 23}),
+        exhaustive([*SEVERAL_PANELS, "--rounds", 6], {"FAIL_EVERY": 23}),
     ],
-    ids=["small", "out of core", "several panels"],
+    ids=["small", "out of core", "several panels", "several panels in full"],
 )
 def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, settings):
     result = check(*options, "--route", "either", "--hazards", "none", LD_PRELOAD=FAULTY_OPENCL, **settings)

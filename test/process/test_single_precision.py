@@ -1,7 +1,4 @@
-"""The best single-precision kernel must be as accurate as the portable one, which is plain FP32 fma.
-
-They differ only on a Hopper GPU. Elsewhere the error bound and the exact cases still hold them to account.
-"""
+"""Single-precision products. The split kernel must be as accurate as the portable one, which is plain FP32 fma."""
 
 import numpy as np
 import pytest
@@ -20,16 +17,22 @@ with np.errstate(all="ignore"):
 
 @pytest.fixture
 def multiply(python, tmp_path):
-    def products(pairs, kernel="auto"):
+    def products(pairs, kernel):
         paths = {name: str(tmp_path / f"{name}.npz") for name in ("given", "results")}
         np.savez(paths["given"], *[matrix for pair in pairs for matrix in pair])
         result = python(PRODUCTS.format(**paths), BLASTOFF_KERNEL=kernel, POCL_MAX_WORK_GROUP_SIZE=1)
         assert (result.routes, result.warnings) == (["gpu"] * len(pairs), [])
-        if kernel == "auto" and any(name in result.calls[0]["device"] for name in ["H100", "H200"]):
-            assert {call["kernel"] for call in result.calls} == {"bf16-split"}
+        assert {call["kernel"] for call in result.calls} == {"bf16-split" if kernel == "auto" else kernel}
         return list(np.load(paths["results"]).values())
 
     return products
+
+
+@pytest.fixture(params=["portable", "auto"], ids=["portable", "split"])
+def kernel(request):
+    if request.param == "auto":
+        request.getfixturevalue("hopper")
+    return request.param
 
 
 def operands(depth):
@@ -72,21 +75,39 @@ def errors(result, a, b):
     return np.abs(result - a @ b) / (ROUNDING * (np.abs(a) @ np.abs(b)) + LEAST_SUBNORMAL)
 
 
-def test_errors_are_no_larger_than_those_of_fma(multiply):
-    cases = {(name, depth): pair for depth in (40, 128, 300, 5000) for name, pair in operands(depth).items()}
+def cases_of_each_depth():
+    return {(name, depth): pair for depth in (40, 128, 300, 5000) for name, pair in operands(depth).items()}
+
+
+def test_errors_are_within_the_bound(multiply, kernel):
+    cases = cases_of_each_depth()
+    for ((name, depth), pair), result in zip(cases.items(), multiply(cases.values(), kernel), strict=True):
+        assert errors(result, *pair).max() <= depth, name
+
+
+def test_a_very_deep_product_is_summed_in_slices(multiply, kernel):
+    a = np.float32(1 + np.random.default_rng(0).random((6, 400_000)) / 100)
+    a[0] = 0.1
+    [result] = multiply([(a, a.T.copy())], kernel)
+    # A single running sum is out by over 10,000 roundings.
+    assert errors(result, a, a.T).max() < 1000
+
+
+@pytest.mark.usefixtures("hopper")
+def test_errors_of_the_split_are_no_larger_than_those_of_fma(multiply):
+    cases = cases_of_each_depth()
     pairs = list(cases.values())
     worse = {}
-    for (name, depth), pair, best, fma in zip(
-        cases, pairs, multiply(pairs), multiply(pairs, "portable"), strict=True
+    for (name, depth), pair, split, fma in zip(
+        cases, pairs, multiply(pairs, "auto"), multiply(pairs, "portable"), strict=True
     ):
-        ours, theirs = errors(best, *pair), errors(fma, *pair)
-        assert ours.max() <= depth, name
+        ours, theirs = errors(split, *pair), errors(fma, *pair)
         if ours.max() > theirs.max() or np.linalg.norm(ours) > np.linalg.norm(theirs):
             worse[name, depth] = (ours.max(), theirs.max(), np.linalg.norm(ours) / np.linalg.norm(theirs))
     assert worse == {}
 
 
-def test_products_that_fp32_can_hold_are_exact(multiply):
+def test_products_that_fp32_can_hold_are_exact(multiply, kernel):
     random = np.random.default_rng(0)
     dense = np.float32(random.standard_normal((300, 300)))
     permutation = np.eye(300, dtype=np.float32)[random.permutation(300)]
@@ -97,16 +118,16 @@ def test_products_that_fp32_can_hold_are_exact(multiply):
     )
     alternating = np.float32(np.outer(np.resize([1, -1], 256), random.choice([1, 2], SIDE)))
     pairs = [(dense, permutation), (permutation, dense), integers, (wide, alternating), (alternating.T, wide.T)]
-    for (a, b), result in zip(pairs, multiply(pairs), strict=True):
+    for (a, b), result in zip(pairs, multiply(pairs, kernel), strict=True):
         np.testing.assert_array_equal(result, np.float64(a) @ np.float64(b))
 
 
-def test_infinities_and_nan_reach_only_their_own_rows_and_columns(multiply):
+def test_infinities_and_nan_reach_only_their_own_rows_and_columns(multiply, kernel):
     a, b = operands(1000)["one sign"]
     a[3, 500], a[4, 40], a[5, 999], b[700, 7], b[500, 9] = np.inf, -np.inf, np.nan, np.inf, 0
     a[6, 200:264], b[200:264] = np.finfo(np.float32).max, 0.5  # Their sum overflows.
     a[8, 300], b[300] = np.finfo(np.float32).max, 0.25  # Rounding that to BF16 would.
-    [result] = multiply([(a, b)])
+    [result] = multiply([(a, b)], kernel)
     with np.errstate(all="ignore"):
         expected = np.float32((np.float64(a)[:, :, None] * b).sum(1))
     np.testing.assert_allclose(result, expected, rtol=1e-5)

@@ -59,15 +59,14 @@ def test_start_up_can_be_ignored(python, slow_cpu):
 
 
 def test_bits_depend_neither_on_other_threads_nor_on_the_log(python, slow_cpu):
-    def digests(threads, **settings):
-        script = PRODUCTS.format(threads=threads, count=28)
-        return json.loads(
-            python(script, **slow_cpu, **settings, OPENBLAS_NUM_THREADS=1).stdout.split("\n")[0].replace("'", '"')
-        )
+    def digests_and_offloads(threads, **settings):
+        result = python(PRODUCTS.format(threads=threads, count=28), **slow_cpu, **settings, OPENBLAS_NUM_THREADS=1)
+        return json.loads(result.stdout.split("\n")[0].replace("'", '"')), result.routes.count("gpu")
 
-    [alone] = digests(1)
-    assert alone[0] != alone[-1], "the routes must round differently for this to show anything"
-    assert digests(6, BLASTOFF_LOG=None) == [alone] * 6
+    digests, offloads = digests_and_offloads(1)
+    assert 0 < offloads < 28
+    assert digests_and_offloads(6) == (digests * 6, offloads * 6)
+    assert digests_and_offloads(6, BLASTOFF_LOG=None) == (digests * 6, 0)
 
 
 @pytest.mark.parametrize("ending", ["", "import os; child = os.fork(); a @ a; child and os.wait()"])

@@ -4,11 +4,11 @@ import pytest
 from conftest import FAULTY_PRELOAD, HOST
 from reference_runs import (
     CAPS,
-    EXHAUSTIVE,
     FINISHED_BY_CPU,
     ON_DEVICE,
     SMALL_TILES,
     and_every_point,
+    exhaustive,
     first_reasons,
     run_reference,
     sweep,
@@ -85,8 +85,9 @@ def test_non_finite_inputs_go_to_the_cpu_and_retire_nothing(run):
     assert set(result.reasons) - {FINISHED_BY_CPU} == {ON_DEVICE, UNCHECKABLE}
 
 
-def test_rounding_underflow_and_overflow_are_not_mistaken_for_faults(run):
-    result = run_reference(run, "extremes.py", 100 if EXHAUSTIVE else 3, **VERIFY)
+@pytest.mark.parametrize("rounds", [3, exhaustive(100)])
+def test_rounding_underflow_and_overflow_are_not_mistaken_for_faults(run, rounds):
+    result = run_reference(run, "extremes.py", rounds, **VERIFY)
     assert result.warnings == []
     assert set(result.reasons) == {ON_DEVICE, UNCHECKABLE}
 

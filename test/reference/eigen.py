@@ -68,15 +68,19 @@ def syev(case):
     problem.assert_is_solved(got.w, got.a)
 
 
+def syevd_arguments(case, jobz, uplo, a):
+    n, has_vectors = len(a.values), jobz.letter in "Vv"
+    if case.is_complex:
+        lengths = (2 * n + n * n, 1 + 5 * n + 2 * n * n, 3 + 5 * n) if has_vectors else (n + 1, n, 1)
+    else:
+        lengths = (1 + 6 * n + 2 * n * n, None, 3 + 5 * n) if has_vectors else (2 * n + 1, None, 1)
+    arguments = {"jobz": jobz, "uplo": uplo, "n": n, "a": a, "w": output(n, case.real)}
+    return arguments | workspaces(case, *(lengths if n > 1 else (1, 1, 1)))
+
+
 def syevd(case):
     problem = Problem(case, vectors_overwrite_a=True)
-    (jobz, uplo), n = spelled_flags(case), problem.n
-    if case.is_complex:
-        lengths = (2 * n + n * n, 1 + 5 * n + 2 * n * n, 3 + 5 * n) if problem.has_vectors else (n + 1, n, 1)
-    else:
-        lengths = (1 + 6 * n + 2 * n * n, None, 3 + 5 * n) if problem.has_vectors else (2 * n + 1, None, 1)
-    arguments = {"jobz": jobz, "uplo": uplo, "n": n, "a": problem.operand, "w": output(n, case.real)}
-    got = check(case, "syevd", arguments | workspaces(case, *(lengths if n > 1 else (1, 1, 1))))
+    got = check(case, "syevd", syevd_arguments(case, *spelled_flags(case), problem.operand))
     problem.assert_is_solved(got.w, got.a)
 
 
@@ -118,22 +122,26 @@ def assert_supports(case, z, isuppz):
     assert not z[(rows < first) | (rows > last)].any(), f"Z is not zero outside isuppz: {case.description}"
 
 
-def syevr(case):
-    problem = Problem(case, vectors_overwrite_a=False)
-    (jobz, which, uplo), n = spelled_flags(case), problem.n
-    wanted, bounds = selection(case, problem)
-    count = wanted.stop - wanted.start
+def syevr_arguments(case, jobz, which, uplo, a, bounds, count):
     # No more room than the results need. Reference LAPACK writes a vector for order 1 even if it is not wanted.
-    columns = max(count, 1)
-    arguments = {"jobz": jobz, "range": which, "uplo": uplo, "n": n, "a": problem.operand, **bounds}
+    n, columns = len(a.values), max(count, 1)
+    arguments = {"jobz": jobz, "range": which, "uplo": uplo, "n": n, "a": a, **bounds}
     arguments |= {
         "abstol": case.pick(case.real(0), np.finfo(case.dtype).tiny),
         "m": output(1, int),
         "w": output(n, case.real),
-        "z": matrix_output(case, n, columns) if problem.has_vectors else unreferenced(case),
+        "z": matrix_output(case, n, columns) if jobz.letter in "Vv" else unreferenced(case),
         "isuppz": output(2 * columns, int),
     }
-    got = check(case, "syevr", arguments | workspaces(case, (2 if case.is_complex else 26) * n, 24 * n, 10 * n))
+    return arguments | workspaces(case, (2 if case.is_complex else 26) * n, 24 * n, 10 * n)
+
+
+def syevr(case):
+    problem = Problem(case, vectors_overwrite_a=False)
+    flags, n = spelled_flags(case), problem.n
+    wanted, bounds = selection(case, problem)
+    count = wanted.stop - wanted.start
+    got = check(case, "syevr", syevr_arguments(case, *flags, problem.operand, bounds, count))
     assert got.m == count, f"M is {got.m}, not {count}: {case.description}"
     problem.assert_is_solved(got.w[:count], got.z[:, :count], wanted)
     # Reference LAPACK gives the supports of the tridiagonal matrix's vectors instead.

@@ -51,13 +51,18 @@ def query(case, library, spelling, routine, arguments):
     return {name: int(placed[name].values[0].real) for name in names}
 
 
+def reference_results(case, routine, arguments):
+    lengths = query(case, REFERENCE, Spelling(fortran=True), routine, arguments)
+    lengths = {name: max(length, arguments[name].least) for name, length in lengths.items()}
+    return on_reference(case, routine, **with_workspaces(arguments, lengths))
+
+
 def reference_values(case, routine, arguments_for, flags, a):
     """Reference LAPACK's arrays, in double precision and in units of unit_of(case), where it is most accurate."""
-    a, spelling = in_units(case, a), Spelling(fortran=True)
     double = Case(0, "z" if case.is_complex else "d", case.sizes, False, "none")
-    arguments = arguments_for(double, *flags, Operand(a, written=True))
-    arguments = with_workspaces(arguments, query(double, REFERENCE, spelling, routine, arguments))
-    got = on_reference(double, routine, **arguments)
+    got = reference_results(
+        double, routine, arguments_for(double, *flags, Operand(in_units(case, a), written=True))
+    )
     assert got.info == 0
     return got
 

@@ -91,11 +91,22 @@ def gesdd_workspaces(case, job, short, long):
     return {"work": Queried(work, case.dtype), "iwork": iwork}
 
 
+def gesdd_jobs(job, m, n):
+    """As gesvd would be asked."""
+    return job * 2 if job != "O" else "OS" if m >= n else "SO"
+
+
+def gesdd_arguments(case, jobz, a):
+    job, shape = jobz.letter.upper(), a.values.shape
+    return (
+        {"jobz": jobz} | operands(case, *gesdd_jobs(job, *shape), a) | gesdd_workspaces(case, job, *sorted(shape))
+    )
+
+
 def gesdd(case):
-    (m, n), job, [jobz] = case.sizes[:2], case.flags, spelled_flags(case)
-    a, jobs = rectangular(case, m, n), job * 2 if job != "O" else "OS" if m >= n else "SO"
-    arguments = {"jobz": jobz} | operands(case, *jobs, Operand(a, written=True))
-    assert_is_svd(case, a, *jobs, check(case, "gesdd", arguments | gesdd_workspaces(case, job, *sorted([m, n]))))
+    a = rectangular(case, *case.sizes[:2])
+    got = check(case, "gesdd", gesdd_arguments(case, *spelled_flags(case), Operand(a, written=True)))
+    assert_is_svd(case, a, *gesdd_jobs(case.flags, *a.shape), got)
 
 
 FAMILIES = {family.__name__: family for family in [gesdd, gesvd]}
