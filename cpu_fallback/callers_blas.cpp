@@ -73,7 +73,9 @@ CpuFunction find_for_hidden_caller(Symbol symbol, const char* name, const Lookup
   add_importers(candidates, name, [](const LoadedObject&) { return true; });
   // A built-in routine is safer than one from a library that the caller may know nothing of.
   if (candidates.empty() && !is_built_in(symbol.routine)) {
-    for_each_loaded_definition(name, [&](void* address, const LoadedObject&) { candidates.add(address); });
+    for_each_loaded_definition(name, [&](void* address, const LoadedObject& library) {
+      if (!was_brought_by_us(library)) candidates.add(address);
+    });
   }
   if (visible == nullptr) return candidates.chosen();
   CpuFunction function = with_probed_width(visible, symbol.spelling);

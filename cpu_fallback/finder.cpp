@@ -2,12 +2,18 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
+
 #include "cpu_fallback/integer_width.h"
 #include "cpu_fallback/libc_dlsym.h"
-#include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
 namespace {
+
+// An address in each BLAS that we loaded and the program had not: the chosen library and OpenBLAS in its widths.
+constexpr std::size_t kMostBrought = 4;
+constinit std::array<std::atomic<const void*>, kMostBrought> brought_libraries{};
+constinit std::atomic<std::size_t> brought_count{0};
 
 CpuFunction adopt(void* address, Spelling spelling) { return kept_loaded(with_probed_width(address, spelling)); }
 
@@ -45,7 +51,18 @@ bool is_in_a_whole_blas(const void* function, Symbol symbol) {
 // Otherwise deep binding is avoided, because it bypasses the program's error handler and allocator.
 void* open_blas(const char* file, Symbol symbol, bool wide_caller) {
   const bool names_clash = wide_caller && !symbol.spelling.has_suffix();
-  return dlopen(file, RTLD_LAZY | RTLD_LOCAL | (names_clash ? RTLD_DEEPBIND : 0));
+  const std::size_t first_new = loaded_object_count();
+  void* library = dlopen(file, RTLD_LAZY | RTLD_LOCAL | (names_clash ? RTLD_DEEPBIND : 0));
+  link_map* map = nullptr;
+  if (library == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) return library;
+  const auto object = loaded_object_containing(map->l_ld);
+  if (object && object->position >= first_new) brought_libraries[brought_count++ % kMostBrought] = map->l_ld;
+  return library;
+}
+
+bool was_brought_by_us(const LoadedObject& library) {
+  return std::ranges::any_of(brought_libraries,
+                             [&](const void* inside) { return library.addresses.contains(inside); });
 }
 
 CpuFunction find_in_library(void* library, Symbol symbol, bool wide_caller) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/engine_api.h"
+#include "cpu_fallback/loaded_objects.h"
 
 namespace blastoff {
 
@@ -17,6 +18,9 @@ bool is_in_a_whole_blas(const void* function, Symbol symbol);
 
 // Like dlopen, for a BLAS that is to serve this caller.
 void* open_blas(const char* file, Symbol symbol, bool wide_caller);
+
+// Whether `open_blas` loaded the library, so that no caller can have meant it.
+bool was_brought_by_us(const LoadedObject& library);
 
 // The routine in a dlopen handle, under any affixes. Its integers have a known width. They are never wider than the
 // caller's, and narrower only for a BLAS routine in a library that has nothing else.

@@ -110,7 +110,10 @@ void LapackRun::require_finite_columns(Index end) const {
 }
 
 void LapackRun::upload_factors() {
-  if (kernels_.qr != nullptr) device_.uploader.push(task_.tau, tau_);
+  if (kernels_.qr != nullptr) {
+    if (std::isinf(largest_size(task_.tau))) throw BetterOnCpu(kNotFinite);
+    device_.uploader.push(task_.tau, tau_);
+  }
   if (kernels_.lu != nullptr) {
     device_.uploader.push(words_at(tau_.origin, task_.order), [this](const Block& block, const HostMatrix& staged) {
       for (Index i = 0; i < block.rows.size; ++i)

@@ -129,7 +129,7 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
             "only overdetermined systems without a transpose are offloaded",
         ),
     ],
-    ids=["singular", "NaN", "scaling", "not least squares"],
+    ids=["singular", "NaN", "NaN in blocks", "scaling", "not least squares"],
 )
 @SOME_PRECISIONS
 def test_what_the_cpu_must_do(check, routines, hazards, reason, precisions):
