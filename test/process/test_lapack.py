@@ -121,7 +121,7 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
     [
         ([*INVERSES, "trtrs"], ["singular"], "the matrix is singular"),
         (["potrf", "posv"], ["NaN"], "a pivot is NaN"),
-        ([*INVERSES, "geqrf", "orgqr", "ormqr"], ["NaN"], "the input has NaN or infinity"),
+        ([*INVERSES, "orgqr", "ormqr"], ["NaN"], "the input has NaN or infinity"),
         (["gels"], ["huge", "subnormal", "zero", "huge B"], "the input needs scaling"),
         (
             ["gels"],
@@ -158,6 +158,22 @@ def test_a_nan_pivot_in_a_later_panel_is_left_to_the_cpu_too(run):
 @SOME_PRECISIONS
 def test_every_routine_is_forwarded_intact(check, shape, settings, reason, precisions):
     check([shape], reason=reason, precisions=precisions, **settings)
+
+
+def test_a_qr_with_nan_is_left_to_the_cpu_from_that_panel_on(run):
+    options = [
+        "--routines",
+        "geqrf",
+        "--hazards",
+        "NaN",
+        "--shapes",
+        *SOME_SHAPES,
+        "33x33x2",
+        "--spellings",
+        "plain",
+    ]
+    result = run_reference(run, "lapack_main.py", *options, **WITH_LAPACK, **ONE_WORK_ITEM)
+    assert set(result.reasons) - {FINISHED_BY_CPU} == {"the input has NaN or infinity"}
 
 
 def test_least_squares_with_nan_returns(run):
