@@ -26,16 +26,9 @@ include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 
 # A folder may use only the folders above it.
-add_subdirectory(core)
-add_subdirectory(policy)
-add_subdirectory(cpu_fallback)
-add_subdirectory(device)
-add_subdirectory(gpu_kernels)
-add_subdirectory(algorithms)
-add_subdirectory(calibration)
-add_subdirectory(dispatcher)
-add_subdirectory(interpose)
-add_subdirectory(cli)
+foreach(folder core host policy cpu_fallback device gpu_kernels steps routines log offload prepare dispatcher interpose cli)
+  add_subdirectory(${folder})
+endforeach()
 
 # The build folder is laid out as it installs.
 file(GLOB_RECURSE configs RELATIVE ${PROJECT_SOURCE_DIR}/configs CONFIGURE_DEPENDS configs/*)

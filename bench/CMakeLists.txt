@@ -5,5 +5,5 @@ add_executable(small_calls small_calls.cpp)
 target_link_libraries(small_calls PRIVATE benchmark::benchmark_main ${OPENBLAS_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_executable(resident resident.cpp)
-target_link_libraries(resident PRIVATE calibration)
+target_link_libraries(resident PRIVATE prepare)
 embed_text(resident peak.cl)

@@ -6,8 +6,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "calibration/kernel_rate.h"
 #include "gpu_kernels/kernel_library.h"
+#include "prepare/kernel_rate.h"
 
 namespace blastoff {
 namespace {

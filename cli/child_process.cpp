@@ -10,9 +10,9 @@
 
 #include "cli/terminal.h"
 #include "cli/workbench.h"
-#include "core/asan_options.h"
-#include "dispatcher/host_guards.h"
-#include "dispatcher/totals_file.h"
+#include "host/asan_options.h"
+#include "host/host_guards.h"
+#include "log/totals_file.h"
 
 namespace blastoff {
 namespace {

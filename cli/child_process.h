@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dispatcher/summary.h"
+#include "log/summary.h"
 
 namespace blastoff {
 

@@ -4,13 +4,13 @@
 #include <filesystem>
 #include <set>
 
-#include "calibration/profile_store.h"
 #include "cli/child_process.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/workbench.h"
-#include "policy/cpu_share.h"
-#include "policy/text.h"
+#include "core/text.h"
+#include "host/cpu_share.h"
+#include "prepare/profile_store.h"
 
 namespace blastoff {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <sstream>
 
-#include "calibration/profile_store.h"
+#include "core/text.h"
 #include "policy/routine_names.h"
-#include "policy/text.h"
+#include "prepare/profile_store.h"
 
 namespace blastoff {
 namespace {

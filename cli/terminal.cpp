@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
 
-#include "policy/text.h"
+#include "core/text.h"
 
 namespace blastoff {
 

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "calibration/kernel_search.h"
-#include "calibration/profile_store.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/workbench.h"
+#include "prepare/kernel_search.h"
+#include "prepare/profile_store.h"
 
 namespace blastoff {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dispatcher/models.h"
+#include "prepare/models.h"
 
 namespace blastoff {
 

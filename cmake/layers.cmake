@@ -1,9 +1,14 @@
-# add_layer(NAME SOURCES files... USES targets...) makes a static library of the current folder.
+# add_layer(NAME [SOURCES files...] [EXCEPT files...] USES targets...) makes a static library of the current folder: by
+# default of every .cpp file in it and below it.
 #
 # The source root is on no include path. Each layer gets a directory that holds only a link to its own folder, so
 # `#include "device/device.h"` compiles only in a target that links that layer.
 function(add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;EXCEPT;USES")
+  if(NOT layer_SOURCES)
+    file(GLOB_RECURSE layer_SOURCES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+    list(REMOVE_ITEM layer_SOURCES ${layer_EXCEPT})
+  endif()
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   set(include_root ${PROJECT_BINARY_DIR}/layers/${folder})
   file(MAKE_DIRECTORY ${include_root})

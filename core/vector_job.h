@@ -6,7 +6,7 @@
 
 namespace blastoff {
 
-// gpu_kernels/vectors.cl says what each does with its arguments.
+// gpu_kernels/vector/vectors.cl says what each does with its arguments.
 enum class VectorKernel { map, reduce, multiply_vector, solve_vector, update_rank, copy_matrix, image_to_columns };
 
 struct VectorArray {

@@ -1,7 +1,4 @@
-add_layer(cpu_fallback
-  SOURCES built_in.cpp callers_blas.cpp cpu_level3.cpp cpu_routine.cpp dynamic_section.cpp finder.cpp imports.cpp
-    integer_width.cpp loaded_objects.cpp lookup_scope.cpp
-  USES core ${CMAKE_DL_LIBS})
+add_layer(cpu_fallback EXCEPT lapack_finisher.cpp USES shim_host)
 use_libc_only(cpu_fallback)
 
-add_layer(cpu_lapack SOURCES lapack_finisher.cpp USES cpu_fallback jobs)
+add_layer(cpu_lapack SOURCES lapack_finisher.cpp USES cpu_fallback engine_core)

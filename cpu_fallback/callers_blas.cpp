@@ -4,8 +4,8 @@
 
 #include "cpu_fallback/built_in.h"
 #include "cpu_fallback/finder.h"
-#include "cpu_fallback/imports.h"
 #include "cpu_fallback/integer_width.h"
+#include "host/loader/imports.h"
 
 namespace blastoff {
 namespace {

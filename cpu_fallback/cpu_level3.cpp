@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/decompose.h"
-#include "core/host_copy.h"
+#include "host/host_copy.h"
 
 namespace blastoff {
 namespace {

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "cpu_fallback/integer_width.h"
-#include "cpu_fallback/libc_dlsym.h"
+#include "host/loader/libc_dlsym.h"
 
 namespace blastoff {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/engine_api.h"
-#include "cpu_fallback/loaded_objects.h"
+#include "host/loader/loaded_objects.h"
 
 namespace blastoff {
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "cpu_fallback/loaded_objects.h"
+#include "host/loader/loaded_objects.h"
 
 namespace blastoff {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "core/host_copy.h"
 #include "cpu_fallback/cpu_level3.h"
 #include "cpu_fallback/cpu_routine.h"
 #include "cpu_fallback/finder.h"
+#include "host/host_copy.h"
 
 namespace blastoff {
 namespace {

@@ -1,6 +1,6 @@
 #include "device/device.h"
 
-#include "policy/cpu_share.h"
+#include "host/cpu_share.h"
 
 namespace blastoff {
 namespace {

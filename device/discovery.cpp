@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "device/environment_guard.h"
-#include "policy/text.h"
+#include "core/text.h"
+#include "host/environment_guard.h"
 
 namespace blastoff {
 namespace {

@@ -1,7 +1,7 @@
 #include "device/downloader.h"
 
-#include "core/host_copy.h"
-#include "device/fresh_pages.h"
+#include "host/fresh_pages.h"
+#include "host/host_copy.h"
 
 namespace blastoff {
 

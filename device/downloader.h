@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/serial_thread.h"
 #include "device/staging_ring.h"
+#include "host/serial_thread.h"
 
 namespace blastoff {
 

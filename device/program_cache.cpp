@@ -1,8 +1,8 @@
 // A cache file holds the binary's hash on one line and then the binary, because drivers crash on a damaged one.
 #include "device/program_cache.h"
 
-#include "device/cache.h"
 #include "device/ptx_target.h"
+#include "host/cache.h"
 
 namespace blastoff {
 namespace {

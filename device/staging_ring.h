@@ -3,7 +3,7 @@
 #include <array>
 
 #include "device/commands.h"
-#include "device/copy_pool.h"
+#include "host/copy_pool.h"
 
 namespace blastoff {
 

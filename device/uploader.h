@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/host_copy.h"
 #include "device/staging_ring.h"
+#include "host/host_copy.h"
 
 namespace blastoff {
 

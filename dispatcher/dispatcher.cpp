@@ -3,8 +3,8 @@
 #include "core/split.h"
 #include "cpu_fallback/cpu_level3.h"
 #include "cpu_fallback/lapack_finisher.h"
-#include "dispatcher/exceptions.h"
-#include "dispatcher/inside_engine.h"
+#include "host/exceptions.h"
+#include "prepare/inside_engine.h"
 
 namespace blastoff {
 namespace {

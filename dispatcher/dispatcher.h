@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dispatcher/log.h"
 #include "dispatcher/router.h"
+#include "log/log.h"
 
 namespace blastoff {
 

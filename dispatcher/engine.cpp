@@ -3,11 +3,11 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "core/spare_memory.h"
 #include "dispatcher/dispatcher.h"
-#include "dispatcher/exceptions.h"
-#include "dispatcher/host_guards.h"
-#include "dispatcher/spare_allocator.h"
+#include "host/exceptions.h"
+#include "host/host_guards.h"
+#include "host/spare_allocator.h"
+#include "host/spare_memory.h"
 
 namespace blastoff {
 namespace {

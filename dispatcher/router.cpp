@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include "calibration/profile_store.h"
-#include "device/cache.h"
-#include "dispatcher/host_guards.h"
+#include "host/cache.h"
+#include "host/host_guards.h"
+#include "prepare/profile_store.h"
 
 namespace blastoff {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dispatcher/models.h"
 #include "policy/start_up.h"
+#include "prepare/models.h"
 
 namespace blastoff {
 

@@ -4,11 +4,11 @@
 #include <map>
 #include <optional>
 
-#include "gpu_kernels/gemm_kernels.h"
-#include "gpu_kernels/panel_kernels.h"
-#include "gpu_kernels/reduction_kernels.h"
-#include "gpu_kernels/triangle_kernel.h"
-#include "gpu_kernels/vector_kernels.h"
+#include "gpu_kernels/gemm/gemm_kernels.h"
+#include "gpu_kernels/panel/panel_kernels.h"
+#include "gpu_kernels/panel/reduction_kernels.h"
+#include "gpu_kernels/triangular/triangle_kernel.h"
+#include "gpu_kernels/vector/vector_kernels.h"
 
 namespace blastoff {
 

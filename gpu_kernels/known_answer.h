@@ -1,10 +1,10 @@
 // Each of these throws unless the kernels get a small problem right.
 #pragma once
 
-#include "gpu_kernels/gemm_kernels.h"
-#include "gpu_kernels/panel_kernels.h"
-#include "gpu_kernels/reduction_kernels.h"
-#include "gpu_kernels/triangle_kernel.h"
+#include "gpu_kernels/gemm/gemm_kernels.h"
+#include "gpu_kernels/panel/panel_kernels.h"
+#include "gpu_kernels/panel/reduction_kernels.h"
+#include "gpu_kernels/triangular/triangle_kernel.h"
 
 namespace blastoff {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "core/engine_api.h"
-#include "cpu_fallback/loaded_objects.h"
+#include "host/loader/loaded_objects.h"
 
 namespace blastoff {
 

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "cpu_fallback/finder.h"
-#include "cpu_fallback/libc_dlsym.h"
-#include "cpu_fallback/loaded_objects.h"
+#include "host/loader/libc_dlsym.h"
+#include "host/loader/loaded_objects.h"
 #include "interpose/stand_ins.h"
 
 namespace blastoff {

@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "core/fork_gate.h"
+#include "host/fork_gate.h"
 #include "interpose/process_exit.h"
 #include "interpose/surroundings.h"
 

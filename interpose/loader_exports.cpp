@@ -1,12 +1,12 @@
-// The shim's dlopen and dlclose. They pass every call on unchanged, and only give cpu_fallback/imports.h its turn
+// The shim's dlopen and dlclose. They pass every call on unchanged, and only give host/loader/imports.h its turn
 // before a scope changes.
 
 #include <dlfcn.h>
 
 #include <cerrno>
 
-#include "cpu_fallback/imports.h"
-#include "cpu_fallback/libc_dlsym.h"
+#include "host/loader/imports.h"
+#include "host/loader/libc_dlsym.h"
 
 namespace blastoff {
 namespace {

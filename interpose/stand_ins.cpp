@@ -5,7 +5,7 @@
 #include <cstdarg>
 #include <utility>
 
-#include "cpu_fallback/loaded_objects.h"
+#include "host/loader/loaded_objects.h"
 #include "interpose/stand_in_api.h"
 
 namespace blastoff {

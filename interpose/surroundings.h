@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/policy_path.h"
+#include "host/policy_path.h"
 
 namespace blastoff {
 

@@ -7,8 +7,8 @@
 
 #include <filesystem>
 
+#include "core/text.h"
 #include "policy/routine_names.h"
-#include "policy/text.h"
 
 namespace blastoff {
 namespace {

@@ -7,11 +7,11 @@
 #include <set>
 
 #include "core/job.h"
-#include "core/policy_path.h"
-#include "core/spare_memory.h"
-#include "policy/files.h"
+#include "core/text.h"
+#include "host/files.h"
+#include "host/policy_path.h"
+#include "host/spare_memory.h"
 #include "policy/routine_names.h"
-#include "policy/text.h"
 
 namespace blastoff {
 namespace {

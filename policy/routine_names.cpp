@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "core/text.h"
 #include "policy/setting_table.h"
-#include "policy/text.h"
 
 namespace blastoff {
 namespace {

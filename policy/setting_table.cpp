@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "policy/text.h"
+#include "core/text.h"
 
 namespace blastoff {
 namespace {

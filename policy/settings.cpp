@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <memory>
 
-#include "core/policy_path.h"
-#include "policy/files.h"
-#include "policy/launcher_process.h"
+#include "core/text.h"
+#include "host/files.h"
+#include "host/launcher_process.h"
+#include "host/policy_path.h"
 #include "policy/policy_file.h"
 #include "policy/routine_names.h"
-#include "policy/text.h"
 
 namespace blastoff {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "policy/launcher.h"
+#include "host/launcher.h"
 #include "policy/rules.h"
 
 namespace blastoff {

@@ -8,7 +8,7 @@
 #include <map>
 #include <vector>
 
-#include "dispatcher/summary.h"
+#include "log/summary.h"
 #include "report/ranks.h"
 
 namespace blastoff {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <set>
 
-#include "policy/text.h"
+#include "core/text.h"
 #include "report/json_log.h"
 #include "report/line_reader.h"
 #include "report/text_log.h"

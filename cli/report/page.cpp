@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "policy/text.h"
+#include "core/text.h"
 #include "report/plot.h"
 #include "report/units.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dispatcher/summary.h"
+#include "log/summary.h"
 #include "report/record.h"
 
 namespace blastoff {

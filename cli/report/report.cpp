@@ -6,7 +6,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "policy/text.h"
+#include "core/text.h"
 #include "report/log_reader.h"
 #include "report/page.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "policy/text.h"
+#include "core/text.h"
 
 namespace blastoff {
 namespace {

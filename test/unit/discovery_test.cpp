@@ -2,7 +2,7 @@
 
 #include "device/device.h"
 #include "device/ptx_target.h"
-#include "gpu_kernels/variants.h"
+#include "gpu_kernels/gemm/variants.h"
 
 namespace blastoff {
 namespace {

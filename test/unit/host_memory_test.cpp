@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "core/host_copy.h"
-#include "device/fresh_pages.h"
+#include "host/fresh_pages.h"
+#include "host/host_copy.h"
 
 namespace blastoff {
 namespace {

@@ -1,10 +1,10 @@
-#include "policy/launcher.h"
+#include "host/launcher.h"
 
 #include <gmock/gmock.h>
 
 #include <map>
 
-#include "policy/cpu_share.h"
+#include "host/cpu_share.h"
 
 namespace blastoff {
 namespace {

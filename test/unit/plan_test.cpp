@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "algorithms/update_plan.h"
+#include "routines/level3/update_plan.h"
 
 namespace blastoff {
 namespace {

@@ -1,0 +1,78 @@
+#include "gpu_kernels/vector/vector_kernels.h"
+
+#include <bit>
+#include <cmath>
+
+namespace blastoff {
+namespace {
+
+constexpr std::string_view kArguments =
+#include "vector_arguments.h.inc"
+    ;
+constexpr std::string_view kVectors =
+#include "vectors.cl.inc"
+    ;
+
+// In the order of VectorKernel.
+constexpr std::array kNames{"map",         "reduce",      "multiply_vector", "solve_vector",
+                            "update_rank", "copy_matrix", "image_to_columns"};
+
+// Work-items loop over the rest. The number is fixed so that sums are the same on every run.
+constexpr Index kMostWorkItems = 32768;
+
+}  // namespace
+
+VectorKernels::VectorKernels(const Device& device, Precision precision, const std::string& cache_dir)
+    : sums_in_double_(device.info.ieee_double) {
+  ProgramText text = element_program(device.info, precision, {kArguments, kVectors});
+  text.options += sums_in_double_ ? " -DSUM=double" : " -DSUM=float";
+  threads_ = text.threads;
+  const cl::Program program = build_program(device, text, cache_dir);
+  for (const char* name : kNames) kernels_.emplace_back(program, name);
+}
+
+Index VectorKernels::groups_for(const VectorJob& job) const {
+  if (job.kernel == VectorKernel::solve_vector) return 1;
+  const bool by_element = job.kernel == VectorKernel::update_rank || job.kernel == VectorKernel::copy_matrix;
+  return divide_up(std::min(kMostWorkItems, job.arguments.rows * (by_element ? job.arguments.cols : 1)), threads_);
+}
+
+cl::Event VectorKernels::run(const Stream& stream, const VectorJob& job,
+                             const std::vector<DeviceAddress>& buffers) {
+  const auto launch_with = [&]<class Pair>(Pair) {
+    const auto& [alpha, beta, gamma, delta] = job.scalars;
+    return launch(kernels_[static_cast<std::size_t>(job.kernel)], stream, {threads_, groups_for(job)},
+                  buffers[0].buffer, buffers[1].buffer, buffers[2].buffer, job.arguments, Pair(alpha), Pair(beta),
+                  Pair(gamma), Pair(delta), buffers[3].buffer);
+  };
+  return is_double(job.precision) ? launch_with(std::complex<double>{}) : launch_with(std::complex<float>{});
+}
+
+long double VectorKernels::sum_in(const Partial& partial, int position) const {
+  const cl_ulong bits = partial[position];
+  return sums_in_double_ ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<cl_uint>(bits));
+}
+
+Returned VectorKernels::combine(const VectorJob& job, std::span<const Partial> partials) const {
+  if (job.arguments.extreme != 0) {
+    const auto rank = [&](const Partial& partial) { return std::pair(-sum_in(partial, 0), partial[3]); };
+    return {.index = static_cast<Index>(std::ranges::min(partials, {}, rank)[3])};
+  }
+  std::array<long double, 3> sums{job.initial_sum};
+  for (const Partial& partial : partials) {
+    for (int i = 0; i < 3; ++i) sums[i] += sum_in(partial, i);
+  }
+  if (job.arguments.squares != 0) {
+    // A long double has the range to undo the scaling.
+    const auto unscaled = [](long double sum, Scalar factor) { return sum / factor.real() / factor.real(); };
+    sums[0] = std::sqrt(unscaled(sums[0], job.scalars[2]) + sums[1] + unscaled(sums[2], job.scalars[3]));
+  }
+  const Scalar total(static_cast<double>(sums[0]), static_cast<double>(sums[1]));
+  if (job.complex_result != nullptr) {
+    with_element_type(job.precision,
+                      [&]<class T>(T) { *reinterpret_cast<T*>(job.complex_result) = scalar_as<T>(total); });
+  }
+  return {.real = total.real()};
+}
+
+}  // namespace blastoff

@@ -1,0 +1,109 @@
+#include "host/copy_pool.h"
+
+#include <pthread.h>
+
+#include <chrono>
+
+namespace blastoff {
+namespace {
+
+constexpr Index kPieceBytes = Index{128} << 10;
+// Memory bandwidth is used up by then.
+constexpr int kMaxWorkers = 16;
+// Waking a thread takes longer than copying a piece, so a worker outwaits the gaps within a call before it sleeps.
+constexpr std::chrono::microseconds kPatience{300};
+
+constexpr int kDrivers = 2;  // Of the uploads and of the downloads.
+
+int worker_count(int cpus) { return std::clamp(cpus - kDrivers, 1, kMaxWorkers); }
+
+}  // namespace
+
+CopyPool::CopyPool(int cpus) : spreader_(static_cast<std::size_t>(kDrivers + worker_count(cpus))) {
+  try {
+    for (int i = worker_count(cpus); i > 0; --i) {
+      pthread_setname_np(
+          workers_.emplace_back([this, i] { serve(static_cast<std::size_t>(kDrivers + i - 1)); }).native_handle(),
+          "blastoff-copy");
+    }
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+CopyPool::~CopyPool() { stop(); }
+
+void CopyPool::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  posted_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+std::vector<Block> CopyPool::pieces_of(const HostMatrix& matrix) { return split_by_bytes(matrix, kPieceBytes); }
+
+void CopyPool::post(Job& job, std::vector<Block> pieces, std::function<void(const Block&)> copy) {
+  keep_driver_apart();
+  job.copy_ = std::move(copy);
+  job.pieces_ = std::move(pieces);
+  job.claimed_ = 0;
+  {
+    // Blocking on the lock would put the thread that feeds the device to sleep.
+    while (!mutex_.try_lock()) std::this_thread::yield();
+    const std::lock_guard lock(mutex_, std::adopt_lock);
+    jobs_.push_back(&job);
+    job.unfinished_ = job.pieces_.size();
+    has_work_ = expects_work_ = true;
+  }
+  posted_.notify_all();
+}
+
+void CopyPool::wait(const Job& job) {
+  while (!job.done()) {
+    if (!run_one_piece()) std::this_thread::yield();
+  }
+}
+
+bool CopyPool::run_one_piece() {
+  if (!has_work_.load(std::memory_order_relaxed)) return false;
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || jobs_.empty()) return false;
+  Job& job = *jobs_.front();
+  const Block piece = job.pieces_[job.claimed_++];
+  if (job.claimed_ == job.pieces_.size()) jobs_.pop_front();
+  has_work_ = !jobs_.empty();
+  lock.unlock();
+
+  job.copy_(piece);
+  job.unfinished_.fetch_sub(1, std::memory_order_release);
+  return true;
+}
+
+void CopyPool::keep_driver_apart() {
+  static thread_local const std::size_t number = drivers_seen_++ % kDrivers;
+  spreader_.keep_apart(number);
+}
+
+void CopyPool::serve(std::size_t number) {
+  using Clock = std::chrono::steady_clock;
+  while (!stopping_) {
+    for (auto last_busy = Clock::now(); Clock::now() - last_busy < kPatience;) {
+      spreader_.keep_apart(number);
+      if (run_one_piece()) {
+        last_busy = Clock::now();
+      } else if (!expects_work_) {
+        break;
+      } else {
+        std::this_thread::yield();
+      }
+    }
+    spreader_.rest(number);
+    std::unique_lock lock(mutex_);
+    posted_.wait(lock, [this] { return !jobs_.empty() || stopping_; });
+  }
+}
+
+}  // namespace blastoff

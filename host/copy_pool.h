@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "core/matrix.h"
+#include "host/cpu_spreader.h"
+
+namespace blastoff {
+
+// Threads that copy between the user's memory and pinned memory. One core moves a tenth of what the link carries.
+class CopyPool {
+ public:
+  // The copying of one matrix, shared out in pieces. It may be posted again once it is done.
+  class Job {
+   public:
+    bool done() const { return unfinished_.load(std::memory_order_acquire) == 0; }
+
+   private:
+    friend class CopyPool;
+    std::function<void(const Block&)> copy_;
+    std::vector<Block> pieces_;
+    std::size_t claimed_ = 0;
+    std::atomic<std::size_t> unfinished_{0};
+  };
+
+  // Sized to keep that many CPUs busy, with the threads that drive the transfers.
+  explicit CopyPool(int cpus);
+  CopyPool(const CopyPool&) = delete;
+  CopyPool& operator=(const CopyPool&) = delete;
+  ~CopyPool();
+
+  // Has `copy`, which must not throw, called for each piece. There must be at least one.
+  void post(Job& job, std::vector<Block> pieces, std::function<void(const Block&)> copy);
+  // Pieces that share a slot of the staging ring among all the threads.
+  static std::vector<Block> pieces_of(const HostMatrix& matrix);
+  // The waiting thread helps.
+  void wait(const Job& job);
+  void run(std::vector<Block> pieces, std::function<void(const Block&)> copy) {
+    Job job;
+    post(job, std::move(pieces), std::move(copy));
+    wait(job);
+  }
+  // From any thread: idle workers go to sleep at once, because the CPU BLAS is about to need the cores.
+  void stand_aside() {
+    if (expects_work_) expects_work_ = false;
+  }
+
+ private:
+  void serve(std::size_t number);
+  void keep_driver_apart();
+  void stop();
+  bool run_one_piece();
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<Job*> jobs_;  // Those with unclaimed pieces.
+  std::atomic<bool> has_work_{false};
+  std::atomic<bool> expects_work_{false};
+  std::atomic<bool> stopping_{false};
+  std::atomic<std::size_t> drivers_seen_{0};
+  CpuSpreader spreader_;  // The threads that drive the transfers come first, then the workers.
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace blastoff

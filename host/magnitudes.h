@@ -1,0 +1,23 @@
+// How large the elements of a matrix in host memory are. An element's size is that of its larger part, real or
+// imaginary, and NaN counts as infinite. Only the stored part of a structured matrix is read.
+#pragma once
+
+#include "host/copy_pool.h"
+
+namespace blastoff {
+
+double largest_size(const HostMatrix& matrix);
+
+// The size of the largest element in each row and each column.
+struct LineSizes {
+  std::vector<double> rows;
+  std::vector<double> cols;
+  double largest = 0;
+};
+// For a general or Hermitian matrix that is not empty.
+LineSizes line_sizes(const HostMatrix& matrix, CopyPool& pool);
+
+// The ratio of the largest size to the least that is not zero.
+double range_of(const std::vector<double>& sizes);
+
+}  // namespace blastoff

@@ -1,0 +1,1 @@
+add_layer(offload USES routines log)

@@ -1,0 +1,89 @@
+#include "prepare/kernel_rate.h"
+
+#include <random>
+
+#include "host/stopwatch.h"
+#include "routines/level3/verify/tolerance.h"
+
+namespace blastoff {
+namespace {
+
+constexpr Index kPeriod = 10007;  // A prime, so that no two columns are equal.
+constexpr int kCheckedElements = 32;
+
+std::vector<Index> buffer_sizes(const Packing& packing, Precision precision, Index n, Index depth) {
+  return {n * depth * element_bytes(precision), n * n * element_bytes(precision),
+          packing.bytes_of_a(precision, n, depth), packing.bytes_of_b(precision, depth, n)};
+}
+
+double operations(Precision precision, Index n, Index depth) {
+  return (is_complex(precision) ? 8 : 2) * static_cast<double>(n * n * depth);
+}
+
+// A random matrix times its transpose.
+template <class T>
+double median_seconds(Device& device, GemmKernels& kernels, Precision precision, Index n, Index depth, int runs) {
+  const auto buffers =
+      device.workspace.reserve(buffer_sizes(kernels.packing(), precision, n, depth), device.limits.total_bytes);
+  const DeviceMatrix a{buffers[0], precision, n, depth, n};
+  const DeviceMatrix c{buffers[1], precision, n, n, n};
+  const cl::CommandQueue& queue = device.compute_queues.front();
+
+  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): the check must be repeatable.
+  std::uniform_real_distribution<> part(-1, 1);
+  std::vector<T> pattern(static_cast<std::size_t>(std::min(n * depth, 64 * kPeriod)));
+  for (Index i = 0; i < std::ssize(pattern); ++i) {
+    pattern.data()[i] = i < kPeriod ? scalar_as<T>({part(random), part(random)}) : pattern.data()[i - kPeriod];
+  }
+  for (const Range run : split(n * depth, std::ssize(pattern))) {
+    queue.enqueueWriteBuffer(cl::Buffer(a.origin.buffer, true), CL_TRUE,
+                             static_cast<std::size_t>(run.begin) * sizeof(T),
+                             static_cast<std::size_t>(run.size) * sizeof(T), pattern.data());
+  }
+
+  std::vector<double> times(static_cast<std::size_t>(runs));
+  for (double& time : times) {
+    const Stopwatch stopwatch;
+    kernels.pack_a({queue}, a, buffers[2]);
+    kernels.pack_b({queue}, a.transpose(), buffers[3]);
+    kernels.multiply({queue}, {buffers[2], buffers[3], depth, c}).wait();
+    time = stopwatch.seconds();
+  }
+
+  const auto element = [&](Index row, Index col) { return Scalar(pattern.data()[(row + col * n) % kPeriod]); };
+  for (int sample = 0; sample < kCheckedElements; ++sample) {
+    const Index i = static_cast<Index>(random()) % n;
+    const Index j = static_cast<Index>(random()) % n;
+    T got{};
+    queue.enqueueReadBuffer(cl::Buffer(c.origin.buffer, true), CL_TRUE, static_cast<std::size_t>(c.at(i, j).offset),
+                            sizeof got, &got);
+    std::complex<long double> error = Scalar(got);
+    for (Index l = 0; l < depth; ++l) error -= element(i, l) * element(j, l);
+    if (!(std::abs(error) < 64.0L * depth * epsilon(precision)))
+      throw std::runtime_error("it got a random product wrong");
+  }
+  std::ranges::sort(times);
+  return times[(times.size() - 1) / 2];
+}
+
+}  // namespace
+
+double kernel_flops(Device& device, GemmKernels& kernels, Precision precision, Index n, Index depth, int runs) {
+  const double seconds = with_element_type(
+      precision, [&]<class T>(T) { return median_seconds<T>(device, kernels, precision, n, depth, runs); });
+  return operations(precision, n, depth) / seconds;
+}
+
+KernelRate kernel_rate(Device& device, GemmKernels& kernels, Index largest, double enough_seconds,
+                       Index fixed_side) {
+  const Precision real = kernels.variant().real_type;
+  const auto side = [&](Index depth) { return fixed_side > 0 ? fixed_side : depth; };
+  for (Index n = 128;; n *= 2) {
+    const double flops = kernel_flops(device, kernels, real, side(n), n, 2);
+    const bool is_enough = n >= largest || operations(real, side(n), n) / flops >= enough_seconds;
+    if (is_enough || !device.limits.allow(buffer_sizes(kernels.packing(), real, side(2 * n), 2 * n)))
+      return {n, flops};
+  }
+}
+
+}  // namespace blastoff

@@ -1,0 +1,1 @@
+add_layer(routines USES steps cpu_lapack)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "gpu_kernels/gemm/gemm_kernels.h"
+#include "gpu_kernels/triangular/triangle_kernel.h"
+#include "routines/level3/update_plan.h"
+#include "routines/level3/verify/product_check.h"
+#include "routines/pipeline.h"
+
+namespace blastoff {
+
+// Runs an update as its plan says, with uploads, kernels and downloads overlapped.
+class StreamedUpdate final : public Pipeline {
+ public:
+  // `triangles` is needed only for a triangular product.
+  StreamedUpdate(const Conditions& conditions, GemmKernels& kernels, TriangleKernel* triangles,
+                 const Update& update, const UpdatePlan& plan);
+
+  void start() override;
+  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
+
+ private:
+  // One slab of one block, on the device.
+  struct Pass {
+    DeviceMatrix a;
+    DeviceMatrix b;
+    DeviceMatrix c;
+    DeviceAddress packed_a;
+    DeviceAddress packed_b;
+    bool first_slab;
+    bool last_slab;
+    Block block;
+  };
+
+  void list_chunks();
+  Index slice_bytes() const;
+  void start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps);
+  void upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor);
+  cl::Event compute(const Pass& pass, const Step& step, bool is_last, const Stream& stream);
+  void wait_for_earlier_packs(const Stream& stream);
+  Download download_of(const Pass& pass, const Block& tile);
+  std::vector<Block> chunks_of(const Block& tile) const;
+
+  GemmKernels& kernels_;
+  TriangleKernel* triangles_;
+  Update update_;
+  UpdatePlan plan_;
+  // Alpha is applied to the result, unless two terms need it and its conjugate: then A is scaled on its way up.
+  Scalar input_factor_;
+  Scalar output_factor_;
+  std::pair<DeviceAddress, Index> slices_;  // And their size.
+  std::vector<cl::Event> packs_;            // That may not be over yet.
+  std::optional<ProductCheck> check_;
+  BlockLists chunks_;  // Of every download, for recovery.
+};
+
+}  // namespace blastoff

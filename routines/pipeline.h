@@ -1,0 +1,86 @@
+#pragma once
+
+#include <deque>
+
+#include "gpu_kernels/program.h"
+#include "routines/level3/remainder.h"
+
+namespace blastoff {
+
+// What a task runs on, and how.
+struct Conditions {
+  Device& device;
+  MemoryLimits limits;  // The device's, or less once it has run out of memory.
+  bool verify;
+};
+
+// Stops a task that the CPU should do after all, with no blame on the device.
+struct BetterOnCpu : std::exception {
+  explicit BetterOnCpu(const char* why) : reason(why) {}
+  const char* reason;
+};
+
+// A task on its way through the device, from host memory to host memory.
+class Pipeline {
+ public:
+  explicit Pipeline(const Conditions& conditions)
+      : device_(conditions.device), limits_(conditions.limits), verify_(conditions.verify) {}
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  virtual ~Pipeline() = default;
+
+  // Pushes every upload, with continuations that launch the kernels and push the downloads.
+  virtual void start() = 0;
+  // Runs once the downloads are over. It may throw only before it writes anything.
+  virtual Returned conclude() { return {}; }
+  // The work that is left if a failure came after that many chunks, or nothing if that is the whole task. It is
+  // called once, and must not allocate: the failure may have been a lack of memory.
+  virtual std::optional<Remainder> remaining_after(Index chunks_written) noexcept = 0;
+
+ protected:
+  // Work that holds one of a few sets of buffers, which are used in turn.
+  struct Turn {
+    std::size_t launches_left = 0;
+    std::vector<cl::Event> kernels;
+    std::future<void> downloaded;  // If it downloads anything.
+  };
+
+  // Waits until the set that the turn gets is free. The result stays valid until then.
+  Turn& begin_turn(std::size_t sets, std::size_t launches) {
+    if (turns_.size() == sets) {
+      Turn& oldest = turns_.front();
+      device_.uploader.send_until([&] { return oldest.launches_left == 0; });
+      cl::Event::waitForEvents(oldest.kernels);
+      if (oldest.downloaded.valid()) oldest.downloaded.get();
+      turns_.pop_front();
+    }
+    Turn& turn = turns_.emplace_back();
+    turn.launches_left = launches;
+    return turn;
+  }
+
+  // Counts one launch of the turn, with its last kernel and its download, either of which may be absent.
+  void launched(Turn& turn, const cl::Event& kernel, std::optional<Download> download) {
+    --turn.launches_left;
+    if (kernel() != nullptr) turn.kernels.push_back(kernel);
+    if (!download) return;
+    device_.downloader.push(std::move(*download));
+    if (turn.launches_left == 0) turn.downloaded = device_.downloader.fence();
+  }
+
+  std::vector<DeviceAddress> reserve(const std::vector<Index>& sizes) {
+    return device_.workspace.reserve(sizes, limits_.total_bytes);
+  }
+  Stream compute_stream(std::size_t number, const cl::Event& after = {}) const {
+    return {device_.compute_queues[number % device_.compute_queues.size()], after, &device_.ledger};
+  }
+
+  Device& device_;
+  const MemoryLimits limits_;
+  const bool verify_;
+
+ private:
+  std::deque<Turn> turns_;
+};
+
+}  // namespace blastoff

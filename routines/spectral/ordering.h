@@ -1,0 +1,27 @@
+// The order in which a reduction takes the rows and columns of a matrix.
+//
+// A reflector moves what it gathers into its first row. If that row is small and another is large, the small one's
+// digits are lost in the large one's rounding errors. So a dense matrix is taken largest first. Any other is taken
+// in LAPACK's order, because its zeros may keep large and small apart, and reordering would fill them in.
+#pragma once
+
+#include "core/spectrum.h"
+#include "host/magnitudes.h"
+
+namespace blastoff {
+
+// For each place, the row or column of A that goes there. Empty if each keeps its place.
+using Permutation = std::vector<std::int32_t>;
+Permutation inverse_of(const Permutation& permutation);
+
+// A Hermitian matrix has the same for both.
+struct Ordering {
+  Permutation rows;
+  Permutation cols;
+  // How many times larger than an element the rounding errors that reach it may be, beside its own.
+  double disorder = 1;
+};
+// `sizes` are those of the task's A, and are finite.
+Ordering ordering_for(const Spectrum& task, const LineSizes& sizes);
+
+}  // namespace blastoff

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "steps/divide_and_conquer/merge.h"
+#include "steps/divide_and_conquer/two_diagonals.h"
+
+namespace blastoff {
+
+// Checks estimates of all the values of a matrix by Sturm counts, and finds by bisection those that are out by more
+// than a few roundings in `precision`. Eigenvalues ascend and singular values descend.
+//
+// Divide and conquer promises only errors that are small beside the largest value. A count is exact for a matrix
+// whose elements each differ in their last bits, so it finds small values as well as the matrix defines them.
+std::vector<double> refine_values(const TwoDiagonals& matrix, std::vector<double> estimates, Precision precision,
+                                  const ShareOut& share_out);
+
+}  // namespace blastoff
