@@ -24,13 +24,18 @@ function(use_libc_only target)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
 endfunction()
 
-# embed_text(TARGET files...) lets the target `#include "FILE.inc"` to get each file as a string literal.
+# embed_text(TARGET files...) lets the target `#include "FILE.inc"` to get each file as a string literal, or
+# `#include "embedded_text.h"` to get them all as constants: lu.cl is embedded::lu_cl.
 function(embed_text target)
+  set(header "#pragma once\n#include <string_view>\nnamespace blastoff::embedded {\n")
   foreach(file ${ARGN})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} text)
     get_filename_component(name ${file} NAME)
     file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "R\"embedded(#line 1 \"@name@\"\n@text@)embedded\"\n" @ONLY)
+    string(MAKE_C_IDENTIFIER ${name} constant)
+    string(APPEND header "inline constexpr std::string_view ${constant} =\n#include \"${name}.inc\"\n;\n")
   endforeach()
+  file(CONFIGURE OUTPUT embedded/embedded_text.h CONTENT "@header@}\n" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 endfunction()

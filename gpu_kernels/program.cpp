@@ -1,28 +1,19 @@
 #include "gpu_kernels/program.h"
 
 #include "device/program_cache.h"
+#include "embedded_text.h"
 
 namespace blastoff {
-namespace {
-
-constexpr std::string_view kPrelude =
-#include "prelude.cl.inc"
-    ;
-constexpr std::string_view kElements =
-#include "elements.cl.inc"
-    ;
-
-}  // namespace
 
 ProgramText element_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
-  parts.insert(parts.begin(), kElements);
+  parts.insert(parts.begin(), embedded::elements_cl);
   std::string options = is_complex(precision) ? " -DCOMPLEX=1" : " -DCOMPLEX=0";
   if (device.exact_single_division) options += " -cl-fp32-correctly-rounded-divide-sqrt";
   return {precision, std::min<Index>(128, device.max_work_group), parts, options};
 }
 
 cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir) {
-  std::string source(kPrelude);
+  std::string source(embedded::prelude_cl);
   for (const std::string_view part : text.parts) source += part;
   // Some drivers print the compiler's warnings on the host program's stderr.
   const std::string options = std::string("-w -cl-std=CL1.2 -DREAL=") + opencl_type(text.precision) +

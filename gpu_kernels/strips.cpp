@@ -2,15 +2,10 @@
 
 #include <bit>
 
+#include "embedded_text.h"
+
 namespace blastoff {
 namespace {
-
-constexpr std::string_view kStrips =
-#include "strips.cl.inc"
-    ;
-constexpr std::string_view kHouseholder =
-#include "householder.cl.inc"
-    ;
 
 // As many as keep a compute unit's loads in flight. On a CPU, more only add to the cost of barriers.
 Index panel_threads(const DeviceInfo& device) {
@@ -21,7 +16,7 @@ Index panel_threads(const DeviceInfo& device) {
 }  // namespace
 
 ProgramText strip_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
-  parts.insert(parts.begin(), kStrips);
+  parts.insert(parts.begin(), embedded::strips_cl);
   ProgramText text = element_program(device, precision, std::move(parts));
   text.options += " -DBLOCK=" + std::to_string(kDiagonalBlock) + " -DSTRIP=" + std::to_string(kStrip);
   return text;
@@ -35,7 +30,7 @@ ProgramText panel_program(const DeviceInfo& device, Precision precision, std::ve
 }
 
 ProgramText householder_program(const DeviceInfo& device, Precision precision, std::string_view part) {
-  return panel_program(device, precision, {kHouseholder, part});
+  return panel_program(device, precision, {embedded::householder_cl, part});
 }
 
 }  // namespace blastoff

@@ -2,40 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "embedded_text.h"
+
 namespace blastoff {
 namespace {
 
-constexpr std::string_view kTiles =
-#include "tiles.cl.inc"
-    ;
-constexpr std::string_view kPortable =
-#include "portable.cl.inc"
-    ;
-constexpr std::string_view kBulkRing =
-#include "bulk_ring.cl.inc"
-    ;
-constexpr std::string_view kWarpTiles =
-#include "warp_tiles.cl.inc"
-    ;
-constexpr std::string_view kFp64Tensor =
-#include "fp64_tensor.cl.inc"
-    ;
-constexpr std::string_view kBf16Parts =
-#include "bf16_parts.cl.inc"
-    ;
-constexpr std::string_view kBf16Split =
-#include "bf16_split.cl.inc"
-    ;
-constexpr std::string_view kPack =
-#include "pack.cl.inc"
-    ;
-constexpr std::string_view kMultiply =
-#include "multiply.cl.inc"
-    ;
-
 Variant fp64_tensor_variant(Precision real_type) {
   return {"fp64-tensor",
-          {kBulkRing, kWarpTiles, kFp64Tensor},
+          {embedded::bulk_ring_cl, embedded::warp_tiles_cl, embedded::fp64_tensor_cl},
           " -DWARP_ROWS=32",
           real_type,
           Precision::d,
@@ -45,7 +19,7 @@ Variant fp64_tensor_variant(Precision real_type) {
 
 Variant bf16_split_variant() {
   return {"bf16-split",
-          {kBulkRing, kWarpTiles, kBf16Parts, kBf16Split},
+          {embedded::bulk_ring_cl, embedded::warp_tiles_cl, embedded::bf16_parts_cl, embedded::bf16_split_cl},
           " -DWARP_ROWS=16",
           Precision::s,
           Precision::s,
@@ -56,9 +30,9 @@ Variant bf16_split_variant() {
 }  // namespace
 
 ProgramText Variant::program() const {
-  std::vector<std::string_view> parts{kTiles};
+  std::vector<std::string_view> parts{embedded::tiles_cl};
   parts.insert(parts.end(), own_sources.begin(), own_sources.end());
-  parts.insert(parts.end(), {kPack, kMultiply});
+  parts.insert(parts.end(), {embedded::pack_cl, embedded::multiply_cl});
   return {real_type, threads, parts,
           fmt::format(" -DSUM={} -DTILE={} -DSTEP={} -DSTEP_BYTES={}{}", opencl_type(sum_type), packing.tile,
                       packing.step, packing.step_bytes(), own_options)};
@@ -70,7 +44,7 @@ std::string Variant::description() const {
 
 Variant portable_variant(Precision real_type, const Tuning& tuning) {
   return {"portable",
-          {kPortable},
+          {embedded::portable_cl},
           fmt::format(" -DROWS={} -DCOLS={} -DSTAGES={}", tuning.rows, tuning.cols, tuning.stages),
           real_type,
           real_type,

@@ -1,25 +1,10 @@
 #include "gpu_kernels/panel/panel_kernels.h"
 
+#include "embedded_text.h"
 #include "gpu_kernels/known_answer.h"
 
 namespace blastoff {
 namespace {
-
-constexpr std::string_view kLu =
-#include "lu.cl.inc"
-    ;
-constexpr std::string_view kPivots =
-#include "pivots.cl.inc"
-    ;
-constexpr std::string_view kLuInRegisters =
-#include "lu_in_registers.cl.inc"
-    ;
-constexpr std::string_view kCholesky =
-#include "cholesky.cl.inc"
-    ;
-constexpr std::string_view kQr =
-#include "qr.cl.inc"
-    ;
 
 constexpr Index kSwapColumns = 4;
 // lu_in_registers.cl gives a work-item half of the 128 registers that it can have in a group of this size.
@@ -29,7 +14,7 @@ constexpr Index kBytesInRegisters = 256;
 }  // namespace
 
 LuKernels::LuKernels(const Device& device, Precision precision, const std::string& cache_dir) {
-  ProgramText text = panel_program(device.info, precision, {kPivots, kLu});
+  ProgramText text = panel_program(device.info, precision, {embedded::pivots_cl, embedded::lu_cl});
   text.options += " -DSWAP_COLS=" + std::to_string(kSwapColumns);
   threads_ = text.threads;
   const cl::Program program = build_program(device, text, cache_dir);
@@ -54,7 +39,7 @@ LuKernels::LuKernels(const Device& device, Precision precision, const std::strin
 
 void LuKernels::build_register_kernel(const Device& device, Precision precision, const std::string& cache_dir) {
   const Index parts = kDiagonalBlock * element_bytes(precision) / kBytesInRegisters;
-  ProgramText text = strip_program(device.info, precision, {kPivots, kLuInRegisters});
+  ProgramText text = strip_program(device.info, precision, {embedded::pivots_cl, embedded::lu_in_registers_cl});
   text.threads = kRegisterThreads;
   text.options += " -DPARTS=" + std::to_string(parts);
   factor_in_registers_ = cl::Kernel(build_program(device, text, cache_dir), "factor_in_registers");
@@ -90,7 +75,7 @@ void LuKernels::swap_rows(const Stream& stream, const DeviceMatrix& matrix, Devi
 }
 
 CholeskyKernel::CholeskyKernel(const Device& device, Precision precision, const std::string& cache_dir) {
-  const ProgramText text = panel_program(device.info, precision, {kCholesky});
+  const ProgramText text = panel_program(device.info, precision, {embedded::cholesky_cl});
   threads_ = text.threads;
   factor_block_ = cl::Kernel(build_program(device, text, cache_dir), "factor_block");
   check_known_answer(device, *this, precision);
@@ -101,7 +86,7 @@ void CholeskyKernel::factor_block(const Stream& stream, const DeviceMatrix& bloc
 }
 
 QrKernels::QrKernels(const Device& device, Precision precision, const std::string& cache_dir) {
-  const ProgramText text = householder_program(device.info, precision, kQr);
+  const ProgramText text = householder_program(device.info, precision, embedded::qr_cl);
   threads_ = text.threads;
   const cl::Program program = build_program(device, text, cache_dir);
   factor_strip_ = cl::Kernel(program, "factor_strip");

@@ -1,20 +1,17 @@
 #include "gpu_kernels/panel/reduction_kernels.h"
 
+#include "embedded_text.h"
 #include "gpu_kernels/known_answer.h"
 
 namespace blastoff {
 namespace {
-
-constexpr std::string_view kReduction =
-#include "reduction.cl.inc"
-    ;
 
 constexpr Index kCopyTile = 32;
 
 }  // namespace
 
 ReductionKernels::ReductionKernels(const Device& device, Precision precision, const std::string& cache_dir) {
-  ProgramText text = householder_program(device.info, precision, kReduction);
+  ProgramText text = householder_program(device.info, precision, embedded::reduction_cl);
   threads_ = text.threads;
   rows_per_group_ = std::clamp<Index>(threads_ / 4, 1, 32);
   text.options += " -DROWS=" + std::to_string(rows_per_group_) + " -DSIDE=" + std::to_string(kCopyTile);

@@ -1,16 +1,10 @@
 #include "gpu_kernels/triangular/triangle_kernel.h"
 
+#include "embedded_text.h"
 #include "gpu_kernels/known_answer.h"
 
 namespace blastoff {
 namespace {
-
-constexpr std::string_view kTriangles =
-#include "triangles.cl.inc"
-    ;
-constexpr std::string_view kSubstitution =
-#include "substitution.cl.inc"
-    ;
 
 // As many as a work-item has registers for.
 Index columns_per_group(Precision precision) { return precision == Precision::z ? 8 : 16; }
@@ -20,7 +14,7 @@ Index most_threads(Precision precision) { return precision == Precision::s ? 256
 }  // namespace
 
 TriangleKernel::TriangleKernel(const Device& device, Precision precision, const std::string& cache_dir) {
-  ProgramText text = panel_program(device.info, precision, {kTriangles, kSubstitution});
+  ProgramText text = panel_program(device.info, precision, {embedded::triangles_cl, embedded::substitution_cl});
   threads_ = text.threads = std::min(text.threads, most_threads(precision));
   text.options +=
       " -DCOLS=" + std::to_string(columns_per_group(precision)) + " -DORDER=" + std::to_string(solve_order());

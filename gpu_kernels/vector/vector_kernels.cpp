@@ -3,15 +3,10 @@
 #include <bit>
 #include <cmath>
 
+#include "embedded_text.h"
+
 namespace blastoff {
 namespace {
-
-constexpr std::string_view kArguments =
-#include "vector_arguments.h.inc"
-    ;
-constexpr std::string_view kVectors =
-#include "vectors.cl.inc"
-    ;
 
 // In the order of VectorKernel.
 constexpr std::array kNames{"map",         "reduce",      "multiply_vector", "solve_vector",
@@ -24,7 +19,7 @@ constexpr Index kMostWorkItems = 32768;
 
 VectorKernels::VectorKernels(const Device& device, Precision precision, const std::string& cache_dir)
     : sums_in_double_(device.info.ieee_double) {
-  ProgramText text = element_program(device.info, precision, {kArguments, kVectors});
+  ProgramText text = element_program(device.info, precision, {embedded::vector_arguments_h, embedded::vectors_cl});
   text.options += sums_in_double_ ? " -DSUM=double" : " -DSUM=float";
   threads_ = text.threads;
   const cl::Program program = build_program(device, text, cache_dir);
