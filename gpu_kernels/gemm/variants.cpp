@@ -7,24 +7,38 @@
 namespace blastoff {
 namespace {
 
-Variant fp64_tensor_variant(Precision real_type) {
-  return {"fp64-tensor",
-          {embedded::bulk_ring_cl, embedded::warp_tiles_cl, embedded::fp64_tensor_cl},
-          " -DWARP_ROWS=32",
-          real_type,
-          Precision::d,
-          {.tile = 128, .step = 16, .real_bytes = 8},
-          512};
-}
+struct VariantRow {
+  bool applies;  // To this device and precision, under these settings.
+  Variant variant;
+};
 
-Variant bf16_split_variant() {
-  return {"bf16-split",
-          {embedded::bulk_ring_cl, embedded::warp_tiles_cl, embedded::bf16_parts_cl, embedded::bf16_split_cl},
-          " -DWARP_ROWS=16",
-          Precision::s,
-          Precision::s,
-          {.tile = 128, .step = 32, .real_bytes = 6},
-          256};
+// The variants that need particular hardware, fastest first.
+std::vector<VariantRow> variant_table(const DeviceInfo& device, Precision real_type, const Settings& settings) {
+  using namespace embedded;
+  const bool is_single = !is_double(real_type);
+  // On Hopper the FP64 tensor cores match the FP32 units' peak and are easier to keep busy, so they serve single
+  // precision too. Generation 10 has half of Hopper's FP64 rate, and later consumer chips next to none.
+  const bool fp64_tensor_wins =
+      device.ieee_double && (device.nvidia_generation == 9 || (device.nvidia_generation == 10 && !is_single));
+  return {
+      // Verification passes over this row, because sums in double let it notice far smaller errors.
+      {.applies = fp64_tensor_wins && is_single && settings.kernel == KernelChoice::automatic && !settings.verify,
+       .variant = {.name = "bf16-split",
+                   .own_sources = {bulk_ring_cl, warp_tiles_cl, bf16_parts_cl, bf16_split_cl},
+                   .own_options = " -DWARP_ROWS=16",
+                   .real_type = Precision::s,
+                   .sum_type = Precision::s,
+                   .packing = {.tile = 128, .step = 32, .real_bytes = 6},
+                   .threads = 256}},
+      {.applies = fp64_tensor_wins && settings.kernel != KernelChoice::portable,
+       .variant = {.name = "fp64-tensor",
+                   .own_sources = {bulk_ring_cl, warp_tiles_cl, fp64_tensor_cl},
+                   .own_options = " -DWARP_ROWS=32",
+                   .real_type = real_type,
+                   .sum_type = Precision::d,
+                   .packing = {.tile = 128, .step = 16, .real_bytes = 8},
+                   .threads = 512}},
+  };
 }
 
 }  // namespace
@@ -43,39 +57,32 @@ std::string Variant::description() const {
 }
 
 Variant portable_variant(Precision real_type, const Tuning& tuning) {
-  return {"portable",
-          {embedded::portable_cl},
-          fmt::format(" -DROWS={} -DCOLS={} -DSTAGES={}", tuning.rows, tuning.cols, tuning.stages),
-          real_type,
-          real_type,
-          {tuning.tile, tuning.step, element_bytes(real_type)},
-          tuning.threads(),
-          tuning};
+  return {.name = "portable",
+          .own_sources = {embedded::portable_cl},
+          .own_options = fmt::format(" -DROWS={} -DCOLS={} -DSTAGES={}", tuning.rows, tuning.cols, tuning.stages),
+          .real_type = real_type,
+          .sum_type = real_type,
+          .packing = {.tile = tuning.tile, .step = tuning.step, .real_bytes = element_bytes(real_type)},
+          .threads = tuning.threads(),
+          .tuning = tuning};
 }
 
 std::vector<Variant> variants_for(const DeviceInfo& device, Precision precision, const Settings& settings) {
   if (!device.supports(precision)) return {};
-  const Precision real = real_part(precision);
+  const Precision real_type = real_part(precision);
   std::vector<Variant> variants;
-
-  // On Hopper the FP64 tensor cores match the FP32 units' peak and are easier to keep busy, so they serve single
-  // precision too. Generation 10 has half that rate, and later consumer chips next to none.
-  const bool tensor_cores_win =
-      device.nvidia_generation == 9 || (device.nvidia_generation == 10 && is_double(real));
-  if (settings.kernel != KernelChoice::portable && tensor_cores_win && device.ieee_double) {
-    // Sums in double let verification notice far smaller errors.
-    if (settings.kernel == KernelChoice::automatic && !is_double(real) && !settings.verify)
-      variants.push_back(bf16_split_variant());
-    variants.push_back(fp64_tensor_variant(real));
+  for (const VariantRow& row : variant_table(device, real_type, settings)) {
+    if (row.applies) variants.push_back(row.variant);
   }
 
-  const std::optional<Tuning> tuned = load_tuning(device, real, settings.cache_dir);
-  if (tuned) variants.push_back(portable_variant(real, *tuned));
-  // 16 KiB of local memory at most, half of what OpenCL guarantees. Work-groups as small as one item are allowed.
+  // Every device falls back on the portable variant: first as it was tuned, and then in ever smaller tiles.
+  const std::optional<Tuning> tuned = load_tuning(device, real_type, settings.cache_dir);
+  if (tuned) variants.push_back(portable_variant(real_type, *tuned));
+  // These tiles take at most 16 KiB of local memory, half of what OpenCL guarantees. The last needs one work-item.
   for (const Index tile : {128, 64, 8}) {
-    const Tuning tuning{.tile = tile, .step = 64 / element_bytes(real), .rows = 8, .cols = 8, .stages = 1};
+    const Tuning tuning{.tile = tile, .step = 64 / element_bytes(real_type), .rows = 8, .cols = 8, .stages = 1};
     if (tuning.threads() <= device.max_work_group && tuning != tuned)
-      variants.push_back(portable_variant(real, tuning));
+      variants.push_back(portable_variant(real_type, tuning));
   }
   return variants;
 }
