@@ -5,6 +5,11 @@
 
 namespace blastoff {
 
+ProgramText& ProgramText::define(const char* macro, Index value) {
+  options.append(" -D").append(macro).append("=").append(std::to_string(value));
+  return *this;
+}
+
 ProgramText element_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
   parts.insert(parts.begin(), embedded::elements_cl);
   std::string options = is_complex(precision) ? " -DCOMPLEX=1" : " -DCOMPLEX=0";
@@ -21,14 +26,13 @@ cl::Program build_program(const Device& device, const ProgramText& text, const s
   return build_cached(device.context, device.info, source, options, cache_dir);
 }
 
-cl::Event enqueue(const cl::Kernel& kernel, const Stream& stream, const Grid& grid) {
+cl::Event Kernel::enqueue(const Stream& stream, const Grid& grid) const {
   std::vector<cl::Event> wait_list;
   if (stream.after() != nullptr) wait_list.push_back(stream.after);
-  const cl::NDRange all(static_cast<std::size_t>(grid.groups * grid.threads),
-                        static_cast<std::size_t>(grid.layers));
-  const cl::NDRange group(static_cast<std::size_t>(grid.threads), 1);
+  const cl::NDRange all(static_cast<std::size_t>(grid.groups * threads), static_cast<std::size_t>(grid.layers));
+  const cl::NDRange group(static_cast<std::size_t>(threads), 1);
   cl::Event done;
-  stream.queue.enqueueNDRangeKernel(kernel, cl::NullRange, all, group, &wait_list, &done);
+  stream.queue.enqueueNDRangeKernel(handle, cl::NullRange, all, group, &wait_list, &done);
   stream.queue.flush();
   stream.record(done);
   return done;

@@ -13,9 +13,11 @@ inline const char* opencl_type(Precision precision) { return is_double(precision
 
 struct ProgramText {
   Precision precision;
-  Index threads;
-  std::vector<std::string_view> parts;  // After prelude.cl.
+  Index threads;                        // The size of a work-group.
+  std::vector<std::string_view> parts;  // The sources that follow prelude.cl.
   std::string options;
+
+  ProgramText& define(const char* macro, Index value);
 };
 
 // A program that starts with elements.cl.
@@ -23,34 +25,53 @@ ProgramText element_program(const DeviceInfo& device, Precision precision, std::
 
 cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir);
 
-// Where a launch goes, an event that it waits for, and where it is recorded. Those two may be null.
+// Where a launch goes, an event that it waits for, and where it is recorded. `after` and `ledger` may be null.
 struct Stream {
   const cl::CommandQueue& queue;
   cl::Event after{};
   Ledger* ledger = nullptr;
 
-  // For a command that only has to follow those already in the queue.
+  // For a command that only has to follow the commands already in the queue.
   Stream in_order() const { return {queue, {}, ledger}; }
   void record(const cl::Event& command) const {
     if (ledger != nullptr) ledger->add(command);
   }
 };
 
+// The work-groups of a launch, in dimensions 0 and 1.
 struct Grid {
-  Index threads;
   Index groups;
   Index layers = 1;
 };
 
-cl::Event enqueue(const cl::Kernel& kernel, const Stream& stream, const Grid& grid);
+// One kernel function, with the size of work-group that it was compiled for.
+struct Kernel {
+  cl::Kernel handle;
+  Index threads = 0;
 
-// The launch is flushed, so other queues may wait for the event that this returns.
-template <class... Arguments>
-cl::Event launch(cl::Kernel& kernel, const Stream& stream, const Grid& grid, Arguments... arguments) {
-  cl_uint position = 0;
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle, which is a pointer.
-  (kernel.setArg(position++, sizeof(Arguments), &arguments), ...);
-  return enqueue(kernel, stream, grid);
+  // The launch is flushed, so other queues may wait for the event that it returns.
+  template <class... Arguments>
+  cl::Event launch(const Stream& stream, const Grid& grid, Arguments... arguments) {
+    cl_uint position = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle, which is a pointer.
+    (handle.setArg(position++, sizeof(Arguments), &arguments), ...);
+    return enqueue(stream, grid);
+  }
+  cl::Event enqueue(const Stream& stream, const Grid& grid) const;
+};
+
+struct Program {
+  Program(const Device& device, const ProgramText& text, const std::string& cache_dir)
+      : handle(build_program(device, text, cache_dir)), threads(text.threads) {}
+  Kernel kernel(const char* name) const { return {{handle, name}, threads}; }
+
+  cl::Program handle;
+  Index threads;
+};
+
+// A kernel is not to blame for such an error, whether the memory was the host's or the device's.
+inline bool is_lack_of_memory(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr || is_out_of_memory(error);
 }
 
 }  // namespace blastoff

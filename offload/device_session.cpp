@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "gpu_kernels/vector/vector_kernels.h"
 #include "host/exceptions.h"
 #include "routines/lapack/lapack_kernels.h"
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "gpu_kernels/known_answer.h"
 #include "host/stopwatch.h"
 #include "prepare/kernel_rate.h"
 

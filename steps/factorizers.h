@@ -4,6 +4,8 @@
 // left is done, so the device starts on the first panel while the others are still on their way.
 #pragma once
 
+#include "gpu_kernels/panel/cholesky_kernel.h"
+#include "gpu_kernels/panel/lu_kernels.h"
 #include "steps/reflectors.h"
 
 namespace blastoff {

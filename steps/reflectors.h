@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/factorization.h"
-#include "gpu_kernels/panel/panel_kernels.h"
+#include "gpu_kernels/panel/qr_kernels.h"
 #include "steps/device_blas.h"
 
 namespace blastoff {

@@ -28,11 +28,11 @@ class GemmKernels {
     // Some rows of a triangular A, or columns of a triangular B, whose diagonal blocks are then left out.
     std::optional<DeviceMatrix> triangular_a{};
     std::optional<DeviceMatrix> triangular_b{};
-    // Whether tiles outside the triangle of C may be left alone. Its diagonal must meet the corners of tiles.
+    // Whether tiles outside the triangle of C may be skipped. C's diagonal must meet the corners of tiles.
     bool keeps_to_triangle = false;
   };
   cl::Event multiply(const Stream& stream, const Product& product) { return launch_tiles(stream, product, 0); }
-  // For one general product. If it has few tiles, its depth is cut into slices that run side by side, as many as
+  // Takes one general product. If C has few tiles, the depth is cut into slices that run side by side, as many as
   // there is room for in `sums`.
   cl::Event multiply(const Stream& stream, const Product& product, DeviceAddress sums, Index sums_bytes);
 
@@ -43,9 +43,12 @@ class GemmKernels {
   cl_long real_offset(DeviceAddress address) const { return address.offset / element_bytes(variant_.real_type); }
 
   Variant variant_;
-  cl::Kernel pack_;
-  cl::Kernel multiply_;
-  cl::Kernel add_slices_;
+  Kernel pack_;
+  Kernel multiply_;
+  Kernel add_slices_;
 };
+
+// Throws unless the kernels get a small product exactly right.
+void check_known_answer(const Device& device, GemmKernels& kernels);
 
 }  // namespace blastoff

@@ -4,14 +4,14 @@
 
 namespace blastoff {
 
-// The launchers of reduction.cl, which explains the terms.
+// Launches reduction.cl, which explains the terms.
 class ReductionKernels {
  public:
   static constexpr const char* kName = "reduction";
   ReductionKernels(const Device& device, Precision precision, const std::string& cache_dir);
 
   struct Step {
-    // These are gapless and start their buffers.
+    // M, N, P and Q are gapless and start their buffers.
     DeviceMatrix m;
     DeviceAddress adjoint;
     DeviceAddress p;
@@ -19,7 +19,8 @@ class ReductionKernels {
     Index count;
     Index j;
     Index top;
-    // Columns in one buffer. `dots` has room for `count` more elements, and `x` and `next` for one more.
+    // The rest are columns in one buffer. `dots` has room for `count` more elements, and `x` and `next` for one
+    // more.
     DeviceMatrix x;
     DeviceMatrix next;
     DeviceMatrix dots;
@@ -32,8 +33,8 @@ class ReductionKernels {
              const DeviceMatrix& diagonal);
   void step(const Stream& stream, const Step& step);
 
-  // For each row and column of a copy, the one that it comes from. Each is a buffer of 32-bit integers, or null if
-  // the order stays.
+  // Row i of a copy comes from row rows[i], and columns likewise. Each list is a buffer of 32-bit integers, or null
+  // to keep the order.
   struct Gather {
     DeviceAddress rows;
     DeviceAddress cols;
@@ -44,12 +45,11 @@ class ReductionKernels {
             int exponent = 0);
 
  private:
-  Index threads_;
-  Index rows_per_group_;
-  cl::Kernel start_;
-  cl::Kernel column_dots_;
-  cl::Kernel reflect_;
-  cl::Kernel copy_;
+  Program program_;
+  Kernel start_ = program_.kernel("start");
+  Kernel column_dots_ = program_.kernel("column_dots");
+  Kernel reflect_ = program_.kernel("reflect");
+  Kernel copy_ = program_.kernel("copy");
 };
 
 }  // namespace blastoff

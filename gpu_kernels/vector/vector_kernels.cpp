@@ -6,39 +6,32 @@
 #include "embedded_text.h"
 
 namespace blastoff {
-namespace {
-
-// In the order of VectorKernel.
-constexpr std::array kNames{"map",         "reduce",      "multiply_vector", "solve_vector",
-                            "update_rank", "copy_matrix", "image_to_columns"};
-
-// Work-items loop over the rest. The number is fixed so that sums are the same on every run.
-constexpr Index kMostWorkItems = 32768;
-
-}  // namespace
 
 VectorKernels::VectorKernels(const Device& device, Precision precision, const std::string& cache_dir)
     : sums_in_double_(device.info.ieee_double) {
   ProgramText text = element_program(device.info, precision, {embedded::vector_arguments_h, embedded::vectors_cl});
   text.options += sums_in_double_ ? " -DSUM=double" : " -DSUM=float";
-  threads_ = text.threads;
-  const cl::Program program = build_program(device, text, cache_dir);
-  for (const char* name : kNames) kernels_.emplace_back(program, name);
+  const Program program(device, text, cache_dir);
+  for (const char* name :
+       {"map", "reduce", "multiply_vector", "solve_vector", "update_rank", "copy_matrix", "image_to_columns"})
+    kernels_.push_back(program.kernel(name));
 }
 
 Index VectorKernels::groups_for(const VectorJob& job) const {
+  // Work-items loop over the elements beyond this number, which is fixed so that sums are the same on every run.
+  constexpr Index kMostWorkItems = 32768;
   if (job.kernel == VectorKernel::solve_vector) return 1;
   const bool by_element = job.kernel == VectorKernel::update_rank || job.kernel == VectorKernel::copy_matrix;
-  return divide_up(std::min(kMostWorkItems, job.arguments.rows * (by_element ? job.arguments.cols : 1)), threads_);
+  return divide_up(std::min(kMostWorkItems, job.arguments.rows * (by_element ? job.arguments.cols : 1)), threads());
 }
 
 cl::Event VectorKernels::run(const Stream& stream, const VectorJob& job,
                              const std::vector<DeviceAddress>& buffers) {
+  Kernel& kernel = kernels_[static_cast<std::size_t>(job.kernel)];
   const auto launch_with = [&]<class Pair>(Pair) {
     const auto& [alpha, beta, gamma, delta] = job.scalars;
-    return launch(kernels_[static_cast<std::size_t>(job.kernel)], stream, {threads_, groups_for(job)},
-                  buffers[0].buffer, buffers[1].buffer, buffers[2].buffer, job.arguments, Pair(alpha), Pair(beta),
-                  Pair(gamma), Pair(delta), buffers[3].buffer);
+    return kernel.launch(stream, {groups_for(job)}, buffers[0].buffer, buffers[1].buffer, buffers[2].buffer,
+                         job.arguments, Pair(alpha), Pair(beta), Pair(gamma), Pair(delta), buffers[3].buffer);
   };
   return is_double(job.precision) ? launch_with(std::complex<double>{}) : launch_with(std::complex<float>{});
 }
@@ -50,6 +43,7 @@ long double VectorKernels::sum_in(const Partial& partial, int position) const {
 
 Returned VectorKernels::combine(const VectorJob& job, std::span<const Partial> partials) const {
   if (job.arguments.extreme != 0) {
+    // The largest key wins, and among equal keys the least index.
     const auto rank = [&](const Partial& partial) { return std::pair(-sum_in(partial, 0), partial[3]); };
     return {.index = static_cast<Index>(std::ranges::min(partials, {}, rank)[3])};
   }

@@ -17,22 +17,22 @@ class VectorKernels {
 
   // How many partial results the job leaves: none unless it is a reduction.
   Index partials_of(const VectorJob& job) const {
-    return job.kernel == VectorKernel::reduce ? groups_for(job) * threads_ : 0;
+    return job.kernel == VectorKernel::reduce ? groups_for(job) * threads() : 0;
   }
 
   // `buffers` are a, x, y and the partial results.
   cl::Event run(const Stream& stream, const VectorJob& job, const std::vector<DeviceAddress>& buffers);
 
-  // Also stores a complex result where the caller wants it.
+  // Finishes a reduction on the host. A complex result is also stored in `job.complex_result`.
   Returned combine(const VectorJob& job, std::span<const Partial> partials) const;
 
  private:
+  Index threads() const { return kernels_.front().threads; }
   Index groups_for(const VectorJob& job) const;
   long double sum_in(const Partial& partial, int position) const;
 
-  Index threads_;
   bool sums_in_double_;
-  std::vector<cl::Kernel> kernels_;
+  std::vector<Kernel> kernels_;  // In the order of VectorKernel.
 };
 
 }  // namespace blastoff

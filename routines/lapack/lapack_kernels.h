@@ -1,6 +1,11 @@
 #pragma once
 
 #include "gpu_kernels/kernel_library.h"
+#include "gpu_kernels/panel/cholesky_kernel.h"
+#include "gpu_kernels/panel/lu_kernels.h"
+#include "gpu_kernels/panel/qr_kernels.h"
+#include "gpu_kernels/panel/reduction_kernels.h"
+#include "gpu_kernels/triangular/triangle_kernel.h"
 
 namespace blastoff {
 
