@@ -1,4 +1,4 @@
-// Arithmetic on the user's elements, for the kernels that work on them directly. The host defines COMPLEX as 0 or 1.
+// Arithmetic on the user's elements, for every kernel but GEMM's. The host defines COMPLEX as 0 or 1.
 
 #define PASTE(a, b) a##b
 #define VECTOR_OF(type, width) PASTE(type, width)
@@ -13,7 +13,7 @@ INLINE T times(T x, T y) { return (T)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y
 // Four fused operations, where `sum + times(x, y)` takes six.
 INLINE T plus_times(T sum, T x, T y) { return sum + x.xx * y + (T)(-x.y, x.y) * y.yx; }
 
-// Smith's method, as in Fortran: the divisor is never squared, so it may be anywhere in the exponent range.
+// Smith's method, as in Fortran: nothing is squared, so the divisor may be anywhere in the exponent range.
 INLINE T divided(T x, T y) {
   if (fabs(y.x) < fabs(y.y)) {
     x = (T)(x.y, -x.x);
@@ -33,9 +33,11 @@ INLINE T divided(T x, T y) { return x / y; }
 #endif
 
 INLINE T conjugated_if(bool condition, T x) { return condition ? from_pair((Pair)(to_pair(x).x, -to_pair(x).y)) : x; }
-INLINE T real_only(T x) { return from_pair((Pair)(to_pair(x).x, 0)); }
+INLINE T conjugated(T x) { return conjugated_if(true, x); }
+INLINE T from_real(REAL x) { return from_pair((Pair)(x, 0)); }
+INLINE T real_only(T x) { return from_real(to_pair(x).x); }
 
-// A real factor keeps the parts of x apart, and a factor of one keeps its bits.
+// factor * x. A real factor keeps NaN in one part of x out of the other, and a factor of 1 keeps the bits of x.
 INLINE T scaled(Pair factor, T x) {
   if (factor.y != 0) return times(from_pair(factor), x);
   return factor.x == 1 ? x : factor.x * x;

@@ -10,8 +10,8 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
-// Kahan's compensated sum, whose error does not grow with the number of terms. `excess` starts as zero. It is
-// dropped once the sum overflows, so that an infinity does not become NaN.
+// Kahan's compensated sum, whose error does not grow with the number of terms. `excess` starts as zero. The excess
+// is dropped once the sum overflows, so that an infinity does not become NaN.
 #define ADD_COMPENSATED(Type, sum, excess, term) \
   do {                                           \
     const Type addend = (term)-excess;           \

@@ -1,6 +1,6 @@
-// How the bf16-split variant packs. A float is exactly the sum of three BF16 numbers, each at most 2^-8 of the one
-// before, and a step has a plane for each. A plane is made of the 8 x 8 cores that `wgmma` reads, of 128 bytes
-// each:
+// How the bf16-split variant packs. A float is exactly the sum of three BF16 numbers, each at most 2^-8 of the
+// part before, and a step has a plane for each part. A plane is made of the 8 x 8 cores of 128 bytes that `wgmma`
+// reads:
 //
 //              depth 0-7  8-15   16-23  24-31
 //   rows 0-7         0     1      32     33
@@ -13,10 +13,10 @@
 #define PLANE_WORDS (STEP_SIZE / 2)
 #define WHOLE_MARK 0xffffffffu
 
-// Between these, no part of a number and no sum of a step's products underflows or overflows.
+// Between these sizes, no part of a number and no sum of a step's products underflows or overflows.
 #define LEAST_SIZE 0x1p-51f
 #define GREATEST_SIZE 0x1p60f
-// The tensor cores truncate. In a shorter sum that can cost more than FP32's roundings, of which there are few.
+// The tensor cores truncate. In a sum of fewer steps, truncation can cost more than FP32's few roundings.
 #define LEAST_STEPS (128 / STEP)
 // Terms below this share of the largest do not make a sum long.
 #define NEGLIGIBLE 0x1p-12f
@@ -39,7 +39,7 @@ INLINE uint rounded(float2 pair) {
 
 INLINE float2 widened(uint word) { return (float2)(as_float(word << 16), as_float(word & 0xffff0000u)); }
 
-// Over the work-group.
+// How many work-items of the group meet the condition.
 INLINE uint count_of(bool condition) {
   uint count;
   __asm__ volatile("{ .reg .pred own; setp.ne.u32 own, %1, 0; bar.red.popc.u32 %0, 0, own; }"
@@ -49,7 +49,7 @@ INLINE uint count_of(bool condition) {
   return count;
 }
 
-// Each work-item judges its own elements. One that has only zeros, as padding is, has no say.
+// Each work-item judges its own elements. A work-item with only zeros, such as padding, has no say.
 INLINE bool suits_tensor_cores(const float* values) {
   float largest = 0;
   bool in_range = true;

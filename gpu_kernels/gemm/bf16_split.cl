@@ -1,14 +1,14 @@
 // Single precision on Hopper's BF16 tensor cores, after bulk_ring.cl, warp_tiles.cl and bf16_parts.cl.
 //
-// With a = a0 + a1 + a2 and b likewise, a product is a0 b0, the high term, and five low terms. The other three are
-// together under one rounding error of FP32. Tensor cores truncate as they add, which would bias a long sum, so
-// they add the high terms of one step only, and the low terms apart from those. The FP32 units add up what they
-// give.
+// With a = a0 + a1 + a2 and b likewise, a b = a0 b0 + (a0 b1 + a0 b2 + a1 b0 + a1 b1 + a2 b0): the high term and
+// five low terms. The three terms left out are together under one rounding error of FP32. Tensor cores truncate as
+// they add, which would bias a long sum, so they add the high terms of one step only, and keep the low terms in a
+// separate sum. The FP32 units add up the tensor cores' results.
 //
 // Steps that stayed whole go to the FP64 tensor cores, at a third of the speed.
 
 #define SPARE_SUMS SUMS  // The low terms.
-// Truncating their sum over this many steps costs far less than a rounding error of the whole.
+// Truncating the low terms' sum over this many steps costs far less than a rounding error of the whole.
 #define FOLD_STEPS 16
 
 // OpenCL C is compiled for sm_90, which has no `wgmma`. See device/ptx_target.h.
@@ -60,7 +60,7 @@ INLINE void multiply_parts(float* sums, local const uint* a, local const uint* b
   commit_products();
   __asm__ volatile(SM_90A "wgmma.wait_group.sync.aligned 1;" : REGISTERS(high)::"memory");
   UNROLL for (int i = 0; i < SUMS; ++i) sums[i] += high[i];
-  __asm__ volatile("" : REGISTERS(sums));  // Those additions overlap the low terms.
+  __asm__ volatile("" : REGISTERS(sums));  // The additions above overlap the low terms' products.
   __asm__ volatile(SM_90A "wgmma.wait_group.sync.aligned 0;" : REGISTERS(low)::"memory");
 }
 
@@ -93,7 +93,7 @@ INLINE void multiply_step(float* sums, local const Stages* stages, uint step, ui
   local const uint* a = (local const uint*)stages->a[step % STAGES];
   local const uint* b = (local const uint*)stages->b[step % STAGES];
   if (is_whole(a) | is_whole(b)) {
-    fold_low_terms(sums);  // Which frees their registers.
+    fold_low_terms(sums);  // Folding frees the low terms' registers.
     is_whole(b) ? multiply_in_double(sums, a, is_whole(a), b, true) : multiply_in_double(sums, a, true, b, false);
   } else {
     multiply_parts(sums, a, b);

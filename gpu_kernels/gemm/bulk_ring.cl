@@ -2,7 +2,7 @@
 // one bulk copy for each operand, which costs the warps no instructions.
 
 #define STAGES 4
-// One stage is being multiplied and one may still be in a slower warp's hands. The rest are loading.
+// One stage is being multiplied and one may still be in a slower warp's hands. The other stages are loading.
 #define PREFETCH (STAGES - 2)
 
 typedef struct {

@@ -9,7 +9,7 @@ INLINE int2 packed_position(int i, bool is_b) {
   const int index = i * THREADS + get_local_id(0);
   const int element = index % 2;
   const int owner = index / 2 % 32;
-  const int run = index / 64 % (TILE / 8);  // Of 32 pairs.
+  const int run = index / 64 % (TILE / 8);  // A run is 32 pairs.
   const int2 base = (int2)(owner / 4, index / (TILE * 8) * 8 + owner % 4);
   return base + (is_b ? (int2)(run * 8, element * 4) : (int2)(run / 2 * 16 + element * 8, run % 2 * 4));
 }

@@ -20,7 +20,8 @@ INLINE uint2 tile_of_group(uint tiles_down) {
 
 // A triangular operand is cut into blocks along its diagonal, and a tile takes only the steps that lie wholly in
 // the stored triangle. triangles.cl adds the diagonal blocks, so no infinity is ever multiplied by a structural
-// zero. `stored_side` is as in pack.cl, and the operand is the one whose `tiles_per_block` is not zero.
+// zero. `stored_side` is as in pack.cl. `tiles_per_block` is (n, 0) for a triangular A and (0, n) for a triangular
+// B. Returns the first step and the number of steps.
 INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_per_block, uint first_block,
                            uint steps_per_block) {
   if (stored_side == 0) return (uint2)(0, steps);
@@ -33,9 +34,10 @@ INLINE uint2 steps_of_tile(uint2 tile, uint steps, int stored_side, uint2 tiles_
 
 // C = A * B if `sign` is 0, and otherwise C += sign * A * B.
 //
-// Tiles wholly outside a lower C are skipped, if `rows_per_col` says how many reals an element has; likewise for an
-// upper C and minus that. The diagonal meets the top of C `diagonal_tile` tiles across, which may be negative.
-// With `slice_steps`, dimension 1 is not a batch but cuts the depth of one product.
+//   rows_per_col    0 for a general C. Otherwise tiles wholly outside C's triangle are skipped, and this is the
+//                   number of reals in an element, negated for an upper triangle.
+//   diagonal_tile   how many tiles across the diagonal meets the top of C; it may be negative
+//   slice_steps     if not 0, dimension 1 of the launch cuts the depth of one product into slices of this size
 KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, long b_offset, uint all_steps,
                 global REAL* c, long c_offset, long ldc, long rows, long cols, int sign, int stored_side,
                 uint2 tiles_per_block, uint first_block, uint steps_per_block, int rows_per_col, int diagonal_tile,
@@ -84,7 +86,7 @@ KERNEL multiply(global const uint4* a, long a_offset, global const uint4* b, lon
   }
 }
 
-// Adds up the gapless results of a product's slices, in order, with `sign` as above.
+// C = S if `sign` is 0, and otherwise C += sign * S. S is the sum, in order, of the gapless results of the slices.
 KERNEL add_slices(global const REAL* slices, int count, global REAL* c, long c_offset, long ldc, long rows,
                   long cols, int sign) {
   const long i = get_global_id(0);

@@ -1,5 +1,5 @@
 // Rewrites an operand in the order in which multiply.cl reads it. Transposes, conjugation, symmetry, complex
-// numbers and ragged edges all end here, so there is one multiply loop and it has no conditions.
+// numbers and ragged edges all end here, so there is one multiply loop, without conditions.
 //
 // The source is A, or the transpose of B: rows x depth. It becomes slivers of TILE rows, each a run of steps,
 // padded with zeros. One work-group writes one step.
@@ -8,14 +8,15 @@
 //   sliver 0 | step 0 | step 1 | step 2 |
 //   sliver 1 | step 0 | step 1 | step 2 |
 //
-// A complex product is a real one with the same operations, whose result is C's own interleaved storage (the 1m
-// method of Van Zee). Each element of A becomes 2 x 2 reals, and each element of B 2 x 1:
+// A complex product becomes a real product with the same operations, whose result is C's own interleaved storage
+// (the 1m method of Van Zee). Each element of A becomes 2 x 2 reals, and each element of B 2 x 1:
 //
 //   | re c |   | re a  -im a |   | re b |
 //   | im c | = | im a   re a | * | im b |
 
-// `stored_side` is 0 for a general matrix. For a symmetric one it is the sign of (column - row - diagonal) where
-// the elements are, and the other side is read from its mirror image. Dimension 1 of the launch is the batch.
+// `stored_side` is 0 for a general matrix. For a symmetric matrix it is the sign of (column - row - diagonal) in
+// the stored triangle, and the other triangle is read from its mirror image. Dimension 1 of the launch is the
+// batch.
 KERNEL pack(global const REAL* source, long source_offset, long source_batch_stride, long row_stride,
             long depth_stride, long rows, long depth, int is_complex, int conjugate, int stored_side, int hermitian,
             long diagonal, int is_b, global uint4* packed, long packed_offset, uint steps) {

@@ -25,7 +25,7 @@ typedef struct {
   uint4 b[STAGES][STEP_VECTORS];
 } Stages;
 
-// The next step waits in registers while this one is multiplied.
+// The next step waits in registers while the current step is multiplied.
 typedef struct {
   global const uint4* a;
   global const uint4* b;

@@ -1,4 +1,4 @@
-// A GEMM program goes on with this file, one variant, pack.cl and multiply.cl. The host also defines:
+// A GEMM program is prelude.cl, this file, one variant, pack.cl and multiply.cl. The host also defines:
 //
 //   SUM          the type in which products are summed; never narrower than REAL
 //   TILE         a work-group computes TILE x TILE real elements of C,
@@ -8,7 +8,7 @@
 // A variant defines how a step is laid out, loaded and multiplied:
 //
 //   packed_position()       which (row, depth) of a step each of a work-item's PACKS elements is
-//   pack_step()             stores them, if OWN_FORMAT is defined; otherwise they are stored in order, as SUM
+//   pack_step()             stores those elements, if OWN_FORMAT is defined; otherwise they go in order, as SUM
 //   Stages, Loader          the local and the private state of the loads
 //   start_loads(), await_step(), release_step()
 //   multiply_step()         adds one step to a work-item's sums, after which come SPARE_SUMS for its own use

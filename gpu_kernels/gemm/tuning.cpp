@@ -46,7 +46,7 @@ std::vector<Tuning> possible_tunings(const DeviceInfo& device, Precision real_ty
   return tunings;
 }
 
-// A file can only choose among the possible ones.
+// The file is matched against the possible tunings and never parsed, so a damaged file cannot give a bad kernel.
 std::optional<Tuning> load_tuning(const DeviceInfo& device, Precision real_type, const std::string& cache_dir) {
   const auto saved = file_of(device, real_type, cache_dir).load();
   if (!saved) return {};

@@ -1,4 +1,4 @@
-// The portable kernel's parameters, and those that `blastoff tune` saved for a device.
+// The portable kernel's parameters, and the values that `blastoff tune` saved for a device.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 namespace blastoff {
 
-// As in tiles.cl and portable.cl.
+// tiles.cl and portable.cl explain the parameters.
 struct Tuning {
   Index tile;
   Index step;
@@ -20,7 +20,7 @@ struct Tuning {
   std::string text() const;
 };
 
-// Every choice that the kernel and the device allow.
+// Every tuning that the kernel and the device allow.
 std::vector<Tuning> possible_tunings(const DeviceInfo& device, Precision real_type);
 
 std::optional<Tuning> load_tuning(const DeviceInfo& device, Precision real_type, const std::string& cache_dir);

@@ -37,7 +37,7 @@ struct Packing {
   }
 };
 
-// One program. It serves a real precision and its complex one.
+// One GEMM program, which serves both the real and the complex precision of its real type.
 struct Variant {
   const char* name;
   std::vector<std::string_view> own_sources;
@@ -46,10 +46,10 @@ struct Variant {
   Precision sum_type;
   Packing packing;
   Index threads;
-  std::optional<Tuning> tuning{};  // Of the portable variant.
+  std::optional<Tuning> tuning{};  // Only the portable variant has a tuning.
 
   ProgramText program() const;
-  std::string description() const;
+  std::string description() const;  // Part of the identity of a stored profile.
 };
 
 Variant portable_variant(Precision real_type, const Tuning& tuning);

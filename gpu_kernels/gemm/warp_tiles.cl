@@ -18,7 +18,7 @@ INLINE int2 warp_origin(void) {
   return (int2)(warp % (TILE / WARP_ROWS) * WARP_ROWS, warp / (TILE / WARP_ROWS) * WARP_COLS);
 }
 
-// Ordinary IEEE arithmetic.
+// c += a * b for one fragment, in ordinary IEEE arithmetic.
 INLINE void mma(double* c, double2 a_front, double2 a_back, double2 b) {
   __asm__("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
           : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])

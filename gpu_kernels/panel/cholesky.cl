@@ -1,5 +1,5 @@
-// Cholesky's factorization of the lower triangle of one diagonal block, by one work-group. Each strip is factored
-// in local memory and then taken out of the rest.
+// A = L L^H in the lower triangle of one diagonal block, by one work-group. Each strip is factored in local memory
+// and then subtracted from the trailing matrix.
 //
 // A pivot that is not positive stays on the diagonal, where the host finds it. The columns after it mean nothing.
 
@@ -22,7 +22,8 @@ KERNEL factor_block(global T* a, Strides in_a, int size) {
     for (int j = 0; j < width; ++j) {
       local const T* pivot_row = strip + (left + j) * PITCH;
       FOR_EACH(row, left + j, size) {
-        // Every row works the pivot out for itself, which saves a barrier.
+        // L(row, j) = (A(row, j) - L(row, 0:j) * L(j, 0:j)^H) / sqrt(pivot). Every row works the pivot out for
+        // itself, which saves a barrier.
         REAL pivot = to_pair(pivot_row[j]).x;
         T x = strip[row * PITCH + j];
         UNROLL for (int l = 0; l < STRIP - 1; ++l) {
@@ -43,7 +44,7 @@ KERNEL factor_block(global T* a, Strides in_a, int size) {
       if (left + at.y < at.x) AT(at.x, left + at.y) = strip[at.x * PITCH + at.y];
       if (left + at.y == at.x) AT(at.x, at.x) = from_pair((Pair)(diagonal[at.y], 0));
     }
-    // A work-item takes one row of a later strip.
+    // A22 -= L21 * L21^H. A work-item takes one row of a later strip.
     FOR_EACH(i, (left / STRIP + 1) * BLOCK, (size + STRIP - 1) / STRIP * BLOCK) {
       const int row = i % BLOCK;
       const int first_col = i / BLOCK * STRIP;

@@ -1,6 +1,6 @@
 // Householder reflectors H = I - tau v v^H, made as LAPACK's larfg makes them.
 
-// A sum of squares, also scaled up and down by a power of two. One of the three is always in range.
+// A sum of squares, also scaled up and down by a power of two. At least one of the three sums is in range.
 typedef VECTOR_OF(REAL, 4) Squares;
 #define IS_DOUBLE (sizeof(REAL) == 8)
 #define SQUARES_SCALE ldexp((REAL)1, IS_DOUBLE ? 600 : 87)
@@ -15,7 +15,7 @@ INLINE Squares squares_of(T x) {
 
 #define RADIX 8
 
-// `all` has room for every work-item's. Also orders their earlier stores to global memory.
+// Sums `own` over the group. `all` has THREADS entries. The barriers also order earlier stores to global memory.
 INLINE Squares sum_squares(local Squares* all, Squares own) {
   const int id = get_local_id(0);
   all[id] = own;
@@ -33,7 +33,7 @@ INLINE Squares sum_squares(local Squares* all, Squares own) {
   return sum;
 }
 
-// H^H takes (alpha, x) to (beta, 0). The element of v for one of x is that times `scale`, and then times `factor`.
+// H^H takes (alpha, x) to (beta, 0). Below its leading 1, v = (x * scale) * factor.
 typedef struct {
   T tau;
   T beta;
@@ -47,16 +47,15 @@ INLINE Reflector reflector_for(T alpha, Squares of_x) {
   const bool is_plain = isfinite(all.x) && !is_tiny;
   const REAL scale = is_plain ? 1 : is_tiny ? SQUARES_SCALE : 1 / SQUARES_SCALE;
   const REAL beta = -copysign(sqrt(is_plain ? all.x : is_tiny ? all.y : all.z), to_pair(alpha).x);
-  const T difference = alpha * scale - from_pair((Pair)(beta, 0));
-  const Reflector reflector = {-difference / beta, from_pair((Pair)(beta / scale, 0)), divided(ONE, difference),
-                               scale};
+  const T difference = alpha * scale - from_real(beta);
+  const Reflector reflector = {-difference / beta, from_real(beta / scale), divided(ONE, difference), scale};
   const Reflector identity = {(T)0, alpha, (T)0, 1};
   return of_x.y == 0 && to_pair(alpha).y == 0 ? identity : reflector;
 }
 
 INLINE T element_of_v(Reflector reflector, T x) { return times(x * reflector.scale, reflector.factor); }
 
-// With tau = 0 nothing changes, even if the product is not finite.
+// tau * product. A reflector with tau = 0 changes nothing, even if the product is not finite.
 INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, product); }
 
 // The work-items share out STRIP dot products, so that each has one running sum.
@@ -78,7 +77,7 @@ INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, pr
     sum += rest;                                                        \
   } while (0)
 
-// Leaves the sum of each product's lanes in its first.
+// Leaves the sum of each dot product's lanes in its first lane.
 INLINE void sum_lanes(local T* sums) {
   barrier(ALL_MEMORY);
   UNROLL for (int count = LANES; count > 1; count /= RADIX) {

@@ -6,8 +6,8 @@
 //
 // No work-group waits for another, so nothing depends on how many the device runs at once.
 
-// Crout's order, which stores each element twice only. Pass j divides column j - 1 by its pivot, and takes all the
-// earlier columns out of column j. `top` has the finished rows.
+// Crout's order, which stores each element twice only. Pass j computes L(:, j - 1) = A(:, j - 1) / pivot and then
+// A(:, j) -= L(:, 0:j) * U(0:j, j), and finds the pivot of column j. `top` has the finished rows.
 KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, global int* pivots) {
   local T top[STRIP][STRIP];
   local uint contests[STRIP + 1][3];
@@ -20,7 +20,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
     const bool has_column = j < width;
     const T pivot = j > 0 ? as_divisor(top[j - 1][j - 1]) : ONE;
     const T reciprocal = reciprocal_if_safe(pivot);
-    const T last_u = j > 0 && has_column ? top[j - 1][j] : (T)0;
+    const T previous_u = j > 0 && has_column ? top[j - 1][j] : (T)0;
     const int earlier = has_column ? j - 1 : 0;
     T u[STRIP - 2];
     UNROLL for (int l = 0; l < STRIP - 2; ++l) u[l] = l < earlier ? top[l][j] : (T)0;
@@ -29,20 +29,20 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
     int largest_row = j;
     FOR_EACH_BATCH(batch, j, rows) {
       T x[BATCH];
-      T last[BATCH];
+      T multipliers[BATCH];
       UNROLL for (int i = 0; i < BATCH; ++i) {
         const int row = batch + i * THREADS;
         x[i] = row < rows && has_column ? a[row + j * ld] : (T)0;
-        last[i] = row < rows && j > 0 ? a[row + (j - 1) * ld] : (T)0;
+        multipliers[i] = row < rows && j > 0 ? a[row + (j - 1) * ld] : (T)0;
         UNROLL for (int l = 0; l < STRIP - 2; ++l) {
           x[i] -= times(row < rows && l < earlier ? a[row + l * ld] : (T)0, u[l]);
         }
       }
       UNROLL for (int i = 0; i < BATCH; ++i) {
         const int row = batch + i * THREADS;
-        last[i] = quotient(last[i], pivot, reciprocal);
-        x[i] -= times(last[i], last_u);
-        if (row < rows && j > 0) a[row + (j - 1) * ld] = last[i];
+        multipliers[i] = quotient(multipliers[i], pivot, reciprocal);
+        x[i] -= times(multipliers[i], previous_u);
+        if (row < rows && j > 0) a[row + (j - 1) * ld] = multipliers[i];
         if (row < rows && j > 0 && has_column) a[row + j * ld] = x[i];
         const REAL size = pivot_size(x[i]);
         if (row < rows && size > largest) {
@@ -60,6 +60,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
       if (col == 0) pivots[first + j] = first + best;
     }
     barrier(ALL_MEMORY);
+    // U(j, col) = A(j, col) - L(j, 0:j) * U(0:j, col)
     FOR_EACH(col, j + 1, width) {
       T sum = top[j][col];
       UNROLL for (int l = 0; l < STRIP - 2; ++l) {
@@ -73,18 +74,18 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
 }
 
 // Makes `count` swaps at once, by following each row that they touch back to where its contents come from.
-// `moves` and each column of `values` have room for twice that many.
+// `moves` and each column of `values` have room for 2 * count entries.
 INLINE void make_swaps(global T* a, long ld, int rows, int cols, global const int* pivots, int first, int count,
-                       int backwards, local int* others, local int2* moves, local T* values) {
-  // A command that failed may have left anything there, and the host hears of that only later.
-  FOR_EACH(i, 0, count) others[i] = clamp(pivots[first + i], 0, rows - 1);
+                       int backwards, local int* pivot_rows, local int2* moves, local T* values) {
+  // A failed command may have left anything in `pivots`, and the host learns of the failure only later.
+  FOR_EACH(i, 0, count) pivot_rows[i] = clamp(pivots[first + i], 0, rows - 1);
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_EACH(move, 0, 2 * count) {
-    const int to = move < count ? first + move : others[move - count];
+    const int to = move < count ? first + move : pivot_rows[move - count];
     bool is_repeated = move >= count && to >= first && to < first + count;
     int from = to;
     for (int i = count - 1; i >= 0; --i) {
-      const int other = others[i];
+      const int other = pivot_rows[i];
       is_repeated |= i < move - count && other == to;
       from = from == first + i ? other : from == other ? first + i : from;
     }
@@ -103,9 +104,9 @@ INLINE void make_swaps(global T* a, long ld, int rows, int cols, global const in
   barrier(ALL_MEMORY);
 }
 
-// Columns before the strip get only its swaps.
+// Swaps a column's rows. For a column after the strip, also u = inverse(L11) * a1 and then a2 -= L21 * u.
 KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, int width, global const int* pivots) {
-  local int others[STRIP];
+  local int pivot_rows[STRIP];
   local int2 moves[2 * STRIP];
   local T values[2 * STRIP];
   local T triangle[STRIP][STRIP];
@@ -118,7 +119,7 @@ KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, in
     const int2 at = (int2)(i % STRIP, i / STRIP);
     triangle[at.x][at.y] = at.x < width && at.y < width ? strip[first + at.x + at.y * ld] : (T)0;
   }
-  make_swaps(column, ld, rows, 1, pivots, first, width, false, others, moves, values);
+  make_swaps(column, ld, rows, 1, pivots, first, width, false, pivot_rows, moves, values);
   FOR_EACH(i, 0, STRIP) values[i] = i < width ? column[first + i] : (T)0;
   barrier(ALL_MEMORY);
 
@@ -130,7 +131,7 @@ KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, in
     }
     if (is_after && i < width && get_local_id(0) == 0) column[first + i] = u[i];
   }
-  // Only a panel's last strip can be narrow, and no column comes after that.
+  // Only a panel's last strip can be narrow, and no column comes after the last strip.
   FOR_EACH_BATCH(batch, first + STRIP, is_after ? rows : 0) {
     T x[BATCH];
     UNROLL for (int i = 0; i < BATCH; ++i) {
@@ -146,16 +147,16 @@ KERNEL update_panel(global T* a, long ld, int rows, int first_col, int first, in
 
 #define SWAPS 128
 
-// Like laswp. One work-group does SWAP_COLS columns.
+// LAPACK's laswp. One work-group does SWAP_COLS columns.
 KERNEL swap_rows(global T* a, long offset, long ld, int rows, int all_cols, global const int* pivots, int first,
                  int count, int backwards) {
-  local int others[SWAPS];
+  local int pivot_rows[SWAPS];
   local int2 moves[2 * SWAPS];
   local T values[2 * SWAPS * SWAP_COLS];
   const int first_col = get_group_id(0) * SWAP_COLS;
   for (int done = 0; done < count; done += SWAPS) {
     const int size = min(SWAPS, count - done);
     make_swaps(a + offset + first_col * ld, ld, rows, min(SWAP_COLS, all_cols - first_col), pivots,
-               backwards ? first + count - done - size : first + done, size, backwards, others, moves, values);
+               backwards ? first + count - done - size : first + done, size, backwards, pivot_rows, moves, values);
   }
 }

@@ -1,19 +1,20 @@
 // LU of a whole panel in one launch, with the panel in the registers of several work-groups.
 //
 // A group holds ROWS rows. PARTS work-items share a row, each with every PARTS-th column, and the columns rotate
-// through their registers so that the one being eliminated is always first. Rows never move: each remembers its
+// through their registers so that the column being eliminated is always first. Rows never move: each remembers its
 // position and is stored there at the end.
 //
-// For each column, every group posts its best bid and that row in its mailbox, and reads the others' bids and then
-// the winner's row. That takes two things which OpenCL does not promise: groups that run at the same time, and
-// volatile stores that reach the other groups. So every wait is bounded, and one that runs out is reported.
+// For each column, every group posts its best bid and the bid's row in its mailbox, and reads the other groups'
+// bids and then the winner's row. The exchange needs two things that OpenCL does not promise: groups that run at
+// the same time, and volatile stores that reach the other groups. So every wait is bounded, and a timeout is
+// reported.
 
 #define ROWS (THREADS / PARTS)
 #define OWN_COLS (BLOCK / PARTS)
 #define MOST_POLLS (1 << 22)  // About a second.
 
 // A word of mail is 32 bits of content and the number of the column, in one store. So no fence is needed. A group
-// is never two columns ahead of another, so two mailboxes for each are enough.
+// is never two columns ahead of another, so two mailboxes a group are enough.
 #define WORDS ((int)(sizeof(T) / 4))
 #define MAILBOX_WORDS (4 + BLOCK * WORDS)
 #define MAILBOX(group) (mail + 4 + ((group)*2 + j % 2) * MAILBOX_WORDS)
@@ -41,7 +42,7 @@ INLINE void collect(volatile global ulong* mail, volatile global ulong* from, ui
   }
 }
 
-// `mail` was cleared before the matrix's first panel. There are no more groups than work-items in one.
+// `mail` was cleared before the matrix's first panel. There are at most THREADS groups.
 KERNEL factor_in_registers(global T* a, long ld, int all_rows, int first, int width, global int* pivots,
                            volatile global ulong* mail) {
   local uint contests[2 * BLOCK][3];
@@ -77,7 +78,7 @@ KERNEL factor_in_registers(global T* a, long ld, int all_rows, int first, int wi
       UNROLL for (int i = 0; i < OWN_COLS; ++i) own_best[part * OWN_COLS + i] = x[i];
     }
     barrier(ALL_MEMORY);
-    // The last work-items post, since the first are about to wait.
+    // The last work-items post, since the first work-items are about to wait.
     for (int i = THREADS - 1 - id; i < BLOCK; i += THREADS) {
       const Letter letter = {own_best[i]};
       post(MAILBOX(get_group_id(0)) + 4 + i * WORDS, stamp, letter.words, WORDS);
@@ -100,6 +101,7 @@ KERNEL factor_in_registers(global T* a, long ld, int all_rows, int first, int wi
     // Even after a wait has run out, the swaps must stay inside the matrix.
     const int best = clamp(row_of(winning_bid), j, rows - 1);
     if (get_global_id(0) == 0) pivots[first + j] = first + best;
+    // l = A(row, j) / pivot, and A(row, j + 1:) -= l * U(j, j + 1:)
     if (is_live && position != best) {
       const T multiplier = quotient(column[j % 2][id % ROWS], pivot, reciprocal_if_safe(pivot));
       UNROLL for (int i = 0; i < OWN_COLS; ++i) x[i] -= times(multiplier, pivot_row[part * OWN_COLS + i]);

@@ -2,10 +2,10 @@
 
 // If NaN lost to zeros, the matrix would seem singular.
 INLINE REAL pivot_size(T x) { return isnan(size_of(x)) ? INFINITY : size_of(x); }
-// Below a zero pivot all is zero.
+// The column below a zero pivot is zero, and dividing it by 1 leaves it so.
 INLINE T as_divisor(T pivot) { return is_zero(pivot) ? ONE : pivot; }
 
-// A row's bid is three words, to be compared in order. Sizes have no sign, so their bits sort as they do.
+// A row's bid is three words, to be compared in order. Sizes have no sign, so their bits sort in the same order.
 INLINE uint3 bid_for(REAL size, int row) {
   union {
     REAL size;
@@ -16,8 +16,8 @@ INLINE uint3 bid_for(REAL size, int row) {
 }
 INLINE int row_of(uint3 bid) { return ~bid.z; }
 
-// The highest among the work-items that take part, or zero. `contest` is three words that start as zero. Also
-// orders the group's earlier stores. It has no branches, because PoCL 3.1 miscompiles them across barriers.
+// The highest bid among the work-items that take part, or zero. `contest` is three words that start as zero. The
+// barriers also order the group's earlier stores. There are no branches: PoCL 3.1 miscompiles them across barriers.
 INLINE uint3 best_bid(local uint* contest, bool takes_part, uint3 bid) {
   atomic_max(contest, takes_part ? bid.x : 0);
   barrier(ALL_MEMORY);

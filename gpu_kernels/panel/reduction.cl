@@ -8,11 +8,11 @@
 //   bidiagonal    N is a second copy, and the steps alternate between (M, P, Q, top = j) and (N, Q, P, top = j + 1)
 //
 // Every product with the matrix is thus with its columns, and is made before the reflector is known: v = (1, f x).
-// M is gapless, and its elements are below the root of the largest number. The other vectors are at offsets in
-// `notes`.
+// M is gapless, and its elements are below the root of the largest number. x and the other vectors are at offsets
+// in `vectors`.
 //
-// A step works with x scaled to a largest part of about one. Otherwise x^H M x would underflow in the small corner
-// of a badly scaled matrix. The word after x holds that part's exponent, above LEAST_EXPONENT.
+// A step works with x scaled to a largest part of about 1. Otherwise x^H M x would underflow in the small corner
+// of a badly scaled matrix. The word after x holds the largest part's exponent, above LEAST_EXPONENT.
 
 #define LEAST_EXPONENT (IS_DOUBLE ? -1022 : -126)
 
@@ -23,11 +23,11 @@ INLINE int exponent_in(T x) {
 INLINE REAL scale_for(global T* x, int n) { return ldexp((REAL)1, -LEAST_EXPONENT - *exponent_of(x, n)); }
 
 // One work-group makes the first x, which is column 0, and finds its exponent from row `top` down.
-KERNEL start(global const T* m, int n, int top, global T* notes, long x_at, long diagonal_at) {
-  global T* x = notes + x_at;
+KERNEL start(global const T* m, int n, int top, global T* vectors, long x_at, long diagonal_at) {
+  global T* x = vectors + x_at;
   if (get_local_id(0) == 0) {
     *exponent_of(x, n) = 0;
-    notes[diagonal_at] = m[0];
+    vectors[diagonal_at] = m[0];
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   int largest = 0;
@@ -39,16 +39,16 @@ KERNEL start(global const T* m, int n, int top, global T* notes, long x_at, long
 }
 
 // dots[c] = (column c of M)^H x below row `top`, for c > j. The columns of P come after those of M.
-KERNEL column_dots(global const T* m, int n, global const T* p, int count, int j, int top, global T* notes,
+KERNEL column_dots(global const T* m, int n, global const T* p, int count, int j, int top, global T* vectors,
                    long x_at, long next_at, long dots_at) {
   local T products[STRIP * LANES];
-  if (get_global_id(0) == 0) *exponent_of(notes + next_at, n) = 0;
-  const REAL scale = scale_for(notes + x_at, n);
+  if (get_global_id(0) == 0) *exponent_of(vectors + next_at, n) = 0;
+  const REAL scale = scale_for(vectors + x_at, n);
   const int first = j + 1 + get_group_id(0) * STRIP;
-  // Going back over the rows, a step starts on those that the last one left in the cache.
+  // Going back over the rows, a step starts on the rows that the previous step left in the cache.
   const int start = j % 2 ? n - 1 : top + 1;
   const int direction = j % 2 ? -1 : 1;
-  global const T* x = notes + x_at + start;
+  global const T* x = vectors + x_at + start;
   FOR_EACH(i, 0, STRIP * LANES) {
     const int col = first + i / LANES;
     global const T* column = (col < n ? m + (long)col * n : p + (long)(col - n) * n) + start;
@@ -58,22 +58,21 @@ KERNEL column_dots(global const T* m, int n, global const T* p, int count, int j
     products[i] = sum;
   }
   sum_lanes(products);
-  FOR_EACH(i, 0, min(STRIP, n + count - first)) notes[dots_at + first + i] = products[i * LANES];
+  FOR_EACH(i, 0, min(STRIP, n + count - first)) vectors[dots_at + first + i] = products[i * LANES];
 }
 
 #define PARTS (THREADS / ROWS)
 
 INLINE REAL real_dot(T x, T y) { return to_pair(times(conjugated(x), y)).x; }
-// Zero only if x is. However small beside its top, x must be reflected, since it may belong to rows that are as
-// small.
+// |x * scale|^2, which is zero only if x is zero. Elements that are tiny beside the top of their column must still
+// be reflected, since they may belong to rows that are as tiny.
 INLINE REAL square_of(T x, REAL scale) {
   return is_zero(x) ? 0 : fmax(real_dot(x * scale, x * scale), ldexp((REAL)1, LEAST_EXPONENT));
 }
-INLINE T from_real(REAL x) { return from_pair((Pair)(x, 0)); }
 
 // A work-group does ROWS rows from j on, and works out for itself the few sums over all rows.
 KERNEL reflect(global T* m, global const T* adjoint, int n, global T* p, global T* q, int count, int j, int top,
-               int hermitian, global T* notes, long x_at, long next_at, long dots_at, long beta_at, long tau_at,
+               int hermitian, global T* vectors, long x_at, long next_at, long dots_at, long beta_at, long tau_at,
                long diagonal_at) {
   local Squares all[THREADS];
   local T of_top_row[THREADS];
@@ -81,24 +80,24 @@ KERNEL reflect(global T* m, global const T* adjoint, int n, global T* p, global 
   const int id = get_local_id(0);
   const int row = j + get_group_id(0) * ROWS + id % ROWS;
   const bool is_later = row > j && row < n;
-  global const T* x = notes + x_at;
-  global const T* dots = notes + dots_at;
-  const REAL scale = scale_for(notes + x_at, n);
+  global const T* x = vectors + x_at;
+  global const T* dots = vectors + dots_at;
+  const REAL scale = scale_for(vectors + x_at, n);
 
-  // The row of Q, times row `top` of P and times P^H x.
+  // by_top_row = Q(row, :) * P(top, :)^H, and by_dots = Q(row, :) * P^H x.
   T by_top_row = 0;
   T by_dots = 0;
 #pragma unroll 4
   for (int l = id / ROWS; l < (is_later ? count : 0); l += PARTS) {
-    const T own = q[row + (long)l * n];
-    by_top_row += times(own, conjugated(p[top + (long)l * n]));
-    by_dots += times(own, dots[n + l]);
+    const T in_q = q[row + (long)l * n];
+    by_top_row += times(in_q, conjugated(p[top + (long)l * n]));
+    by_dots += times(in_q, dots[n + l]);
   }
   of_top_row[id] = by_top_row;
   of_dots[id] = by_dots;
 
-  // With C for the Hermitian matrix: x^H x, x^H C x, C(top, top) and (C x)(top). Q is then P with its pairs
-  // swapped.
+  // The four sums are for x^H x and, with C = M - P Q^H Hermitian, for x^H C x, C(top, top) and (C x)(top). In the
+  // Hermitian case Q is P with each pair of columns swapped.
   Squares own = 0;
   T top_dot = 0;
 #pragma unroll 8
@@ -132,12 +131,14 @@ KERNEL reflect(global T* m, global const T* adjoint, int n, global T* p, global 
     by_top_row += of_top_row[id + part * ROWS];
     by_dots += of_dots[id + part * ROWS];
   }
+  // With C = M - P Q^H: next = C^H(:, top), and w = tau * C^H v.
   T next = stale - by_top_row;
   T w = times(tau, next + times(f, own_dot - by_dots));
   if (hermitian) {
+    // w -= |tau|^2 * (v^H C v) / 2 * v, so that H^H C H = C - v w^H - w v^H.
     const T at_top = from_real(to_pair(stale_corner).x + sums.z) + times(f, top_dot);
-    const REAL form = to_pair(at_top + times(f, top_dot)).x + real_dot(f, f) * sums.y;
-    const REAL shift = -real_dot(tau, tau) * form / 2;
+    const REAL quadratic_form = to_pair(at_top + times(f, top_dot)).x + real_dot(f, f) * sums.y;
+    const REAL shift = -real_dot(tau, tau) * quadratic_form / 2;
     w += shift * v;
     next -= times(v, conjugated(times(tau, at_top) + from_real(shift)));
     p[row + (long)(count + 1) * n] = w;
@@ -146,20 +147,20 @@ KERNEL reflect(global T* m, global const T* adjoint, int n, global T* p, global 
   next -= w;
   p[row + (long)count * n] = v;
   q[row + (long)count * n] = w;
-  notes[next_at + row] = next;
+  vectors[next_at + row] = next;
   const int next_top = hermitian ? top + 1 : j + 1;
-  atomic_max(exponent_of(notes + next_at, n), row >= next_top ? exponent_in(next) : 0);
+  atomic_max(exponent_of(vectors + next_at, n), row >= next_top ? exponent_in(next) : 0);
   if (row > top) m[row + (long)j * n] = v;
   if (row == top) {
-    notes[beta_at + j] = reflector.beta / scale;
-    notes[tau_at + j] = tau;
-    if (hermitian) notes[diagonal_at + top] = next;
+    vectors[beta_at + j] = reflector.beta / scale;
+    vectors[tau_at + j] = tau;
+    if (hermitian) vectors[diagonal_at + top] = next;
   }
 }
 
 // Copies any view to a column-major matrix, times 2^exponent, in tiles of SIDE x SIDE. `stored_side` is as in
 // pack.cl. The other side is the mirror image if `hermitian`, and zero if not. The source's strides count reals.
-// Row i comes from row `row_order[i]`, if that is not null, and columns likewise.
+// Row i comes from row `row_order[i]`, unless `row_order` is null, and columns likewise.
 KERNEL copy(global const REAL* from, Strides in_from, int has_imaginary, int conjugate, int stored_side,
             int hermitian, int exponent, global const int* row_order, global const int* col_order, global T* to,
             long to_offset, long ld, long rows, long cols) {

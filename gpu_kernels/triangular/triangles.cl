@@ -1,5 +1,5 @@
 // The parts of a triangular matrix along its diagonal, which the multiply kernel cannot take. Each work-group has
-// COLS columns of B and C. An upper triangle is a lower one read backwards.
+// COLS columns of B and C. An upper triangle is read backwards, as a lower triangle.
 
 typedef struct {
   global T* origin;
@@ -65,8 +65,7 @@ KERNEL multiply_blocks(global T* matrix, Strides in_a, global T* all_b, Strides 
   }
 }
 
-// The start of an inverse or of Q. Each work-group does a column, whose one is `diagonal` rows down from its own
-// number.
+// Sets a block of the identity, as the start of an inverse or of Q. Each work-group does a column.
 KERNEL set_identity(global T* a, long offset, long ld, long rows, long diagonal) {
   const long col = get_group_id(0);
   for (long row = get_local_id(0); row < rows; row += THREADS) {

@@ -26,7 +26,7 @@ INLINE long offset_in_view(struct MatrixLayout m, long order, long row, long col
 // An element of op(A) within its band, other than a unit diagonal.
 INLINE T element(global const T* a, struct MatrixLayout m, long order, long row, long col) {
   const long offset = offset_in_view(m, order, row, col);
-  if (offset < 0) return conjugated_if(true, a[offset_in_view(m, order, col, row)]);
+  if (offset < 0) return conjugated(a[offset_in_view(m, order, col, row)]);
   return m.hermitian && row == col ? real_only(a[offset]) : conjugated_if(m.conjugated, a[offset]);
 }
 
@@ -36,6 +36,7 @@ INLINE long2 reach(struct MatrixLayout m) {
   return m.transposed ? (long2)(m.above, m.below) : (long2)(m.below, m.above);
 }
 
+// of_x * x + of_y * y. Bit 0 of `terms` keeps the first term, and bit 1 the second.
 INLINE T combination(long terms, Pair of_x, T x, Pair of_y, T y) {
   if (terms == 3) return scaled(of_x, x) + scaled(of_y, y);
   return terms == 1 ? scaled(of_x, x) : scaled(of_y, y);
@@ -54,7 +55,7 @@ VECTOR_KERNEL(map) {
 typedef VECTOR_OF(SUM, 2) Sum2;
 typedef VECTOR_OF(SUM, 3) Sum3;
 
-// Squares are summed in three ranges, split at bounds.x and bounds.y, the outer two rescaled to stay in range.
+// Squares are summed in three ranges, split at bounds.x and bounds.y, the outer two rescaled (Blue's method).
 INLINE Sum3 square_by_range(SUM value, Pair bounds, Pair factors) {
   const SUM small = value * factors.x;
   const SUM large = value * factors.y;
@@ -130,7 +131,7 @@ VECTOR_KERNEL(solve_vector) {
   }
 }
 
-// A += alpha * x * y', where y may be x. If A is Hermitian and y is not x, also the conjugate transpose of that.
+// A += alpha * x * y', where y may be x. If A is Hermitian and y is not x, also A += conj(alpha) * y * x^H.
 VECTOR_KERNEL(update_rank) {
   FOR_EACH(i, p.rows * p.cols) {
     const long row = p.a.transposed ? i / p.cols : i % p.rows;
@@ -138,7 +139,7 @@ VECTOR_KERNEL(update_rank) {
     const long offset = offset_in_view(p.a, p.rows, row, col);
     if (offset < 0) continue;
     T sum = a[offset] + times(X(row), scaled(alpha, conjugated_if(p.conjugate, p.with_y ? Y(col) : X(col))));
-    if (p.a.hermitian && p.with_y) sum += times(Y(row), conjugated_if(true, scaled(alpha, X(col))));
+    if (p.a.hermitian && p.with_y) sum += times(Y(row), conjugated(scaled(alpha, X(col))));
     a[offset] = p.a.hermitian && row == col ? real_only(sum) : sum;
   }
 }
