@@ -2,7 +2,7 @@
 // known answer. Each check is beside its launcher, and this file has what the checks share.
 #pragma once
 
-#include "gpu_kernels/strips.h"
+#include "gpu_kernels/program.h"
 
 namespace blastoff {
 

@@ -1,5 +1,7 @@
 #include "gpu_kernels/program.h"
 
+#include <bit>
+
 #include "device/program_cache.h"
 #include "embedded_text.h"
 
@@ -15,6 +17,16 @@ ProgramText element_program(const DeviceInfo& device, Precision precision, std::
   std::string options = is_complex(precision) ? " -DCOMPLEX=1" : " -DCOMPLEX=0";
   if (device.exact_single_division) options += " -cl-fp32-correctly-rounded-divide-sqrt";
   return {precision, std::min<Index>(128, device.max_work_group), parts, options};
+}
+
+ProgramText strip_program(const DeviceInfo& device, Precision precision, std::vector<std::string_view> parts) {
+  parts.insert(parts.begin(), embedded::strips_cl);
+  ProgramText text = element_program(device, precision, std::move(parts));
+  // A GPU needs this many work-items to keep its loads in flight. On a CPU, more only add to the cost of barriers.
+  const Index on_gpu = device.nvidia_generation > 0 ? 512 : 256;
+  const auto allowed = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(device.max_work_group)));
+  text.threads = std::min(device.is_cpu ? 16 : on_gpu, allowed);
+  return text.define("BLOCK", kDiagonalBlock).define("STRIP", kStrip);
 }
 
 cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir) {

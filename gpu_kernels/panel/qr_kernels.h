@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu_kernels/strips.h"
+#include "gpu_kernels/program.h"
 
 namespace blastoff {
 
