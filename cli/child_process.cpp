@@ -11,7 +11,7 @@
 #include "cli/terminal.h"
 #include "cli/workbench.h"
 #include "host/asan_options.h"
-#include "host/host_guards.h"
+#include "host/signal_guards.h"
 #include "log/totals_file.h"
 
 namespace blastoff {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "dispatcher/dispatcher.h"
+#include "host/caller_thread.h"
 #include "host/exceptions.h"
-#include "host/host_guards.h"
 #include "host/spare_allocator.h"
 #include "host/spare_memory.h"
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "host/cache.h"
-#include "host/host_guards.h"
+#include "host/caller_thread.h"
 #include "prepare/profile_store.h"
 
 namespace blastoff {

@@ -2,12 +2,15 @@
 // inherits and that any thread can read: an I/O priority one level from the host's.
 #include "host/own_threads.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <climits>
+
+extern "C" [[gnu::weak]] void __lsan_disable();
 
 namespace blastoff {
 namespace {
@@ -23,11 +26,11 @@ std::atomic<int> io_priority_mark{kNoMark};
 // For sandboxes such as gVisor, which have no I/O priorities.
 std::atomic<int> nice_mark{kNoMark};
 
-// Both are -1 if there is no such thread.
+// Both functions return -1 if there is no such thread.
 int io_priority_of(pid_t thread) { return static_cast<int>(syscall(SYS_ioprio_get, kOfOneThread, thread)); }
 int nice_of(pid_t thread) { return getpriority(PRIO_PROCESS, static_cast<id_t>(thread)); }
 
-// The level before the host's is chosen, because a host thread that raises its nice value moves to a later one.
+// The level before the host's is chosen, because a host thread that raises its nice value moves to a later level.
 bool mark_by_io_priority() {
   const int inherited = io_priority_of(gettid());
   if (inherited < 0) return false;
@@ -55,6 +58,17 @@ void mark_this_thread_as_own() {
 bool is_own_thread(pid_t thread) {
   if (thread == getpid()) return false;
   return nice_mark != kNoMark ? nice_of(thread) == nice_mark : io_priority_of(thread) == io_priority_mark;
+}
+
+void exempt_thread_from_leak_checks() {
+#ifndef __SANITIZE_ADDRESS__  // Our own sanitizer job looks for our leaks.
+  if (__lsan_disable != nullptr) __lsan_disable();
+#endif
+}
+
+void use_process_affinity() {
+  cpu_set_t cpus;
+  if (sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0) sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 }  // namespace blastoff

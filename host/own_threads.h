@@ -1,4 +1,4 @@
-// Telling our threads, and those that drivers make from them, from the host's.
+// Setting up our threads, and telling them and the drivers' threads from the host's.
 #pragma once
 
 #include <sys/types.h>
@@ -10,5 +10,13 @@ void mark_this_thread_as_own();
 
 // `thread` is the kernel's id.
 bool is_own_thread(pid_t thread);
+
+// In a host that was built with a leak checker, what this thread allocates from now on is not reported. A driver's
+// compiler leaks, and a report would change the host's exit status.
+void exempt_thread_from_leak_checks();
+
+// Gives a new thread the process's CPUs. A thread inherits its creator's, and an OpenMP thread may be bound to one
+// CPU.
+void use_process_affinity();
 
 }  // namespace blastoff

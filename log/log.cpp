@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "host/host_guards.h"
+#include "host/caller_thread.h"
 #include "host/spare_memory.h"
 #include "log/log_format.h"
 

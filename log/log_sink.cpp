@@ -11,7 +11,7 @@
 #include <filesystem>
 
 #include "core/text.h"
-#include "host/host_guards.h"
+#include "host/signal_guards.h"
 
 namespace blastoff {
 namespace {

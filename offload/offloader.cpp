@@ -5,9 +5,10 @@
 
 #include "device/device_list.h"
 #include "device/driver_needs.h"
+#include "host/caller_thread.h"
 #include "host/exceptions.h"
-#include "host/host_guards.h"
 #include "host/own_threads.h"
+#include "host/signal_guards.h"
 #include "host/spare_memory.h"
 
 namespace blastoff {

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "host/host_guards.h"
+#include "host/caller_thread.h"
 #include "policy/sharing.h"
 #include "prepare/inside_engine.h"
 #include "prepare/profile_store.h"
