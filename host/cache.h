@@ -17,14 +17,14 @@ class CacheFile {
 
   // Binaries are code, so only a file that nobody else could have written is loaded.
   std::optional<std::string> load() const;
-  // Returns whether it is stored.
+  // Returns whether the file was written.
   bool store(std::string_view contents) const;
 
  private:
   std::string path_;
 };
 
-// Makes the folder if it is missing, for its owner alone. Returns whether files can be written in it.
+// Makes the folder if it is missing, for its owner alone. Returns whether files can be written there.
 bool make_cache_folder(const std::string& folder);
 
 }  // namespace blastoff

@@ -8,23 +8,22 @@ namespace blastoff {
 namespace {
 
 constexpr Index kPieceBytes = Index{128} << 10;
-// Memory bandwidth is used up by then.
+// This many workers use up the memory bandwidth.
 constexpr int kMaxWorkers = 16;
 // Waking a thread takes longer than copying a piece, so a worker outwaits the gaps within a call before it sleeps.
 constexpr std::chrono::microseconds kPatience{300};
 
-constexpr int kDrivers = 2;  // Of the uploads and of the downloads.
+constexpr int kTransferThreads = 2;  // One posts the uploads, and one the downloads.
 
-int worker_count(int cpus) { return std::clamp(cpus - kDrivers, 1, kMaxWorkers); }
+int worker_count(int cpus) { return std::clamp(cpus - kTransferThreads, 1, kMaxWorkers); }
 
 }  // namespace
 
-CopyPool::CopyPool(int cpus) : spreader_(static_cast<std::size_t>(kDrivers + worker_count(cpus))) {
+CopyPool::CopyPool(int cpus) : spreader_(static_cast<std::size_t>(kTransferThreads + worker_count(cpus))) {
   try {
     for (int i = worker_count(cpus); i > 0; --i) {
-      pthread_setname_np(
-          workers_.emplace_back([this, i] { serve(static_cast<std::size_t>(kDrivers + i - 1)); }).native_handle(),
-          "blastoff-copy");
+      workers_.emplace_back([this, i] { serve(static_cast<std::size_t>(kTransferThreads + i - 1)); });
+      pthread_setname_np(workers_.back().native_handle(), "blastoff-copy");
     }
   } catch (...) {
     stop();
@@ -46,7 +45,7 @@ void CopyPool::stop() {
 std::vector<Block> CopyPool::pieces_of(const HostMatrix& matrix) { return split_by_bytes(matrix, kPieceBytes); }
 
 void CopyPool::post(Job& job, std::vector<Block> pieces, std::function<void(const Block&)> copy) {
-  keep_driver_apart();
+  keep_transfer_thread_apart();
   job.copy_ = std::move(copy);
   job.pieces_ = std::move(pieces);
   job.claimed_ = 0;
@@ -56,7 +55,8 @@ void CopyPool::post(Job& job, std::vector<Block> pieces, std::function<void(cons
     const std::lock_guard lock(mutex_, std::adopt_lock);
     jobs_.push_back(&job);
     job.unfinished_ = job.pieces_.size();
-    has_work_ = expects_work_ = true;
+    expects_work_ = true;
+    has_work_ = true;
   }
   posted_.notify_all();
 }
@@ -72,7 +72,8 @@ bool CopyPool::run_one_piece() {
   std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || jobs_.empty()) return false;
   Job& job = *jobs_.front();
-  const Block piece = job.pieces_[job.claimed_++];
+  const Block piece = job.pieces_[job.claimed_];
+  ++job.claimed_;
   if (job.claimed_ == job.pieces_.size()) jobs_.pop_front();
   has_work_ = !jobs_.empty();
   lock.unlock();
@@ -82,8 +83,8 @@ bool CopyPool::run_one_piece() {
   return true;
 }
 
-void CopyPool::keep_driver_apart() {
-  static thread_local const std::size_t number = drivers_seen_++ % kDrivers;
+void CopyPool::keep_transfer_thread_apart() {
+  static thread_local const std::size_t number = transfer_threads_seen_++ % kTransferThreads;
   spreader_.keep_apart(number);
 }
 

@@ -16,7 +16,7 @@ namespace blastoff {
 // Threads that copy between the user's memory and pinned memory. One core moves a tenth of what the link carries.
 class CopyPool {
  public:
-  // The copying of one matrix, shared out in pieces. It may be posted again once it is done.
+  // The copying of one matrix, shared out in pieces. A job may be posted again once it is done.
   class Job {
    public:
     bool done() const { return unfinished_.load(std::memory_order_acquire) == 0; }
@@ -29,42 +29,42 @@ class CopyPool {
     std::atomic<std::size_t> unfinished_{0};
   };
 
-  // Sized to keep that many CPUs busy, with the threads that drive the transfers.
+  // The workers and the two transfer threads, which post uploads and downloads, together keep `cpus` CPUs busy.
   explicit CopyPool(int cpus);
   CopyPool(const CopyPool&) = delete;
   CopyPool& operator=(const CopyPool&) = delete;
   ~CopyPool();
 
-  // Has `copy`, which must not throw, called for each piece. There must be at least one.
+  // The workers call `copy`, which must not throw, for each piece. `pieces` must not be empty.
   void post(Job& job, std::vector<Block> pieces, std::function<void(const Block&)> copy);
-  // Pieces that share a slot of the staging ring among all the threads.
+  // Cuts a matrix into pieces small enough for all the threads to share one slot of the staging ring.
   static std::vector<Block> pieces_of(const HostMatrix& matrix);
-  // The waiting thread helps.
+  // The waiting thread copies pieces too.
   void wait(const Job& job);
   void run(std::vector<Block> pieces, std::function<void(const Block&)> copy) {
     Job job;
     post(job, std::move(pieces), std::move(copy));
     wait(job);
   }
-  // From any thread: idle workers go to sleep at once, because the CPU BLAS is about to need the cores.
+  // Any thread may send the idle workers to sleep at once, because the CPU BLAS is about to need the cores.
   void stand_aside() {
     if (expects_work_) expects_work_ = false;
   }
 
  private:
   void serve(std::size_t number);
-  void keep_driver_apart();
+  void keep_transfer_thread_apart();
   void stop();
   bool run_one_piece();
 
   std::mutex mutex_;
   std::condition_variable posted_;
-  std::deque<Job*> jobs_;  // Those with unclaimed pieces.
+  std::deque<Job*> jobs_;  // The jobs that have unclaimed pieces.
   std::atomic<bool> has_work_{false};
   std::atomic<bool> expects_work_{false};
   std::atomic<bool> stopping_{false};
-  std::atomic<std::size_t> drivers_seen_{0};
-  CpuSpreader spreader_;  // The threads that drive the transfers come first, then the workers.
+  std::atomic<std::size_t> transfer_threads_seen_{0};
+  CpuSpreader spreader_;  // The transfer threads come first, then the workers.
   std::vector<std::thread> workers_;
 };
 

@@ -5,12 +5,12 @@
 
 namespace blastoff {
 
-// A rank that is bound to CPUs of its own gets them all. One that is unbound, or bound to a socket with others,
-// gets an even part of the job's.
+// A rank that is bound to CPUs of its own gets them all. A rank that is unbound, or bound to a socket with others,
+// gets an even part of the job's CPUs.
 int cpu_share(Index own_cpus, Index job_cpus, Index local_ranks);
 int cpu_share(const Placement& placement);
 
-// In its affinity mask.
+// The number of CPUs in the process's affinity mask.
 int process_cpu_count();
 
 }  // namespace blastoff

@@ -18,7 +18,7 @@ void CpuSpreader::keep_apart(std::size_t thread) {
   const int here = sched_getcpu();
   if (cpus_[thread] != here) cpus_[thread] = here;
   if (!is_taken(here, thread) || static_cast<std::size_t>(CPU_COUNT(&allowed_)) < cpus_.size()) return;
-  // The nearest in number is likely to share a cache and a memory controller.
+  // The CPU that is nearest in number is likely to share a cache and a memory controller.
   for (int step = 1; step < CPU_SETSIZE; ++step) {
     const int cpu = (here + step) % CPU_SETSIZE;
     if (!CPU_ISSET(cpu, &allowed_) || is_taken(cpu, cpus_.size())) continue;
@@ -26,7 +26,7 @@ void CpuSpreader::keep_apart(std::size_t thread) {
     cpu_set_t only{};
     cpu_set_t before{};
     CPU_SET(cpu, &only);
-    sched_getaffinity(0, sizeof before, &before);  // The user may have narrowed it since.
+    sched_getaffinity(0, sizeof before, &before);  // The user may have narrowed the mask since.
     if (CPU_ISSET(cpu, &before) && sched_setaffinity(0, sizeof only, &only) == 0)
       sched_setaffinity(0, sizeof before, &before);
     return;

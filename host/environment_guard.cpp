@@ -4,8 +4,8 @@
 
 namespace blastoff {
 
-// PoCL sets the first. Khronos's loader cuts the lists apart where they lie, so that a child would inherit only
-// their first entries and might lose its GPU.
+// PoCL sets HWLOC_PLUGINS_PATH. Khronos's loader cuts the other two lists apart in place, so that a child would
+// inherit only their first entries and might lose its GPU.
 EnvironmentGuard::EnvironmentGuard() {
   for (const char* name : {"HWLOC_PLUGINS_PATH", "OCL_ICD_FILENAMES", "OPENCL_LAYERS"}) {
     char* address = std::getenv(name);

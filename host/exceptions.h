@@ -5,7 +5,7 @@
 namespace blastoff {
 
 // Runs `work`, and returns false if it threw. The unwinding of a thread that is being ended goes on, because glibc
-// aborts if that is stopped.
+// aborts if the unwinding is stopped.
 template <class Work>
 bool attempt(const Work& work) {
   try {

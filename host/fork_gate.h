@@ -10,16 +10,18 @@
 namespace blastoff {
 
 // Keeps `fork` apart from work that would leave the child a lock held, or a list half changed, inside libc. Unlike
-// a lock it cannot deadlock: either side gives up waiting in the end. Its owner passes it pthread_atfork's three
-// events.
+// a lock, the gate cannot deadlock: either side gives up waiting in the end. The gate's owner passes on
+// pthread_atfork's three events.
 class ForkGate {
  public:
   class Passage {
    public:
     explicit Passage(ForkGate& gate) : gate_(gate) {
-      for (int waits = 0; ++gate.inside_, gate.forks_ > 0 && waits < kMostWaits; ++waits) {
+      ++gate.inside_;
+      for (int waits = 0; gate.forks_ > 0 && waits < kMostWaits; ++waits) {
         --gate.inside_;
         wait();
+        ++gate.inside_;
       }
     }
     Passage(const Passage&) = delete;
@@ -35,12 +37,15 @@ class ForkGate {
     for (int waits = 0; may_wait && inside_ > 0 && waits < kMostWaits; ++waits) wait();
   }
   void in_parent() { --forks_; }
-  void in_child() { inside_ = forks_ = 0; }
+  void in_child() {
+    forks_ = 0;
+    inside_ = 0;
+  }
 
  private:
   static constexpr int kMostWaits = 20'000;  // Five seconds or more.
 
-  // Unlike nanosleep, this is no cancellation point.
+  // The bare system call, unlike nanosleep, is no cancellation point.
   static void wait() {
     const int callers_errno = errno;
     const timespec pause{0, 250'000};

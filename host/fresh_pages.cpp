@@ -7,7 +7,7 @@ namespace blastoff {
 namespace {
 
 constexpr Index kHugePageBytes = Index{2} << 20;
-// MADV_POPULATE_WRITE. Linux before 5.14 refuses it, which only costs time.
+// MADV_POPULATE_WRITE. Linux before 5.14 refuses the advice, which only costs time.
 constexpr int kPopulateForWriting = 23;
 
 Index page_bytes() {
@@ -49,7 +49,7 @@ void get_pages(const HostMatrix& span) {
   const auto column = [&](Index col) {
     return span.block(span.col_block({col, 1}).stored_part().inside({{}, {col, 1}}));
   };
-  // One fault is all that a huge page needs. If a page nearby is then there, nothing is left to do.
+  // One fault is all that a huge page needs. If a page nearby is then resident, nothing is left to do.
   volatile std::byte* first = span.origin;
   *first = *first;
   const HostMatrix nearby =

@@ -6,10 +6,10 @@
 
 namespace blastoff {
 
-// Blocks of a column-major matrix that each span about a huge page. Empty if it is too small to matter.
+// Blocks of a column-major matrix that each span about a huge page. Empty if the matrix is too small to matter.
 std::vector<Block> page_table_spans(const HostMatrix& matrix);
 
-// Gets the pages of one such block's stored part, and changes no value.
+// Faults in the pages of a span's stored part, and changes no value.
 void get_pages(const HostMatrix& span);
 
 }  // namespace blastoff

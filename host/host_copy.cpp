@@ -12,10 +12,10 @@ namespace {
 
 constexpr Index kCacheLine = 64;
 constexpr Index kRunBytes = 2048;
-// The hardware's own prefetching stops at the end of each page and of each column. This is a third faster.
+// The hardware stops prefetching at the end of each page and column, so our own makes a copy a third faster.
 constexpr Index kPrefetchBytes = 4096;
 
-// Memory that is read, and how far beyond it lies what will be read a little later.
+// An address that is being read, and the distance from it to the bytes to prefetch.
 struct Source {
   const std::byte* at;
   Index ahead;
@@ -47,7 +47,7 @@ void copy_past_cache(std::byte* to, Source from, Index bytes) {
   if (tail < bytes) std::memcpy(to + tail, from.at + tail, static_cast<std::size_t>(bytes - tail));
 }
 void publish_stores() { _mm_sfence(); }
-// To the shared cache. Processors that lack the instruction ignore it.
+// Moves a line to the shared cache. Processors that lack the instruction ignore it.
 void demote(const std::byte* line) { asm volatile("cldemote %0" : : "m"(*line)); }
 #else
 void copy_past_cache(std::byte* to, Source from, Index bytes) {
@@ -58,7 +58,7 @@ void publish_stores() {}
 void demote(const std::byte* /*line*/) {}
 #endif
 
-// Like Fortran's product. std::complex's recovers infinities from NaN, which is slow and not what BLAS gives.
+// Multiplies as Fortran does. std::complex recovers infinities from NaN, which is slow and not what BLAS gives.
 template <class T>
 T times(T x, T y) {
   if constexpr (is_complex_type<T>) {
@@ -76,6 +76,7 @@ void with_factor(Precision precision, Scalar factor, Index bytes, Visitor visito
                     [&]<class T>(T) { visitor(scalar_as<T>(factor), bytes / Index{sizeof(T)}); });
 }
 
+// to = factor * from
 void scale_run(Precision precision, Scalar factor, const std::byte* from, std::byte* to, Index bytes) {
   with_factor(precision, factor, bytes, [=]<class T>(T typed, Index count) {
     for (Index i = 0; i < count; ++i)
@@ -83,6 +84,7 @@ void scale_run(Precision precision, Scalar factor, const std::byte* from, std::b
   });
 }
 
+// to = from + beta * to
 void add_to_scaled_run(Precision precision, const std::byte* from, Scalar beta, std::byte* to, Index bytes) {
   with_factor(precision, beta, bytes, [=]<class T>(T typed, Index count) {
     T* sums = reinterpret_cast<T*>(to);
@@ -91,7 +93,9 @@ void add_to_scaled_run(Precision precision, const std::byte* from, Scalar beta, 
 }
 
 HostMatrix as_one_column(HostMatrix matrix) {
-  matrix.ld = matrix.rows *= std::exchange(matrix.cols, 1);
+  matrix.rows *= matrix.cols;
+  matrix.cols = 1;
+  matrix.ld = matrix.rows;
   return matrix;
 }
 
@@ -101,8 +105,8 @@ Source source_in(const HostMatrix& matrix, Index row, Index col) {
   return {matrix.at(row, col), kPrefetchBytes + gaps * (matrix.ld - matrix.rows) * element};
 }
 
-// to = alpha * from + beta * to, in the stored part of `to`. It goes in runs that stay in the nearest cache, and
-// that end with a line of `to`.
+// to = alpha * from + beta * to, in the stored part of `to`. The work goes in runs that stay in the nearest cache,
+// and that end with a cache line of `to`.
 void combine(Scalar alpha, HostMatrix from, Scalar beta, HostMatrix to) {
   if (from.ld == from.rows && to.ld == to.rows && !to.is_structured()) {
     from = as_one_column(from);

@@ -5,16 +5,17 @@
 
 namespace blastoff {
 
+// matrix = factor * matrix
 void scale(Scalar factor, const HostMatrix& matrix);
 
-// Rounds to the precision of a real column.
+// Stores `elements` in a real column, rounded to its precision.
 void store_reals(const double* elements, const HostMatrix& column);
 
 // staged = factor * user
 void gather(Scalar factor, const HostMatrix& user, const HostMatrix& staged);
 
-// Comes after reading a block that a device will overwrite. That goes at half the link's speed while the lines are
-// in a core's private cache.
+// Call this after reading a block that a device will overwrite. The device writes at half the link's speed while
+// the lines are in a core's private cache.
 void leave_to_device(const HostMatrix& staged);
 
 // user = alpha * staged + beta * user, without reading `user` if beta is zero. Writes only the stored part of

@@ -20,7 +20,7 @@ bool host_may_have_a_thread() {
   if (threads == nullptr) return true;
   bool found = false;
   while (const dirent* entry = readdir(threads)) {
-    const pid_t thread = std::atoi(entry->d_name);  // Zero for the dots.
+    const pid_t thread = std::atoi(entry->d_name);  // Zero for "." and "..".
     found |= thread != 0 && thread != getpid() && thread != gettid() && !is_own_thread(thread);
   }
   closedir(threads);
@@ -40,9 +40,11 @@ void LastThreadWatch::note_main_thread_left() {
 void LastThreadWatch::watch() {
   pthread_setname_np(pthread_self(), "blastoff-watch");
   while (left_in_process_ != getpid()) sem_wait(&main_thread_left_);
-  // Twice, because a listing can miss a thread that is made as its maker ends.
-  for (int times_alone = 0; times_alone < 2; times_alone = host_may_have_a_thread() ? 0 : times_alone + 1)
+  // Two listings in a row must find no thread, because a listing can miss a thread that is made as its maker ends.
+  for (int times_alone = 0; times_alone < 2;) {
     std::this_thread::sleep_for(kPause);
+    times_alone = host_may_have_a_thread() ? 0 : times_alone + 1;
+  }
   std::exit(0);
 }
 

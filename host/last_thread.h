@@ -7,16 +7,16 @@
 
 namespace blastoff {
 
-// Once its main thread has left through pthread_exit, a process ends with its last thread. Ours and the driver's
-// never end, and take no signal. So one more thread does what the host's last would have done. There is one watch
-// per process, and it is never destroyed.
+// Once its main thread has left through pthread_exit, a process ends with its last thread. Our threads and the
+// driver's never end, and take no signal. So a watching thread calls exit, as the host's last thread would have
+// done. There is one watch per process, and it is never destroyed.
 class LastThreadWatch {
  public:
   LastThreadWatch() { sem_init(&main_thread_left_, 0, 0); }
 
-  // Comes before any other thread of ours, because later there may be none to be had. Throws if there is none now.
+  // Call this before making any other thread, because the process may run out of threads. Throws if it already has.
   void start();
-  // Before or after `start`.
+  // May be called before or after `start`.
   void note_main_thread_left();
 
  private:

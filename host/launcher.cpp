@@ -10,7 +10,7 @@ namespace {
 
 using Lookup = std::function<std::string(const char*)>;
 
-// MPI's ranks are ints. Slurm numbers its batch and interactive steps above this, so they are no job steps here.
+// MPI's ranks are ints. Slurm numbers its batch and interactive steps above this limit, so they count as no step.
 constexpr Index kLargestLauncherNumber = 0x7fffffff;
 
 std::optional<Index> launcher_number(std::string_view text) {

@@ -24,13 +24,13 @@ struct Placement {
   bool shares_host() const { return local_ranks > 1; }
 };
 
-// `variable` gives the trimmed value of one, or nothing. A value that makes no sense counts as unset.
+// `variable` gives an environment variable's trimmed value, empty if unset. A senseless value counts as unset.
 Placement read_placement(const std::function<std::string(const char*)>& variable);
 
 // One rank's part of the devices that it sees.
 struct Hand {
   std::vector<Index> devices;  // In ascending order, and never empty.
-  Index sharing_ranks = 1;     // On each of them, with this one.
+  Index sharing_ranks = 1;     // The ranks that use each of the devices, counting this rank.
 };
 
 // Deals `devices` out to the local ranks in turn. `visible` counts all the GPUs that this rank sees, dealt or not.

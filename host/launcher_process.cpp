@@ -14,7 +14,7 @@ std::ifstream process_file(pid_t process, const char* name) {
   return std::ifstream(fmt::format("/proc/{}/{}", process, name));
 }
 
-// Reads up to the first entry that begins with `start`, and returns the rest of that.
+// Reads up to the first entry that begins with `start`, and returns the rest of the entry.
 std::optional<std::string> seek_entry(std::ifstream& file, char separator, std::string_view start) {
   for (std::string entry; std::getline(file, entry, separator);) {
     if (entry.starts_with(start)) return entry.substr(start.size());
@@ -24,7 +24,7 @@ std::optional<std::string> seek_entry(std::ifstream& file, char separator, std::
 
 }  // namespace
 
-// Scripts may stand between it and the program.
+// Scripts may stand between the launcher and the program.
 pid_t launcher_process(const Placement& placement) {
   for (pid_t process = getppid();;) {
     std::ifstream variables = process_file(process, "environ");
@@ -34,7 +34,7 @@ pid_t launcher_process(const Placement& placement) {
   }
 }
 
-// The rank itself gets only CUDA_VISIBLE_DEVICES, which looks the same as one that all the ranks were given.
+// The rank itself gets only CUDA_VISIBLE_DEVICES, and cannot tell whether all the ranks were given the same value.
 Index gpus_for_each_rank(const Placement& placement) {
   if (placement.rank_variable.empty() || !placement.shares_host()) return 0;
   std::ifstream arguments = process_file(launcher_process(placement), "cmdline");

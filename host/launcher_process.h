@@ -7,10 +7,10 @@
 
 namespace blastoff {
 
-// For a placement with a `rank_variable`.
+// The nearest ancestor that lacks the placement's `rank_variable`, which must be set.
 pid_t launcher_process(const Placement& placement);
 
-// Hydra's -gpus-per-proc. Zero without it.
+// The value of Hydra's -gpus-per-proc option, or zero.
 Index gpus_for_each_rank(const Placement& placement);
 
 }  // namespace blastoff

@@ -52,6 +52,7 @@ auto scan_column(const HostMatrix& column, Visit visit) {
   return largest;
 }
 
+// size = max(size, other), atomically
 void raise_to(double& size, double other) {
   const std::atomic_ref shared(size);
   double seen = shared.load(std::memory_order_relaxed);

@@ -1,5 +1,5 @@
-// How large the elements of a matrix in host memory are. An element's size is that of its larger part, real or
-// imaginary, and NaN counts as infinite. Only the stored part of a structured matrix is read.
+// How large the elements of a matrix in host memory are. An element's size is max(|re|, |im|), and NaN counts as
+// infinite. Only the stored part of a structured matrix is read.
 #pragma once
 
 #include "host/copy_pool.h"
@@ -14,10 +14,10 @@ struct LineSizes {
   std::vector<double> cols;
   double largest = 0;
 };
-// For a general or Hermitian matrix that is not empty.
+// The matrix must be general or Hermitian, and not empty.
 LineSizes line_sizes(const HostMatrix& matrix, CopyPool& pool);
 
-// The ratio of the largest size to the least that is not zero.
+// The ratio of the largest size to the least nonzero size.
 double range_of(const std::vector<double>& sizes);
 
 }  // namespace blastoff

@@ -1,4 +1,4 @@
-// Where the policy file is. The shim needs this too, to know whether the user has set anything.
+// Where the policy file is. The shim looks for the file too, to know whether the user has set anything.
 #pragma once
 
 #include <sys/stat.h>
@@ -12,10 +12,10 @@ namespace blastoff {
 
 using Path = std::array<char, PATH_MAX>;
 
-// Below the folder of the libraries or of the command.
+// Relative to the folder of the libraries or of the command.
 inline constexpr const char* kDataFolder = "../share/blastoff";
 
-// Empty if there is no home. The XDG specification says to ignore relative paths.
+// Leaves `path` empty if there is no home. The XDG specification says to ignore relative paths.
 template <class Environment>
 void user_folder(Path& path, const Environment& environment, const char* xdg_variable, const char* below_home) {
   const char* xdg = environment(xdg_variable);
@@ -30,7 +30,7 @@ void user_folder(Path& path, const Environment& environment, const char* xdg_var
 
 enum class PolicySource { none, user, installed };
 
-// The user's file if it exists, and otherwise the installed one. Never one in the working directory.
+// Finds the user's file, or else the installed file. The working directory is never searched.
 template <class Environment>
 PolicySource find_policy(Path& path, const Environment& environment, const char* own_folder) {
   const auto exists_in_folder = [&] {

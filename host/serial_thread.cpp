@@ -53,7 +53,7 @@ void SerialThread::serve() {
     tasks_.pop_front();
     lock.unlock();
     task();
-    task = {};  // What it captured is released outside the lock, and before it counts as finished.
+    task = {};  // The task's captures are released outside the lock, and before it counts as finished.
     lock.lock();
     ++finished_count_;
     finished_.notify_all();

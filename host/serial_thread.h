@@ -28,7 +28,7 @@ class SerialThread {
 
   // The future rethrows what the task threw.
   std::future<void> post(std::function<void()> task);
-  // Returns once the tasks posted so far are over. Unlike `post`, this needs no memory.
+  // Returns once the tasks posted so far are over. Unlike `post`, waiting allocates no memory.
   void wait_for_posted();
 
  private:

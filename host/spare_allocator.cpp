@@ -1,5 +1,5 @@
-// The store behind SpareMemory. The linker sends the engine's calls of malloc and free here, those of its static
-// libstdc++ included. The host's and the drivers' go to libc as ever.
+// The store behind SpareMemory. The linker sends the engine's calls of malloc and free here, including the calls in
+// its static libstdc++. The host and the drivers call libc as ever.
 
 #include "host/spare_allocator.h"
 
@@ -19,10 +19,10 @@ extern "C" void __real_free(void* memory);
 namespace blastoff {
 namespace {
 
-// Several times what the largest shipped profile takes to parse. It is only address space until malloc fails.
+// Several times what the largest shipped profile takes to parse. Until malloc fails, no page of it is touched.
 constexpr std::size_t kStoreBytes = std::size_t{4} << 20;
 
-// Starts each block, whose size is a power of two.
+// A header starts each block, whose size is 2^exponent.
 struct alignas(std::max_align_t) Header {
   Header* next_free;
   std::size_t exponent;

@@ -5,7 +5,7 @@
 namespace blastoff {
 
 // In this scope, what malloc refuses the engine comes from a small store of its own. The JSON and TOML libraries
-// and std::filesystem's iterators need that: they allocate in destructors and noexcept functions, where a
+// and std::filesystem's iterators need the store: they allocate in destructors and noexcept functions, where a
 // std::bad_alloc would end the process.
 class SpareMemory {
  public:

@@ -13,15 +13,15 @@ namespace blastoff {
 struct Import {
   const char* name;
   const char* version;  // Null if any version will do.
-  const void* target;   // Where the import leads now. With lazy binding, that is a stub until the first call.
+  const void* target;   // Where the import leads now. With lazy binding, a stub until the first call.
 };
 
-// The object must stay loaded while this is in use.
+// The object must stay loaded while its DynamicSection is in use.
 class DynamicSection {
  public:
   explicit DynamicSection(const LoadedObject& object);
 
-  // Empty if the object has none.
+  // Empty if the object has no soname.
   const char* soname() const { return soname_; }
 
   // Whether `accept` holds for a DT_NEEDED name.

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstring>
 #include <new>
-#include <utility>
 
 namespace blastoff {
 namespace {
@@ -22,6 +21,14 @@ Node* push_new(std::atomic<Node*>& head, auto... members) {
   return node;
 }
 
+// Returns the next node.
+template <class Node>
+Node* free_node(Node* node) {
+  Node* next = node->next;
+  std::free(node);
+  return next;
+}
+
 struct Definition {
   const char* name;  // In the importer's string table.
   void* address;
@@ -31,15 +38,15 @@ struct Definition {
 // A library that has some of an importer's definitions.
 struct Provider {
   AddressRange addresses;
-  void* handle;  // Keeps the library loaded. Null where the importer itself does.
+  void* handle;  // Keeps the library loaded. Null if the importer depends on the library.
   Provider* next = nullptr;
 };
 
 // An object with recorded imports. It is never freed.
 struct Importer {
   AddressRange addresses;
-  // The load count when the object's destructors began. They may still call BLAS, so the record holds until the
-  // next load, which may reuse the addresses.
+  // The load count when the object's destructors began. They may still call BLAS, so the record stays valid until
+  // the next load, which may reuse the addresses.
   std::atomic<std::uint64_t> finalized_at{0};
   std::atomic<Definition*> definitions{nullptr};
   std::atomic<Provider*> providers{nullptr};
@@ -78,12 +85,12 @@ void keep_provider(Importer& importer, const LoadedObject& object, const void* d
 
 void release(Importer& importer) {
   for (Definition* definition = importer.definitions.exchange(nullptr); definition != nullptr;) {
-    std::free(std::exchange(definition, definition->next));
+    definition = free_node(definition);
   }
   for (Provider* provider = importer.providers.exchange(nullptr); provider != nullptr;) {
     // A handle that was opened in a destructor came too late to keep its library, and is no longer valid.
     if (loaded_object_containing(provider->addresses.start())) close_loaded(provider->handle);
-    std::free(std::exchange(provider, provider->next));
+    provider = free_node(provider);
   }
 }
 
@@ -117,8 +124,8 @@ void* definition_of(const Import& import, const LookupScope& scope) {
   return address;
 }
 
-// The objects that came with the executable are left out: they have only the global scope, where nothing can be
-// put in front of a definition.
+// The objects that came with the executable are left out: they have only the global scope, where nothing can be put
+// in front of a definition.
 void record_bound_imports() {
   static constinit std::atomic<std::uint64_t> recorded_loads{0};
   const std::uint64_t loads = load_count();

@@ -1,8 +1,8 @@
 // Where each import that leads to the shim would lead without it.
 //
-// The dynamic linker binds an import once: as its object is loaded, or lazily at the first call. The shim hears of
-// neither until that call, when the scopes may have changed. Only dlclose and dlopen with RTLD_GLOBAL change an
-// answer, so before either the shim records the definition of every import that is bound already.
+// The dynamic linker binds an import once: as its object is loaded, or lazily at the first call. The shim learns of
+// an import only at the first call, when the scopes may have changed. Only dlclose and dlopen with RTLD_GLOBAL
+// change an answer, so before either of them the shim records the definition of every import that is bound already.
 #pragma once
 
 #include <cstdlib>
@@ -14,7 +14,7 @@ namespace blastoff {
 // Whether the import is bound to one of the shim's BLAS or LAPACK names.
 bool leads_to_shim(const Import& import);
 
-// For an import of the scope's object. The definition stays loaded as long as that object. Null if there is none.
+// Resolves an import of the scope's object, or returns null. The definition stays loaded as long as the object.
 void* definition_of(const Import& import, const LookupScope& scope);
 
 // Records the bound imports of the objects that were loaded since the last call.

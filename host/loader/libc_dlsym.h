@@ -19,7 +19,7 @@ namespace blastoff {
 
 using Dlsym = void*(void*, const char*) noexcept;
 
-// Under `blastoff run` the plain dlsym answers with stand-ins.
+// The C library's dlsym. Under `blastoff run` the plain dlsym answers with the shim's stand-ins.
 [[gnu::always_inline]] inline Dlsym* libc_dlsym() { return reinterpret_cast<Dlsym*>(libc_function("dlsym")); }
 
 }  // namespace blastoff

@@ -16,47 +16,51 @@ extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _end[];
 namespace blastoff {
 namespace {
 
-AddressRange mapped_addresses(const dl_phdr_info& info) {
+LoadedObject describe(const dl_phdr_info& info, std::size_t position) {
+  const std::span segments(info.dlpi_phdr, info.dlpi_phnum);
   std::uintptr_t begin = UINTPTR_MAX;
   std::uintptr_t end = 0;
-  for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
+  for (const auto& segment : segments) {
     if (segment.p_type != PT_LOAD) continue;
     begin = std::min<std::uintptr_t>(begin, segment.p_vaddr);
     end = std::max<std::uintptr_t>(end, segment.p_vaddr + segment.p_memsz);
   }
-  return {info.dlpi_addr + begin, end - begin};
+  return {position, info.dlpi_name, {info.dlpi_addr + begin, end - begin}, segments, info.dlpi_addr};
 }
 
 // The C library leaves the lock that dl_iterate_phdr takes held in a child.
 constinit ForkGate listing_gate;
 
-// Fork handlers run in the reverse order. This comes last, because what the others wait for may need to list
-// objects.
+// Fork handlers run in the reverse order. The gate closes last, because the work that the other handlers wait for
+// may need to list objects.
 [[gnu::constructor(101)]] void watch_for_fork() {
   pthread_atfork([] { listing_gate.before_fork(); }, [] { listing_gate.in_parent(); },
                  [] { listing_gate.in_child(); });
 }
 
-// Calls `visit` on each object until it returns true. The dynamic linker's lock that is held meanwhile is
-// recursive.
+// Calls visit(info, position) on each object until `visit` returns true, and returns the number of calls. The
+// dynamic linker holds a recursive lock meanwhile.
 template <class Visitor>
-void iterate(Visitor visit) {
+std::size_t iterate(Visitor visit) {
+  std::size_t visited = 0;
+  auto visit_next = [&](const dl_phdr_info& info) { return visit(info, visited++); };
+  using VisitNext = decltype(visit_next);
   dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t, void* data) -> int { return (*static_cast<Visitor*>(data))(*info); },
-      &visit);
+      [](dl_phdr_info* info, std::size_t, void* data) -> int { return (*static_cast<VisitNext*>(data))(*info); },
+      &visit_next);
+  return visited;
 }
 
-LoadedObject describe(const dl_phdr_info& info, std::size_t position) {
-  return {position, info.dlpi_name, mapped_addresses(info), {info.dlpi_phdr, info.dlpi_phnum}, info.dlpi_addr};
+std::size_t count_objects() {
+  return iterate([](const dl_phdr_info&, std::size_t) { return false; });
 }
 
 template <class Predicate>
 std::optional<LoadedObject> first_object(Predicate accept) {
   std::optional<LoadedObject> found;
-  std::size_t position = 0;
   const ForkGate::Passage passage(listing_gate);
-  iterate([&](const dl_phdr_info& info) {
-    if (const LoadedObject object = describe(info, position++); accept(object)) found = object;
+  iterate([&](const dl_phdr_info& info, std::size_t position) {
+    if (const LoadedObject object = describe(info, position); accept(object)) found = object;
     return found.has_value();
   });
   return found;
@@ -67,9 +71,8 @@ const std::size_t objects_at_start = loaded_object_count();
 }  // namespace
 
 std::size_t loaded_object_count() {
-  std::size_t count = 0;
-  first_object([&](const LoadedObject&) { return ++count == 0; });
-  return count;
+  const ForkGate::Passage passage(listing_gate);
+  return count_objects();
 }
 
 std::optional<LoadedObject> loaded_object_at(std::size_t position) {
@@ -83,7 +86,7 @@ std::optional<LoadedObject> loaded_object_containing(const void* address) {
 std::uint64_t load_count() {
   std::uint64_t count = 0;
   const ForkGate::Passage passage(listing_gate);
-  iterate([&](const dl_phdr_info& info) {
+  iterate([&](const dl_phdr_info& info, std::size_t) {
     count = info.dlpi_adds;
     return true;
   });
@@ -93,15 +96,13 @@ std::uint64_t load_count() {
 void with_loaded_objects(void (*visit)(std::span<const LoadedObject>, void*), void* context) {
   const ForkGate::Passage passage(listing_gate);
   // The outer iteration only holds the lock.
-  iterate([&](const dl_phdr_info&) {
-    std::size_t count = 0;
-    iterate([&](const dl_phdr_info&) { return ++count == 0; });
+  iterate([&](const dl_phdr_info&, std::size_t) {
+    const std::size_t count = count_objects();
     auto* objects = static_cast<LoadedObject*>(std::calloc(count, sizeof(LoadedObject)));
     if (objects == nullptr) return true;
-    std::size_t position = 0;
-    iterate([&](const dl_phdr_info& info) {
+    iterate([&](const dl_phdr_info& info, std::size_t position) {
       objects[position] = describe(info, position);
-      return ++position == count;
+      return position + 1 == count;
     });
     visit({objects, count}, context);
     std::free(objects);
@@ -117,7 +118,7 @@ AddressRange our_addresses() {
 // The executable's path is empty.
 void* open_loaded(const char* path) { return dlopen(*path == '\0' ? nullptr : path, RTLD_LAZY | RTLD_NOLOAD); }
 
-// The shim's dlclose would take this for a change that the program makes.
+// The shim's dlclose is bypassed, because it would take the call for a change that the program makes.
 void close_loaded(void* handle) {
   if (handle != nullptr) reinterpret_cast<decltype(&dlclose)>(libc_function("dlclose"))(handle);
 }
@@ -132,7 +133,7 @@ void* symbol_in_scope_of(const LoadedObject& object, const char* name) {
 
 void keep_loaded(const LoadedObject& object) { open_loaded(object.path); }
 
-// Unloading runs the exit handlers that were registered with the object's __dso_handle. That symbol is hidden, but
+// Unloading runs the exit handlers that were registered with the object's __dso_handle. The symbol is hidden, but
 // it is an initialised word that points to itself. Any other such word only adds a handler that runs at exit.
 // The search crosses variables that are not ours, so sanitizers must not judge it.
 __attribute__((no_sanitize("address", "thread"))) void when_unloaded(const LoadedObject& object,

@@ -30,7 +30,7 @@ std::size_t loaded_object_count();
 std::optional<LoadedObject> loaded_object_at(std::size_t position);
 std::optional<LoadedObject> loaded_object_containing(const void* address);
 
-// How many objects the process has loaded so far, including those that it has unloaded since.
+// How many objects the process has loaded so far, including the objects that it has unloaded since.
 std::uint64_t load_count();
 
 // Calls `visit` with all the objects, unless memory is short. `visit` runs under a lock of the dynamic linker, so
@@ -44,10 +44,10 @@ void with_loaded_objects(Visitor visit) {
 // The object that this code is linked into.
 AddressRange our_addresses();
 
-// Null in place of blastoff's own export, which would call itself for ever.
+// Returns null in place of blastoff's own export, which would call itself for ever.
 inline void* unless_ours(void* address) { return our_addresses().contains(address) ? nullptr : address; }
 
-// A handle that keeps the object loaded until close_loaded, which also accepts null. Null if it is not loaded.
+// The handle keeps the object loaded until close_loaded, which accepts null. Null if the object is not loaded.
 void* open_loaded(const char* path);
 void close_loaded(void* handle);
 
@@ -57,11 +57,11 @@ void* symbol_in_scope_of(const LoadedObject& object, const char* name);
 // Stops dlclose from unmapping the object.
 void keep_loaded(const LoadedObject& object);
 
-// Has `callback(argument)` called when the object is unloaded, and at exit. If it cannot, it keeps the object
-// loaded. It reads all of the object's initialised data.
+// Has `callback(argument)` called when the object is unloaded, and at exit. If the callback cannot be registered,
+// the object is kept loaded instead. Registering reads all of the object's initialised data.
 void when_unloaded(const LoadedObject& object, void (*callback)(void*), void* argument);
 
-// Whether the object came with the executable. All those share one symbol scope, and are never unloaded.
+// Whether the object came with the executable. All such objects share one symbol scope, and are never unloaded.
 bool was_loaded_at_start(const LoadedObject& object);
 
 // The code of the exported function that starts at `address`.

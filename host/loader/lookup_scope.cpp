@@ -13,7 +13,7 @@ namespace {
 
 using Objects = std::span<const LoadedObject>;
 
-// An object that an earlier one needs was loaded by the same call of dlopen, so going back leads to that call's
+// An object that an earlier object needs was loaded by the same call of dlopen, so going back leads to the call's
 // root.
 const LoadedObject& first_root_of(const LoadedObject& object, Objects objects) {
   const LoadedObject* root = &object;
@@ -23,7 +23,7 @@ const LoadedObject& first_root_of(const LoadedObject& object, Objects objects) {
   return *root;
 }
 
-// Copies the path of `object`, and of all that depend on it directly or not, to their positions in `paths`.
+// Copies the paths of `object` and of its direct and indirect dependants to their positions in `paths`.
 void copy_paths_of_dependants(const LoadedObject& object, Objects objects, char** paths) {
   paths[object.position] = strdup(object.path);
   if (paths[object.position] == nullptr) return;
@@ -41,7 +41,7 @@ bool has_version(const void* definition) {
   return DynamicSection(*library).version_of(*static_cast<const ElfW(Sym)*>(symbol)) != nullptr;
 }
 
-// An import that asks for a version also accepts a definition that has none, which dlvsym would pass over.
+// An import that asks for a version also accepts a definition without a version, which dlvsym would pass over.
 void* find_in_handle(void* handle, const char* name, const char* version) {
   void* definition = libc_dlsym()(handle, name);
   if (version != nullptr && (definition == nullptr || has_version(definition))) {
@@ -60,8 +60,8 @@ bool needs(const LoadedObject& dependant, const LoadedObject& library, Objects e
   });
 }
 
-// Paths are copied, because dlopen cannot be called while the list is locked, and after that an object may be
-// unloaded.
+// Paths are copied, because dlopen cannot be called while the list is locked, and once the list is unlocked an
+// object may be unloaded.
 LookupScope::LookupScope(const void* address) {
   char* root_path = nullptr;
   with_loaded_objects([&](Objects objects) {

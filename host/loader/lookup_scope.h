@@ -11,7 +11,7 @@ namespace blastoff {
 // helper names.
 class LookupScope {
  public:
-  // Of the object that contains `address`, which stays loaded meanwhile.
+  // The scope of the object that contains `address`. The object stays loaded as long as the scope exists.
   explicit LookupScope(const void* address);
   LookupScope(const LookupScope&) = delete;
   LookupScope& operator=(const LookupScope&) = delete;

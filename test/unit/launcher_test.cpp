@@ -11,7 +11,7 @@ namespace {
 
 using LauncherVariables = std::map<std::string, std::string>;
 
-// The first has precedence.
+// A variable in `first` has precedence.
 LauncherVariables operator+(LauncherVariables first, const LauncherVariables& second) {
   first.insert(second.begin(), second.end());
   return first;
