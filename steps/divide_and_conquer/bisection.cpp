@@ -9,7 +9,7 @@
 namespace blastoff {
 namespace {
 
-// A double's place among the normal numbers, counted from zero. Halving a range of these halves the range of
+// A double's place among the normal numbers, counted from zero. Halving a range of ordinals halves the range of
 // exponents first, so even a value that is 300 orders of magnitude out takes only 63 steps.
 using Ordinal = std::int64_t;
 constexpr Ordinal kSubnormals = std::bit_cast<Ordinal>(DBL_MIN) - 1;
@@ -24,13 +24,13 @@ double number_at(Ordinal ordinal) {
   return ordinal < 0 ? -size : size;
 }
 
-// A count is a chain of dependent divisions, so this many run side by side.
+// A count is a chain of dependent divisions, so this many counts run side by side.
 constexpr std::size_t kCountsAtOnce = 16;
 using Lanes = std::array<double, kCountsAtOnce>;
 
 // Counts the eigenvalues below a shift, as the negative pivots of T - shift * I. The singular values of a
-// bidiagonal matrix are the upper half of the eigenvalues of a T with its elements beside a diagonal of zeros
-// (Golub and Kahan).
+// bidiagonal matrix are the upper half of the eigenvalues of a T that has a zero diagonal and the bidiagonal's
+// elements beside it (Golub and Kahan).
 class SturmCounter {
  public:
   explicit SturmCounter(const TwoDiagonals& matrix) {
@@ -46,7 +46,7 @@ class SturmCounter {
   }
 
   Index order() const { return std::ssize(rows_); }
-  // T has been divided by 2 to this power, which leaves its eigenvalues in (-1, 1).
+  // T has been divided by 2^exponent, which leaves its eigenvalues in (-1, 1).
   int exponent() const { return exponent_; }
 
   Lanes count_below(const Lanes& shifts) const {
@@ -56,6 +56,7 @@ class SturmCounter {
     for (const auto [main, before] : rows_) {
 #pragma omp simd
       for (std::size_t lane = 0; lane < kCountsAtOnce; ++lane) {
+        // d(i) = (T(i, i) - shift) - T(i - 1, i)^2 / d(i - 1)
         const double pivot = (main - shifts[lane]) - before * (before / pivots[lane]);
         pivots[lane] = pivot + std::copysign(DBL_MIN, pivot);  // The next division then cannot overflow.
         counts[lane] += 0.5 - std::copysign(0.5, pivot);
@@ -74,10 +75,10 @@ class SturmCounter {
   int exponent_;
 };
 
-// The search for one value. It tries both sides of the estimate, ever further out, and then bisects.
+// The search for one value. The search tries both sides of the estimate, ever further out, and then bisects.
 struct Search {
   double* value;
-  Index rank;  // How many eigenvalues of T are below it.
+  Index rank;  // How many eigenvalues of T are below the value.
   Ordinal estimate;
   Ordinal reach;
   Ordinal low = ordinal_of(-1);
@@ -92,13 +93,14 @@ struct Search {
   }
   void narrow(Ordinal shift, double count_below) {
     constexpr Ordinal kGrowth = 16;
-    (count_below <= static_cast<double>(rank) ? low : high) = shift;
+    Ordinal& bound = count_below <= static_cast<double>(rank) ? low : high;
+    bound = shift;
     const bool is_out_of_reach = high <= estimate - reach || low >= estimate + reach;
     if (is_out_of_reach && reach < ordinal_of(1) / kGrowth) reach *= kGrowth;
   }
 };
 
-// Each value ends within `tolerance` of where the counts put it.
+// Each value ends within `tolerance` of where the Sturm counts put it.
 void run_searches(const SturmCounter& counter, std::vector<Search> searches, Ordinal tolerance) {
   const auto is_over = [tolerance](const Search& search) { return search.high - search.low <= 2 * tolerance; };
   while (!searches.empty()) {

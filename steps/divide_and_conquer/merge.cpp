@@ -3,13 +3,12 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 namespace blastoff {
 namespace {
 
 constexpr double kFloor = SecularEquation::kLeastInput;
-// A vector's elements may be as large as 1 / kFloor^3 before it is normalised, and their squares would overflow.
+// Before normalising, a vector's elements may be as large as 1 / kFloor^3, and their squares would overflow.
 constexpr double kShrink = 0x1p-300;
 
 double largest_of(const std::vector<double>& numbers) {
@@ -39,9 +38,7 @@ Merge::Merge(std::vector<double> values, std::vector<double> z, Index null_colum
   // The pole at zero cannot be deflated. If its weight is next to nothing, so is the least singular value.
   const double null_weight = is_svd() ? std::abs(weights.front()) : 1;
   if (null_weight < kFloor) weights.front() = std::copysign(kFloor, weights.front());
-  equation_ = SecularEquation(std::move(poles), std::move(weights), is_svd());
-  share_out(equation_.size(), [this](Range roots) { equation_.find_roots(roots); });
-  share_out(equation_.size(), [this](Range part) { equation_.fit_weights(part); });
+  equation_ = SecularEquation(std::move(poles), std::move(weights), is_svd(), share_out);
 
   for (Index root = 0; root < equation_.size(); ++root) {
     const bool is_null_weight = is_svd() && root == 0 && (null_weight < kFloor || equation_.size() == 1);
@@ -54,7 +51,8 @@ Merge::Merge(std::vector<double> values, std::vector<double> z, Index null_colum
 
 void Merge::rotate(std::vector<double>& z, Index kept, Index dropped, bool is_right_only) {
   double& own = z.data()[kept];
-  const double other = std::exchange(z.data()[dropped], 0);
+  const double other = z.data()[dropped];
+  z.data()[dropped] = 0;
   if (other == 0) return;
   // A subnormal length would have too few digits for an orthogonal rotation.
   const double larger = std::max(std::abs(own), std::abs(other));
@@ -63,8 +61,8 @@ void Merge::rotate(std::vector<double>& z, Index kept, Index dropped, bool is_ri
   own = larger * length;
 }
 
-// A basis vector is a result already if its weight is negligible, or can be moved to another of the same value. The
-// tests are relative to each value, and not to the largest as in LAPACK, so that small values keep their digits.
+// A basis vector deflates if its weight is negligible, or can be rotated into a vector of the same value. The tests
+// are relative to each value, and not to the largest as in LAPACK, so that small values keep their digits.
 void Merge::deflate(const std::vector<double>& values, std::vector<double>& z, int exponent) {
   std::vector<Index> order(values.size() - (is_svd() ? 1 : 0));
   std::iota(order.begin(), order.end(), 0);
@@ -87,7 +85,8 @@ void Merge::deflate(const std::vector<double>& values, std::vector<double>& z, i
       set_aside(i);
     } else if (!kept_.empty() && scaled(i) - scaled(kept_.back()) <= std::max(kFloor, 2 * rounding)) {
       rotate(z, i, kept_.back(), false);
-      set_aside(std::exchange(kept_.back(), i));
+      set_aside(kept_.back());
+      kept_.back() = i;
     } else {
       kept_.push_back(i);
     }
@@ -106,7 +105,7 @@ void Merge::vector(Side side, Index number, double* elements, double* scratch) c
   if (result.is_root) {
     const Index size = equation_.size();
     equation_.vector(result.index, scratch);
-    if (side == Side::left) {
+    if (side == Side::left) {  // u = (-1, pole(i) * v(i) for i > 0)
       for (Index i = 1; i < size; ++i) scratch[i] *= equation_.pole(i);
       scratch[0] = -1;
     }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "steps/divide_and_conquer/secular.h"
 
 namespace blastoff {
@@ -9,15 +7,12 @@ namespace blastoff {
 // Eigenvectors count as right vectors.
 enum class Side { left, right };
 
-// Calls `work` on parts of [0, count), possibly at the same time.
-using ShareOut = std::function<void(Index count, const std::function<void(Range)>& work)>;
-
 // One step of divide and conquer: the values and vectors of the matrix that two solved halves leave.
 //
 //   eigenvalues        diag(values) + z z^T
 //   singular values    diag(values) with z as its row `null_column`
 //
-// A half with singular values has one column more than rows. Its last right vector is the null vector, and its last
+// In an SVD a half has one column more than rows. Its last right vector is the null vector, and its last
 // left vector stands for the row that will join it to the next. The same goes for the result.
 class Merge {
  public:
@@ -28,13 +23,13 @@ class Merge {
 
   // Eigenvalues ascend and singular values descend.
   std::vector<double> values() const;
-  // A unit vector in the basis of the halves' vectors. `scratch` is as long.
+  // A unit vector in the basis of the halves' vectors. `scratch` is as long as `elements`.
   void vector(Side side, Index number, double* elements, double* scratch) const;
   // Changes the sign of a value's vectors, on both sides.
   void negate(Index number) { results_.data()[number].sign *= -1; }
 
  private:
-  // Moves the weight of one basis vector into another.
+  // A Givens rotation that moves the weight of basis vector `dropped` into `kept`.
   struct Rotation {
     Index kept;
     Index dropped;
@@ -45,7 +40,7 @@ class Merge {
   struct Result {
     double value;
     bool is_root;
-    Index index;  // Of the root, or else of the basis vector.
+    Index index;  // The number of the root, or else of the deflated basis vector.
     double sign = 1;
   };
 

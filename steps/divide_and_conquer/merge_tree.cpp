@@ -6,7 +6,7 @@
 namespace blastoff {
 namespace {
 
-// Nodes up to this size go to one thread each. Larger ones are shared out root by root.
+// Nodes up to this size go to one thread each. Larger nodes are shared out root by root.
 constexpr Index kLargestSubtree = 128;
 
 double dot(const std::vector<double>& row, const double* column) {
@@ -16,6 +16,8 @@ double dot(const std::vector<double>& row, const double* column) {
   for (Index i = 0; i < size; ++i) sum += row.data()[i] * column[i];
   return sum;
 }
+
+Index column_count(const TwoDiagonals& matrix) { return std::ssize(matrix.main) + (matrix.is_bidiagonal ? 1 : 0); }
 
 double largest_in_row(const TwoDiagonals& matrix, Index i) {
   return std::max({std::abs(matrix.main.data()[i]), std::abs(matrix.off.data()[i]), std::abs(matrix.before(i))});
@@ -30,14 +32,14 @@ double size_of_variable(const TwoDiagonals& matrix, Index i) {
                    share(matrix.off.data()[i], i + 1)});
 }
 
-// What is taken out of the matrix to part columns `joint` and `joint` + 1. For a bidiagonal matrix that is the row
-// (before, after). For a tridiagonal one it is (before, after)^T (before, after), as in Cuppen's method.
+// What is taken out of the matrix to part columns `joint` and `joint` + 1. A bidiagonal matrix loses the row
+// (before, after). A tridiagonal matrix loses (before, after)^T (before, after), as in Cuppen's method.
 struct Tear {
   double before = 0;
   double after = 0;
 };
 
-// Cuppen's two factors are equal, and would swamp the smaller variable. These are in proportion to the variables.
+// Cuppen's two factors are equal, and would swamp the smaller variable. Ours are in proportion to the variables.
 Tear tear_at(const TwoDiagonals& matrix, Index joint) {
   if (matrix.is_bidiagonal) return {matrix.main.data()[joint], matrix.off.data()[joint]};
   const double element = matrix.before(joint + 1);
@@ -64,7 +66,7 @@ MergeTree::MergeTree(Range columns) : columns_(columns) {
 }
 
 MergeTree::MergeTree(const TwoDiagonals& matrix, const ShareOut& share_out)
-    : MergeTree(Range{0, std::ssize(matrix.main) + (matrix.is_bidiagonal ? 1 : 0)}) {
+    : MergeTree(Range{0, column_count(matrix)}) {
   std::vector<MergeTree*> subtrees;
   collect_subtrees(subtrees);
   const ShareOut alone = [](Index count, const std::function<void(Range)>& work) { work({0, count}); };
@@ -76,7 +78,7 @@ MergeTree::MergeTree(const TwoDiagonals& matrix, const ShareOut& share_out)
 }
 
 // LAPACK's first left vector of a bidiagonal matrix starts with a positive element, and programs have come to
-// expect the signs that follow from that. B^T u = s v gives u(0) the sign of B(0, 0) v(0).
+// expect the signs that follow from this choice. B^T u = s v gives u(0) the sign of B(0, 0) v(0).
 void MergeTree::orient_first_vectors(const TwoDiagonals& matrix) {
   std::vector<double> column(2 * values_.size());
   merge_.vector(Side::right, 0, column.data(), column.data() + columns_.size);
@@ -92,7 +94,8 @@ void MergeTree::solve(const TwoDiagonals& matrix, const ShareOut& share_out) {
   if (!values_.empty()) return;
   if (columns_.size == 1) {
     values_ = {matrix.is_bidiagonal ? 0 : torn_diagonal(matrix, columns_.begin)};
-    first_row_ = last_row_ = {1};
+    first_row_ = {1};
+    last_row_ = {1};
     return;
   }
   for (const auto& half : halves_) half->solve(matrix, share_out);
@@ -101,14 +104,14 @@ void MergeTree::solve(const TwoDiagonals& matrix, const ShareOut& share_out) {
   const auto [before, after] = tear_at(matrix, joint);
   std::vector<double> values = first().values_;
   values.insert(values.end(), second().values_.begin(), second().values_.end());
-  std::vector<double> z;
+  std::vector<double> z;  // (before * the first half's last row, after * the second half's first row)
   for (const double element : first().last_row_) z.push_back(before * element);
   for (const double element : second().first_row_) z.push_back(after * element);
   merge_ =
       Merge(values, std::move(z), matrix.is_bidiagonal ? joint - columns_.begin : Merge::kEigenvalues, share_out);
   values_ = merge_.values();
 
-  if (columns_.size >= std::ssize(matrix.main) + (matrix.is_bidiagonal ? 1 : 0)) return;
+  if (columns_.size == column_count(matrix)) return;  // No merge needs the rows of the root.
   first_row_.resize(values_.size());
   last_row_.resize(values_.size());
   share_out(columns_.size, [this](Range numbers) {

@@ -9,22 +9,22 @@
 namespace blastoff {
 
 // Divide and conquer, all but its matrix products. A merge needs only the first and last rows of its halves'
-// vectors, so the values take quadratic time and linear memory for each level. The vectors of a node are those of
-// its halves, as diagonal blocks, times those of its merge.
+// vectors, so the values take quadratic time and linear memory for each level. A node's vectors are V =
+// diag(V_first, V_second) * V_merge.
 //
-// A bidiagonal matrix gets one more column, of zeros. Its vectors are the leading square of the root's.
+// A bidiagonal matrix gets one more column, of zeros. Its vectors are the leading square of the root's vectors.
 class MergeTree {
  public:
   MergeTree(const TwoDiagonals& matrix, const ShareOut& share_out);
 
   const std::vector<double>& values() const { return values_; }
   Range columns() const { return columns_; }
-  // These three are for nodes of more than one column.
+  // Only a node of more than one column has halves and a merge.
   const MergeTree& first() const { return *halves_[0]; }
   const MergeTree& second() const { return *halves_[1]; }
   const Merge& merge() const { return merge_; }
 
-  // Column-major. It takes cubic time.
+  // The node's vectors, column-major. Multiplying them out takes cubic time.
   std::vector<double> vectors(Side side) const;
 
  private:
@@ -36,7 +36,7 @@ class MergeTree {
   Range columns_;
   std::array<std::unique_ptr<MergeTree>, 2> halves_;
   Merge merge_;
-  std::vector<double> values_;  // Empty until it is solved.
+  std::vector<double> values_;  // Empty until the node is solved.
   std::vector<double> first_row_;
   std::vector<double> last_row_;
 };

@@ -6,8 +6,8 @@
 
 namespace blastoff {
 
-// A real matrix that is symmetric and tridiagonal, or upper bidiagonal. Both arrays have its order, and the last
-// element off the diagonal is zero.
+// A real matrix that is symmetric and tridiagonal, or upper bidiagonal. Both arrays are as long as the matrix's
+// order, and the last element of `off` is zero.
 struct TwoDiagonals {
   std::vector<double> main;
   std::vector<double> off;
