@@ -19,7 +19,7 @@ void KernelLibrary::choose(Choice& choice, const std::vector<std::string>& candi
     try {
       choice.kernels = build(candidate);
     } catch (const std::exception& error) {
-      if (is_lack_of_memory(error)) throw;
+      if (is_out_of_host_or_device_memory(error)) throw;
       if (candidate + 1 == candidates.size() && dynamic_cast<const cl::Error*>(&error) != nullptr) {
         ++choice.device_faults;
         throw;

@@ -92,8 +92,8 @@ inline cl_int stored_side(const DeviceMatrix& matrix) { return matrix.lower ? -1
 
 inline cl_int as_int(Index value) { return static_cast<cl_int>(value); }
 
-// A kernel is not to blame for such an error, whether the memory was the host's or the device's.
-inline bool is_lack_of_memory(const std::exception& error) {
+// A kernel that meets such an error is not to blame.
+inline bool is_out_of_host_or_device_memory(const std::exception& error) {
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr || is_out_of_memory(error);
 }
 

@@ -10,14 +10,6 @@ GemmKernels::GemmKernels(const Variant& variant, const cl::Program& program)
       multiply_{{program, "multiply"}, variant.threads},
       add_slices_{{program, "add_slices"}, variant.threads} {}
 
-cl::Event GemmKernels::pack_a(const Stream& stream, const DeviceMatrix& a, DeviceAddress packed, Index count) {
-  return pack(stream, a, false, packed, count);
-}
-
-cl::Event GemmKernels::pack_b(const Stream& stream, const DeviceMatrix& b, DeviceAddress packed, Index count) {
-  return pack(stream, b.transpose(), true, packed, count);
-}
-
 cl::Event GemmKernels::pack(const Stream& stream, const DeviceMatrix& source, bool is_b, DeviceAddress packed,
                             Index count) {
   const Precision precision = source.precision;

@@ -15,8 +15,12 @@ class GemmKernels {
   const Packing& packing() const { return variant_.packing; }
 
   // A block of a symmetric matrix is completed from the rest of that matrix.
-  cl::Event pack_a(const Stream& stream, const DeviceMatrix& a, DeviceAddress packed, Index count = 1);
-  cl::Event pack_b(const Stream& stream, const DeviceMatrix& b, DeviceAddress packed, Index count = 1);
+  cl::Event pack_a(const Stream& stream, const DeviceMatrix& a, DeviceAddress packed, Index count = 1) {
+    return pack(stream, a, false, packed, count);
+  }
+  cl::Event pack_b(const Stream& stream, const DeviceMatrix& b, DeviceAddress packed, Index count = 1) {
+    return pack(stream, b.transpose(), true, packed, count);
+  }
 
   struct Product {
     DeviceAddress packed_a{};

@@ -15,8 +15,7 @@
 //   | im c | = | im a   re a | * | im b |
 
 // `stored_side` is 0 for a general matrix. For a symmetric matrix it is the sign of (column - row - diagonal) in
-// the stored triangle, and the other triangle is read from its mirror image. Dimension 1 of the launch is the
-// batch.
+// the stored triangle, whose mirror image gives the other triangle. Dimension 1 of the launch is the batch.
 KERNEL pack(global const REAL* source, long source_offset, long source_batch_stride, long row_stride,
             long depth_stride, long rows, long depth, int is_complex, int conjugate, int stored_side, int hermitian,
             long diagonal, int is_b, global uint4* packed, long packed_offset, uint steps) {

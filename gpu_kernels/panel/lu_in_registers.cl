@@ -5,9 +5,8 @@
 // position and is stored there at the end.
 //
 // For each column, every group posts its best bid and the bid's row in its mailbox, and reads the other groups'
-// bids and then the winner's row. The exchange needs two things that OpenCL does not promise: groups that run at
-// the same time, and volatile stores that reach the other groups. So every wait is bounded, and a timeout is
-// reported.
+// bids and then the winner's row. OpenCL does not promise that groups run at the same time, or that volatile stores
+// reach the other groups. So every wait is bounded, and a timeout is reported.
 
 #define ROWS (THREADS / PARTS)
 #define OWN_COLS (BLOCK / PARTS)

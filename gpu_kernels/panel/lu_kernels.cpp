@@ -40,7 +40,7 @@ LuKernels::LuKernels(const Device& device, Precision precision, const std::strin
     build_register_kernel(device, precision, cache_dir);
     check_known_answer(device, *this, precision, std::min<Index>(most_groups_, 3) * rows_per_group_);
   } catch (const std::exception& error) {
-    if (is_lack_of_memory(error)) throw;
+    if (is_out_of_host_or_device_memory(error)) throw;
     rows_per_group_ = 0;  // The strip kernels do the same work, more slowly.
   }
 }

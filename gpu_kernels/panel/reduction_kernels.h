@@ -19,8 +19,7 @@ class ReductionKernels {
     Index count;
     Index j;
     Index top;
-    // The rest are columns in one buffer. `dots` has room for `count` more elements, and `x` and `next` for one
-    // more.
+    // Columns that share a buffer. `dots` has room for `count` more elements, and `x` and `next` for one more.
     DeviceMatrix x;
     DeviceMatrix next;
     DeviceMatrix dots;
