@@ -53,11 +53,11 @@ class SturmCounter {
     Lanes pivots;
     pivots.fill(1);
     Lanes counts{};
-    for (const auto [main, before] : rows_) {
+    for (const Row row : rows_) {
 #pragma omp simd
       for (std::size_t lane = 0; lane < kCountsAtOnce; ++lane) {
         // d(i) = (T(i, i) - shift) - T(i - 1, i)^2 / d(i - 1)
-        const double pivot = (main - shifts[lane]) - before * (before / pivots[lane]);
+        const double pivot = (row.main - shifts[lane]) - row.before * (row.before / pivots[lane]);
         pivots[lane] = pivot + std::copysign(DBL_MIN, pivot);  // The next division then cannot overflow.
         counts[lane] += 0.5 - std::copysign(0.5, pivot);
       }
