@@ -4,7 +4,7 @@ add_subdirectory(report)
 add_layer(commands
   SOURCES bench.cpp child_process.cpp devices.cpp doctor.cpp explain.cpp question.cpp run.cpp self_test.cpp terminal.cpp tune.cpp
           workbench.cpp
-  USES dispatcher)
+  USES dispatcher log_readers)
 
 add_executable(blastoff_command main.cpp)
 target_link_libraries(blastoff_command PRIVATE commands report CLI11::CLI11)

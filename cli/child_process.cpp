@@ -12,7 +12,7 @@
 #include "cli/workbench.h"
 #include "host/asan_options.h"
 #include "host/signal_guards.h"
-#include "log/totals_file.h"
+#include "log/read/json_reader.h"
 
 namespace blastoff {
 namespace {

@@ -80,9 +80,8 @@ Verdict Dispatcher::offer(const Request& request) {
   if (request.call.has(Parameter::lwork)) report_optimal_workspace(request.routine, request.call);
 
   const bool completed = outcome.is_complete();
-  record({request.call, request.symbol,
-          completed ? decision.reason : "the device stopped midway and the CPU finished",
-          own_seconds() - offered_at, forecast, completed, std::move(outcome.use)});
+  record(request, forecast, completed ? decision.reason : "the device stopped midway and the CPU finished",
+         own_seconds() - offered_at, completed, std::move(outcome.use));
   return {.done = true, .returned = execution.returned};
 }
 
@@ -125,16 +124,39 @@ Outcome Dispatcher::run_in_shares(const Request& request, const Task& task, cons
   return whole;
 }
 
-void Dispatcher::record(const CallRecord& call) {
-  recorded_seconds += log_.wants_every_call() ? call.seconds : 0;
-  log_.record(call);
+// Output may have been written, so this must neither allocate nor throw.
+void Dispatcher::record(const Request& request, const Forecast& forecast, const char* reason, double seconds,
+                        bool offloaded, DeviceUse use) {
+  if (!log_.wants_every_call()) return;
+  recorded_seconds += seconds;
+  const Call& call = request.call;
+  CallRecord record{.routine = call.routine().name.data(),
+                    .symbol = request.symbol,
+                    .work = forecast.work,
+                    .offloaded = offloaded,
+                    .reason = reason,
+                    .seconds = seconds,
+                    .start_up_seconds = forecast.would_offload ? 0 : forecast.start_up_seconds,
+                    .predicted_cpu_seconds = forecast.cpu_seconds,
+                    .predicted_gpu_seconds = forecast.gpu_seconds,
+                    .is_profile_measured = forecast.is_measured,
+                    .would_offload = forecast.would_offload,
+                    .predicted_start_up_seconds = forecast.would_offload ? forecast.start_up_seconds : 0,
+                    .use = std::move(use)};
+  // gemm_batch gets the sizes of its first group.
+  const Call& sized = call[Parameter::groups] > 0 ? call.group(0) : call;
+  for (const Parameter parameter : call.routine().signature().parameters) {
+    if (is_size(parameter) && !is_list(sized.operation(), parameter))
+      record.sizes.add(name_of(parameter), sized[parameter]);
+  }
+  log_.record(std::move(record));
 }
 
 void Dispatcher::forwarded(const Request& request, const Verdict& verdict) {
   is_in_call_that_would_be_offloaded = false;
   Forecast forecast = verdict.forecast;
   if (verdict.follow_up.any()) forecast.start_up_seconds += router_.follow_up(request, verdict.follow_up);
-  record({request.call, request.symbol, verdict.reason, own_seconds() - verdict.start_time, forecast});
+  record(request, forecast, verdict.reason, own_seconds() - verdict.start_time);
 }
 
 }  // namespace blastoff

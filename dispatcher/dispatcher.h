@@ -22,7 +22,8 @@ class Dispatcher {
  private:
   std::pair<Decision, Outcome> try_device(const Request& request);
   Outcome run_in_shares(const Request& request, const Task& task, const Shares& shares);
-  void record(const CallRecord& call);
+  void record(const Request& request, const Forecast& forecast, const char* reason, double seconds,
+              bool offloaded = false, DeviceUse use = {});
 
   // These register fork and exit handlers, so they must stay even if a later member cannot be made.
   Settings& settings_;

@@ -1,16 +1,17 @@
-// How processes pass their totals to `blastoff run`: each keeps one file in a private folder.
+// How a process passes its totals to `blastoff run`: it keeps a summary record in a file in a private folder.
 #pragma once
 
 #include "log/summary.h"
 
 namespace blastoff {
 
+inline constexpr const char* kTotalsExtension = ".json";
+
 class TotalsFile {
  public:
-  // With no folder it does nothing.
   explicit TotalsFile(const std::string& folder);
 
-  // A process may end without its exit handlers, as multiprocessing's workers do. So this saves now and then.
+  // A process may end without its exit handlers, as multiprocessing's workers do. So `update` saves now and then.
   void update(const Summary& summary, double call_seconds);
   void save(const Summary& summary);
 
@@ -19,7 +20,5 @@ class TotalsFile {
   double saved_at_ = -1;
   int saves_ = 0;
 };
-
-Summary collect_totals(const std::string& folder);
 
 }  // namespace blastoff

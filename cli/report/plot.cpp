@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "report/units.h"
+#include "log/read/units.h"
 
 namespace blastoff {
 namespace {
@@ -22,7 +22,7 @@ constexpr double kFrameTop = 8;
 constexpr double kFrameBottom = kHeight - 42;
 constexpr std::size_t kFewMarks = 150;
 
-// Its values are decimal logarithms.
+// An axis's values are decimal logarithms.
 class Axis {
  public:
   Axis(double first_pixel, double last_pixel) : first_pixel_(first_pixel), last_pixel_(last_pixel) {}
@@ -36,7 +36,7 @@ class Axis {
     return first_pixel_ + (value - start()) / (end() - start()) * (last_pixel_ - first_pixel_);
   }
 
-  // Powers of ten, thinned on a long axis, and with 2 and 5 between them on a short one.
+  // Powers of ten, thinned on a long axis, and with 2 and 5 between them on a short axis.
   std::vector<double> ticks() const {
     constexpr double kMostTicks = 9;
     const double decades = end() - start();

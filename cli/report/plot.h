@@ -6,8 +6,8 @@
 
 namespace blastoff {
 
-// An SVG element with time against size on logarithmic axes. The scatter must not be empty. Its styles and the
-// shapes of its marks are the page's.
+// An SVG element with time against size on logarithmic axes. The page defines the styles and the shapes of the
+// marks.
 std::string plot_svg(const Scatter& scatter);
 
 }  // namespace blastoff

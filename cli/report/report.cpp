@@ -7,7 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
-#include "report/log_reader.h"
+#include "log/read/log_reader.h"
+#include "log/text_format.h"
 #include "report/page.h"
 
 namespace blastoff {
@@ -44,9 +45,9 @@ void write_page(const std::string& path, const std::string& html) {
 
 void print_json(const Findings& findings) {
   Json json = findings.summary().to_json();
-  if (!findings.has_totals()) json.erase("message");  // It would say that the program made no call.
+  if (!findings.has_totals()) json.erase("message");  // The message would say that the program made no call.
   json["call_records"] = findings.call_records();
-  for (const auto& [rank, row] : findings.ranks().rows()) {
+  for (const auto& [rank, row] : findings.ranks()) {
     Json fields{{"rank", rank}, {"host", row.hosts()}};
     fields.update(row.totals.to_json());
     fields.erase("cpu_reasons");
@@ -66,9 +67,10 @@ void print_table(const Findings& findings) {
   if (findings.has_totals()) {
     for (const std::string& line : summary.table()) fmt::print("{}\n", printable(line));
   }
-  if (!findings.ranks().rows().empty()) {
-    fmt::print("\n");
-    for (const std::string& line : findings.ranks().table(summary.dry_run)) fmt::print("{}\n", printable(line));
+  if (!findings.ranks().empty()) {
+    fmt::print("\n{}\n", totals_heading("rank", summary.dry_run, "host"));
+    for (const auto& [rank, row] : findings.ranks())
+      fmt::print("{}  {}\n", totals_row(std::to_string(rank), row.totals), printable(row.hosts()));
   }
   for (const Findings::Warning& warning : findings.warnings())
     fmt::print("warning: {}\n", printable(warning.text()));
@@ -76,12 +78,17 @@ void print_table(const Findings& findings) {
 
 void write_report(const ReportOptions& options) {
   check_page_replaces_no_log(options);
-  const Findings findings = read_logs(options.logs);
+  const bool wants_page = !options.html_file.empty();
+  Scatters scatters;
+  Findings findings([&](const CallRecord& call) {
+    if (wants_page) scatters.add(call);
+  });
+  read_logs(options.logs, findings);
   // The table comes first, so that a bad path for the page does not waste a log that came down a pipe.
   (options.json ? print_json : print_table)(findings);
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the report");
   for (const std::string& note : findings.notes()) fmt::print(stderr, "blastoff: {}\n", printable(note));
-  if (!options.html_file.empty()) write_page(options.html_file, page_html(findings, options.logs));
+  if (wants_page) write_page(options.html_file, page_html(findings, scatters, options.logs));
 }
 
 }  // namespace
@@ -90,7 +97,7 @@ void report(const ReportOptions& options) {
   try {
     write_report(options);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(printable(error.what()));  // It may name a file.
+    throw std::runtime_error(printable(error.what()));  // The message may name a file.
   }
 }
 

@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/work.h"
+
 namespace blastoff {
 namespace {
 
 constexpr std::size_t kMostCells = 700;
 constexpr double kColumnsPerDecade = 64;
 constexpr double kRowsPerDecade = 24;
-// Where the grid starts. Anything less is drawn there.
+// The grid starts at these values, and anything less is drawn there.
 constexpr double kLeastSize = 1;
 constexpr double kLeastSeconds = 1e-9;
-// A text log rounds anything up to this to zero, which a logarithmic axis lacks.
+// A text log rounds times up to this to zero, which a logarithmic axis lacks.
 constexpr double kRoundedToZero = 0.5e-6;
 
 void accumulate(Scatter::Point& sum, const Scatter::Point& more) {
@@ -21,18 +23,35 @@ void accumulate(Scatter::Point& sum, const Scatter::Point& more) {
 
 }  // namespace
 
-bool Scatter::add(const LoggedCall& call) {
-  const double size = scale_.size_of(call);
-  if (size <= 0) return false;
-  const double log_size = std::log10(std::max(size, kLeastSize));
+void Scatters::add(const CallRecord& call) {
+  const std::optional<double> work = call.work ? call.work : work_of_sizes(call.routine, call.sizes);
+  if (!work) {
+    ++calls_of_unknown_work;
+  } else if (*work <= 0) {
+    ++calls_with_no_work;
+  } else {
+    by_routine.try_emplace(std::string(call.routine), call.routine).first->second.add(call, *work);
+    has_rounded_times |= call.seconds <= call.start_up_seconds;
+    has_dry_run |= call.would_offload;
+  }
+}
+
+Scatter::Scatter(std::string_view routine) : work_exponent_(work_exponent(routine)) {}
+
+std::string_view Scatter::size_label() const {
+  if (work_exponent_ == 1) return "elements";
+  return work_exponent_ == 2 ? "N of an N×N matrix with the same work" : "N of an N×N×N product with the same work";
+}
+
+void Scatter::add(const CallRecord& call, double work) {
+  const double log_size = std::log10(std::max(std::pow(work, 1.0 / work_exponent_), kLeastSize));
   // Start-up says nothing about the call that happened to wait for it.
   const double seconds = call.seconds - call.start_up_seconds;
-  has_rounded_times_ |= seconds <= 0;
-  add(call.offloaded ? Series::gpu : Series::cpu, log_size, seconds > 0 ? seconds : kRoundedToZero);
-  if (call.predicted_cpu_seconds > 0.0) add(Series::predicted_cpu, log_size, *call.predicted_cpu_seconds);
-  if (call.predicted_gpu_seconds > 0.0) add(Series::predicted_gpu, log_size, *call.predicted_gpu_seconds);
+  const Series route = call.offloaded || call.would_offload ? Series::gpu : Series::cpu;
+  add(route, log_size, seconds > 0 ? seconds : kRoundedToZero);
+  if (call.predicted_cpu_seconds > 0) add(Series::predicted_cpu, log_size, call.predicted_cpu_seconds);
+  if (call.predicted_gpu_seconds > 0) add(Series::predicted_gpu, log_size, call.predicted_gpu_seconds);
   while (sums_.size() > kMostCells) coarsen();
-  return true;
 }
 
 void Scatter::add(Series series, double log_size, double seconds) {

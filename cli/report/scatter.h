@@ -1,11 +1,11 @@
-// One routine's times against sizes, on a logarithmic grid that gets coarser whenever too many cells are in use.
+// A routine's times against sizes, on a logarithmic grid that gets coarser whenever too many cells are in use.
 #pragma once
 
 #include <map>
 #include <tuple>
 #include <vector>
 
-#include "report/call_size.h"
+#include "log/record.h"
 
 namespace blastoff {
 
@@ -20,17 +20,14 @@ class Scatter {
     Index calls = 0;
   };
 
-  explicit Scatter(std::string_view routine) : scale_(routine) {}
+  explicit Scatter(std::string_view routine);
 
-  // False if the call has no size to plot.
-  bool add(const LoggedCall& call);
+  // The work must be positive. The call is drawn at the size of the square call with the same work.
+  void add(const CallRecord& call, double work);
 
   // By size. A prediction has one point for each column of the grid.
   std::vector<Point> points(Series series) const;
-  bool empty() const { return sums_.empty(); }
-  // Whether a call was too short for the log to show its time.
-  bool has_rounded_times() const { return has_rounded_times_; }
-  std::string_view size_label() const { return scale_.label(); }
+  std::string_view size_label() const;
 
  private:
   using Cell = std::tuple<Series, unsigned, unsigned>;  // With its column and row.
@@ -38,10 +35,20 @@ class Scatter {
   void add(Series series, double log_size, double seconds);
   void coarsen();
 
-  SizeScale scale_;
+  int work_exponent_;
   std::map<Cell, Point> sums_;
   unsigned halvings_ = 0;
-  bool has_rounded_times_ = false;
+};
+
+// The calls of the logs, as the page draws them.
+struct Scatters {
+  std::map<std::string, Scatter, std::less<>> by_routine;
+  Index calls_with_no_work = 0;
+  Index calls_of_unknown_work = 0;
+  bool has_rounded_times = false;  // Whether a call was too short for the log to show its time.
+  bool has_dry_run = false;
+
+  void add(const CallRecord& call);
 };
 
 }  // namespace blastoff

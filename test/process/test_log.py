@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from conftest import EXAMPLE, HOST, NO_SETTINGS, TEXT_ON_STDERR
+from conftest import DATA, EXAMPLE, HOST, NO_SETTINGS, TEXT_ON_STDERR
 
 ONE_OF_EACH = {"BLASTOFF_MODE": None, "BLASTOFF_THRESHOLD": 50, "BLASTOFF_DEVICE": "pocl"}
 
@@ -36,6 +36,27 @@ def test_json_records(run):
         }
     }
     assert result.stderr == ""
+
+
+def layouts(log):
+    """The distinct layouts of a JSON log's records: each field's name and type, in order."""
+    records = [json.loads(line) for line in log.read_text().splitlines()]
+    return {tuple((name, type(value)) for name, value in record.items()) for record in records}
+
+
+def test_json_records_keep_the_layout_of_release_0_1_0(run, tmp_path):
+    log = tmp_path / "log"
+    run(EXAMPLE, 49, 50, **ONE_OF_EACH, BLASTOFF_LOG_FILE=log)
+    run(EXAMPLE, 50, BLASTOFF_DEVICE="abacus", PMI_RANK=3, BLASTOFF_LOG_FILE=log)
+    run(EXAMPLE, 50, BLASTOFF_DRY_RUN=1, BLASTOFF_PROFILE="h100", BLASTOFF_LOG_FILE=log)
+    run("true", BLASTOFF_LOG_FILE=log)
+    assert len(layouts(log)) == 8 and layouts(log) <= layouts(DATA / "0.1.0/log.jsonl")
+
+
+def test_a_log_with_nothing_to_say_makes_no_file(run, tmp_path):
+    run(EXAMPLE, 4, BLASTOFF_MODE="cpu", BLASTOFF_LOG="warn", BLASTOFF_LOG_FILE=tmp_path / "log")
+    run(EXAMPLE, 4, BLASTOFF_MODE="fast", BLASTOFF_LOG="off", BLASTOFF_LOG_FILE=tmp_path / "log")
+    assert not (tmp_path / "log").exists()
 
 
 @pytest.mark.parametrize(

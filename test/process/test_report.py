@@ -7,12 +7,10 @@ import re
 import resource
 import subprocess
 from html.parser import HTMLParser
-from pathlib import Path
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, DATA, EXAMPLE
 
-DATA = Path(__file__).parent / "data"
 SMALL = "too small (see /etc/a: b); really"
 
 
@@ -27,15 +25,16 @@ def call(route="cpu", n=100, **fields):
 
 def summary(gpu, cpu, pid=7, **fields):
     totals = {"gpu_calls": gpu, "gpu_seconds": gpu, "cpu_calls": cpu, "cpu_seconds": cpu, "saved_seconds": 2 * gpu}
+    totals["predicted_cpu_seconds"] = 3 * gpu + cpu
     return record(
         "summary", pid, routines={"dgemm": totals | {"cpu_reasons": {SMALL: cpu} if cpu else {}} | fields}
     )
 
 
-def text_call(route="cpu", pid=7, start_up=""):
+def text_call(route="cpu", pid=7, start_up="", routine="dgemm m=100 n=100 k=100"):
     moved, where = ("12.6 MB", " [Card (R): 2, portable kernel]") if route == "gpu" else ("0 B", "")
     predicted = f"(predicted: cpu 3000.000 ms, gpu 1.111 ms; {moved} moved{start_up})"
-    return f"blastoff[{pid}]: dgemm m=100 n=100 k=100 -> {route} in 1000.000 ms {predicted}: {SMALL}{where}\n"
+    return f"blastoff[{pid}]: {routine} -> {route} in 1000.000 ms {predicted}: {SMALL}{where}\n"
 
 
 def text_summary(gpu, cpu, pid=7, saved="est. saved, s"):
@@ -114,17 +113,6 @@ def test_what_the_library_writes(run, tmp_path, log_format, level, call_records)
     assert not [note for note in report["notes"] if "skipped" in note]
 
 
-@pytest.mark.parametrize(("name", "gpu_seconds"), [("log-0.1.txt", 0.207743), ("log-0.1.jsonl", 0.122034)])
-def test_logs_of_the_previous_release(log, name, gpu_seconds):
-    report = findings(DATA / name)
-    assert counts(report) == (2, 2)
-    assert report["routines"]["dgemm"]["gpu_seconds"] == pytest.approx(gpu_seconds, abs=1e-6)
-    assert report["routines"]["dgemm"]["cpu_reasons"] == {"below the threshold": 2}
-    assert report["notes"] == ["the log has no predictions, so the time saved is unknown and counts as zero"]
-    without_calls = [line for line in (DATA / name).read_text().splitlines(True) if "threshold" not in line]
-    assert counts(findings(log(*without_calls))) == (2, 2)
-
-
 # A letter is a call on that route, a pair is a summary, and all have one process id.
 @pytest.mark.parametrize(("write_call", "write_summary"), [(call, summary), (text_call, text_summary)])
 @pytest.mark.parametrize(
@@ -185,7 +173,7 @@ def test_dry_runs(log):
 def test_only_a_summary_shows_that_there_were_no_calls(log):
     assert "no BLAS call was seen" in command(log(record("summary", routines={}))).stdout
     assert (
-        "no BLAS call was seen" in command(log("blastoff[7]: no BLAS call was seen. The likely causes:\n")).stdout
+        "no BLAS call was seen" in command(log("blastoff[7]: no BLAS call was seen. Likely causes: many\n")).stdout
     )
     process = command(log("blastoff[7]: warning: no device\n"))
     assert process.stdout == "warning: no device\n" and "BLASTOFF_LOG=summary" in process.stderr
@@ -197,6 +185,11 @@ def test_among_the_program_s_own_output(log, line):
     report = findings(log(line, *other, "[1,0]<stderr>:", line, "50%\r" * 600_000, line))
     assert counts(report) == (0, 3)
     assert re.fullmatch(r"skipped 5 lines of other output, the first at .*log:2", report["notes"][0])
+
+
+def test_a_program_s_own_format_field_is_not_a_later_format(log):
+    report = findings(log(call(), '{"format":2,"type":"metric"}\n'))
+    assert counts(report) == (0, 1) and "1 line of other output" in report["notes"][0]
 
 
 @pytest.mark.parametrize("lines", [call() + summary(0, 1), text_call() + text_summary(0, 1)])
@@ -226,6 +219,12 @@ def test_a_torn_last_line(log, line):
         (call(pid=-1), "pid is out of range"),
         (call(routine=["dgemm"]), "routine has the wrong type"),
         (call("tpu"), "neither cpu nor gpu"),
+        (call(k="many"), "k has the wrong type"),
+        (call(k=1e19), "k is not an integer"),
+        (call(dry_run=1), "dry_run has the wrong type"),
+        (call("gpu", parts=[{"device": "CPU"}]), "device_position is missing"),
+        (summary(0, 1, cpu_reasons={"a": 1, "b": 1}), "the count of a reason is out of range"),
+        (text_call("tpu"), "neither cpu nor gpu"),
         (summary(-1, 0), "out of range"),
         (summary(2**63, 0), "out of range"),
         (summary(1, 0, cpu_calls="many"), "wrong type"),
@@ -284,7 +283,7 @@ def test_the_page_never_replaces_a_log(log, tmp_path):
 
 def test_everything_from_a_log_stays_text(log):
     markup = '<img src="x">&lt;{style}\x1b[2J'
-    path = log(call(routine=markup, reason=markup), record("warning", message=markup), "x\n", name=markup)
+    path = log(call(routine=markup, reason=markup, work=1e6), record("warning", message=markup), "x\n", name=markup)
     process = command(path)
     assert "\x1b" not in process.stdout + process.stderr + command(f"{path}x", status=1).stderr
     page = Page(path)
@@ -305,6 +304,89 @@ def test_the_plot_is_logarithmic_and_by_route(log):
 
 def test_start_up_in_a_text_log_is_not_plotted(log):
     assert "size 100, 588 ms" in Page(log(text_call("gpu", start_up="; 412.000 ms of start-up"))).text
+
+
+@pytest.mark.parametrize("log_format", ["text", "json"])
+@pytest.mark.parametrize(("level", "cpu_marks"), [("offload", 0), ("all", 1)])
+def test_a_dry_run_marks_the_calls_that_would_go_to_the_gpu(run, log, tmp_path, log_format, level, cpu_marks):
+    settings = {"BLASTOFF_DRY_RUN": 1, "BLASTOFF_PROFILE": "h100", "BLASTOFF_MODE": None, "BLASTOFF_THRESHOLD": 50}
+    path = tmp_path / "dry"
+    run(EXAMPLE, 8, 50, 200, **settings, BLASTOFF_LOG=level, BLASTOFF_LOG_FORMAT=log_format, BLASTOFF_LOG_FILE=path)
+    of_a_killed_process = log(*path.read_text().splitlines(True)[: 2 + cpu_marks])
+    for page in [Page(path), Page(of_a_killed_process)]:
+        assert (len(page.marks("gpu")), len(page.marks("cpu"))) == (2, cpu_marks)
+        assert "would go to the GPU" in page.text
+    assert counts(findings(path)) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("routine", "exponent"),
+    [
+        ("dpotrf n=300", 3),
+        ("dsyevd n=300", 3),
+        ("zgesdd m=900 n=200", 3),
+        ("dgetrs n=300 nrhs=7", 3),
+        ("dtrsm m=200 n=900", 3),
+        ("dgemm_batch_strided m=10 n=20 k=30 count=40", 3),
+        ("dgbmv m=900 n=900 kl=2 ku=3", 2),
+        ("drotm n=300", 1),
+    ],
+)
+def test_a_text_log_s_work_is_the_product_s(log, blastoff, routine, exponent):
+    name, *sizes = re.sub(r"\w+=", "", routine).split()
+    work = json.loads(blastoff("explain", "--json", "--profile", "h100", name, *sizes).stdout)["work"]
+    page = Page(log(text_call(routine=routine)))
+    assert f"size {work ** (1 / exponent):.3g}," in page.text and "Not drawn" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("routine", "expected"),
+    [
+        ("dgemm_batch m=10 n=10 k=10 groups=3 count=8", "size 20,"),
+        ("dormqr m=1 n=300 k=300", "size 44.8,"),
+        ("sim2col channels=2 height=4 width=4 kernel_h=2 kernel_w=2", "size 72,"),
+        ("dgemm m=2147483647 n=2147483647 k=2147483647", "size 2.15G,"),
+        ("dpotrf n=0", "1 call with no work"),
+        ("dsyevd n=-9223372036854775808", "1 call with no work"),
+        ("dsyevd n=9223372036854775807", "1 call whose work is unknown"),
+        ("zgemv m=2147483647 n=2147483647", "1 call whose work is unknown"),
+        ("sim2col channels=0 height=2147483647 width=2147483647 kernel_h=9 kernel_w=9", "whose work is unknown"),
+        ("dgemm m=1 " + "x=1 " * 20 + "n=1", "1 call whose work is unknown"),
+        ("dgges n=100", "1 call whose work is unknown"),
+    ],
+)
+def test_unusual_sizes_and_routines_in_a_text_log(log, routine, expected):
+    assert expected in Page(log(text_call(routine=routine))).text
+
+
+@pytest.mark.parametrize(
+    "line", [call(predicted_gpu_seconds=None), text_call().replace("gpu 1.111 ms", "gpu inf ms")]
+)
+def test_a_precision_that_the_device_lacks(log, line):
+    assert counts(findings(log(line))) == (0, 1)
+
+
+@pytest.mark.parametrize(("name", "gpu_seconds"), [("log.txt", 5.127293), ("log.jsonl", 0.032472)])
+def test_logs_of_release_0_1_0(log, name, gpu_seconds):
+    lines = (DATA / "0.1.0" / name).read_text().splitlines(True)
+    report = findings(log(*lines))
+    assert (counts(report), report["call_records"]) == ((2, 9), 11)
+    assert report["routines"].keys() == {"sdot", "dgemv", "dgemm", "dpotrf", "dsyevd"}
+    assert report["routines"]["dgemm"]["gpu_seconds"] == pytest.approx(gpu_seconds, abs=1e-6)
+    assert report["routines"]["dgemm"]["cpu_reasons"] == {
+        "below the threshold": 1,
+        "dry run: it would be offloaded": 1,
+        "no usable device": 1,
+        "too small to repay the copies": 1,
+    }
+    assert [(row["rank"], row["host"], row["cpu_calls"]) for row in report["ranks"]] == [(3, "node7", 1)]
+    assert [(warning["times"], warning["ranks"]) for warning in report["warnings"]] == [(1, [3])]
+    assert report["notes"] == ["dry runs and real runs are added together here. Report them separately"]
+
+    page = Page(log(*lines))
+    assert (len(page.marks("gpu")), page.source.count("<figure>")) == (3, 5) and "Not drawn" not in page.text
+    without_calls = [line for line in lines if " -> " not in line and '"type":"call"' not in line]
+    assert counts(findings(log(*without_calls))) == (2, 9)
 
 
 def test_a_page_without_calls_says_how_to_get_them(log):
@@ -331,7 +413,8 @@ def test_a_million_records_in_bounded_memory(tmp_path):
 
 def test_endless_variety_in_bounded_memory(log):
     lines = (
-        f"blastoff[{each}]: r{each} n=1 -> cpu in 1.000 ms: reason {each}\nblastoff[1]: warning: {each}\n"
+        text_call(pid=each, routine=f"r{each} n=1").replace(SMALL, f"reason {each}")
+        + f"blastoff[1]: warning: {each}\n"
         for each in range(200_000)
     )
     report = findings(log(*lines, summary(0, 1, pid=0)), preexec_fn=with_little_memory)

@@ -1,4 +1,4 @@
-#include "report/line_reader.h"
+#include "log/read/line_reader.h"
 
 #include <system_error>
 #include <utility>
@@ -17,21 +17,21 @@ LineReader::LineReader(const std::string& path)
 }
 
 std::optional<LineReader::Line> LineReader::next() {
-  bool too_long = false;
+  bool is_too_long = false;
   do {
     if (const std::size_t end = unread_.find('\n'); end != std::string_view::npos) {
       const std::string_view text = unread_.substr(0, end);
       unread_.remove_prefix(end + 1);
-      return Line{text, true, too_long};
+      return Line{text, true, is_too_long};
     }
     if (unread_.size() == buffer_.size()) {
       // The end is kept because a record may follow a progress bar that never ended its line.
       unread_.remove_prefix(buffer_.size() / 2);
-      too_long = true;
+      is_too_long = true;
     }
   } while (refill());
   if (unread_.empty()) return {};
-  return Line{std::exchange(unread_, {}), false, too_long};
+  return Line{std::exchange(unread_, {}), false, is_too_long};
 }
 
 bool LineReader::refill() {

@@ -16,11 +16,11 @@ class LineReader {
 
   struct Line {
     std::string_view text;  // Valid until the next line is read.
-    bool ended;             // Only the last line can lack its newline.
-    bool too_long;          // The text is then the line's end.
+    bool has_newline;       // Only the last line can lack it.
+    bool is_too_long;       // The text is then the line's end.
   };
 
-  // "-" is standard input. Both throw if the file cannot be read.
+  // "-" is standard input. The constructor and `next` throw if the file cannot be read.
   explicit LineReader(const std::string& path);
   std::optional<Line> next();
 

@@ -1,4 +1,4 @@
-#include "report/units.h"
+#include "log/read/units.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 namespace blastoff {
 namespace {
 
-// Each unit is a thousand of the one before.
+// Each unit is a thousand times the unit before it.
 std::string in_units(double value, std::span<const char* const> units) {
   constexpr double kRoundsToThousand = 999.5;
   std::size_t unit = 0;

@@ -1,8 +1,9 @@
-#include "log/log_sink.h"
+// The spdlog sink for a log that lives in another's process. spdlog's own sinks use stdio, which would share a
+// buffer, a lock and an error flag with the host, and cut long lines in two.
+#pragma once
 
 #include <fcntl.h>
 #include <spdlog/details/null_mutex.h>
-#include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,31 +11,17 @@
 #include <climits>
 #include <filesystem>
 
-#include "core/text.h"
 #include "host/signal_guards.h"
 
 namespace blastoff {
-namespace {
 
-std::string expand(const std::string& pattern, const std::string& rank) {
-  std::string path;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    const char field = pattern[i] == '%' ? pattern[i + 1] : '\0';
-    switch (field) {
-      case 'p': path += std::to_string(getpid()); break;
-      case 'r': path += rank; break;
-      case '%': path += '%'; break;
-      default: path += pattern[i]; continue;
-    }
-    ++i;
-  }
-  return path;
-}
-
-// stdio would share a buffer, a lock and an error flag with the host, and cut long lines in two.
+// Lines wait for a flush, which is a single appending write. So processes that share a file do not interleave
+// within a record. The sink has no mutex, because the Log's covers it.
 class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
+  // Writes to stderr.
   DescriptorSink() = default;
+  // Throws if the file cannot be opened.
   explicit DescriptorSink(std::filesystem::path path) : path_(std::move(path)) { open(); }
   ~DescriptorSink() override {
     if (is_still_ours()) close(descriptor_);
@@ -62,10 +49,16 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
   }
 
   void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    pending_.append(line.data(), line.size());
+  }
+
+  void flush_() override {
+    const std::string text = std::exchange(pending_, {});
     if (!path_.empty() && !is_still_ours()) open();
-    // A real stderr is inherited. This would be a file that the host has opened after closing that.
+    // A real stderr is inherited. A close-on-exec descriptor in its place is a file that the host has opened.
     if (path_.empty() && fcntl(STDERR_FILENO, F_GETFD) != 0) return;
-    const std::string text = std::string(message.payload.begin(), message.payload.end()) + '\n';
     const SuppressedWriteSignals suppressed;
     for (std::string_view rest = text; !rest.empty();) {
       // A pipe keeps only a short write whole, so a long table goes line by line.
@@ -76,32 +69,10 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
     }
   }
 
-  void flush_() override {}
-
   std::filesystem::path path_;  // Empty for stderr.
   int descriptor_ = STDERR_FILENO;
   struct stat opened_ {};
+  std::string pending_;
 };
-
-// The logger is not registered, so it shares no name or pattern with the host's.
-std::shared_ptr<spdlog::logger> make_logger(spdlog::sink_ptr sink) {
-  auto logger = std::make_shared<spdlog::logger>("blastoff", std::move(sink));
-  logger->set_error_handler([warned = false](const std::string& message) mutable {
-    if (std::exchange(warned, true)) return;
-    const SuppressedWriteSignals suppressed;
-    dprintf(STDERR_FILENO, "blastoff: warning: the log is incomplete: %s\n", printable(message).c_str());
-  });
-  return logger;
-}
-
-}  // namespace
-
-LogSink::LogSink() : logger_(make_logger(std::make_shared<DescriptorSink>())) {}
-
-LogSink::LogSink(const std::string& path_pattern, const std::string& rank)
-    : logger_(
-          make_logger(std::make_shared<DescriptorSink>(std::filesystem::absolute(expand(path_pattern, rank))))) {}
-
-void LogSink::write(const std::string& line) { logger_->log(spdlog::level::info, spdlog::string_view_t(line)); }
 
 }  // namespace blastoff

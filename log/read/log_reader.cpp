@@ -1,15 +1,16 @@
-#include "report/log_reader.h"
+#include "log/read/log_reader.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "core/text.h"
-#include "report/json_log.h"
-#include "report/line_reader.h"
-#include "report/text_log.h"
-#include "report/units.h"
+#include "log/json_format.h"
+#include "log/read/json_reader.h"
+#include "log/read/line_reader.h"
+#include "log/read/text_reader.h"
+#include "log/read/units.h"
 
 namespace blastoff {
 namespace {
@@ -32,8 +33,8 @@ class LogFile {
       try {
         read_line(*line);
       } catch (const DamagedRecord& damage) {
-        skip(line->ended ? damaged_ : torn_, damage.what());
-      } catch (const LaterFormat& error) {
+        skip(line->has_newline ? damaged_ : torn_, damage.what());
+      } catch (const std::runtime_error& error) {
         throw std::runtime_error(fmt::format("{}:{}: {}", lines_.name(), line_number_, error.what()));
       }
     }
@@ -73,10 +74,10 @@ class LogFile {
     if (text.empty()) return;
     if (!has_records_) is_binary_ |= text.find('\0') != npos;
 
-    if (read_record(text, line.ended)) {
+    if (read_record(text, line.has_newline)) {
       has_records_ = true;
-    } else if (line.too_long) {
-      throw DamagedRecord(fmt::format("the line is longer than {} MiB", LineReader::kLongestLine >> 20));
+    } else if (line.is_too_long) {
+      throw DamagedRecord("the line", fmt::format("is longer than {} MiB", LineReader::kLongestLine >> 20));
     } else {
       skip(foreign_);
     }
@@ -84,14 +85,14 @@ class LogFile {
 
   // A record may start in mid-line: after a launcher's tag, a progress bar, or a record that was torn before
   // another process appended to the file.
-  bool read_record(std::string_view line, bool ended) {
-    std::size_t json = line.starts_with('{') ? 0 : npos;
-    for (std::size_t next = 0; (next = line.find(kJsonRecordStart, next + 1)) != npos;) json = next;
+  bool read_record(std::string_view line, bool has_newline) {
+    std::size_t json = line.rfind(kJsonRecordStart);
+    if (json == npos && line.starts_with('{')) json = 0;
     const std::size_t text = find_text_record(line);
     if (json != npos && read_json_line(line.substr(json), findings_)) {
       skip_torn_start(line.substr(0, json));
     } else if (text != npos) {
-      text_.read_line(line.substr(0, text), line.substr(text), ended);
+      text_.read_line(line.substr(0, text), line.substr(text), has_newline);
       skip_torn_start(line.substr(0, text));
     } else {
       return false;
@@ -106,7 +107,8 @@ class LogFile {
   }
 
   void skip(SkippedLines& kind, std::string_view cause = {}) {
-    if (kind.count++ > 0) return;
+    ++kind.count;
+    if (kind.count > 1) return;
     kind.first = fmt::format("{}:{}{}{}", lines_.name(), line_number_, cause.empty() ? "" : ": ", cause);
   }
 
@@ -118,7 +120,7 @@ class LogFile {
 
   LineReader lines_;
   Findings& findings_;
-  TextLog text_;
+  TextReader text_;
   Index line_number_ = 0;
   SkippedLines damaged_;
   SkippedLines foreign_;
@@ -129,22 +131,22 @@ class LogFile {
 
 }  // namespace
 
-Findings read_logs(const std::vector<std::string>& paths) {
-  Findings findings;
+void read_logs(const std::vector<std::string>& paths, Findings& findings) {
   std::vector<std::string> notes;
   std::set<std::filesystem::path> seen;
   bool has_records = false;
   for (const std::string& path : paths) {
     std::error_code unresolved;  // As for a pipe. If the file is missing, reading it will say so.
     const auto real_path = std::filesystem::canonical(path, unresolved);
-    if (!seen.insert(unresolved ? std::filesystem::path(path) : real_path).second) {
+    const bool is_new = seen.insert(unresolved ? std::filesystem::path(path) : real_path).second;
+    if (!is_new) {
       notes.push_back(path + " is named twice, and was read once");
       continue;
     }
     LogFile file(path, findings);
     file.read();
     has_records |= file.has_records();
-    for (std::string& note : file.notes()) notes.push_back(std::move(note));
+    std::ranges::move(file.notes(), std::back_inserter(notes));
   }
   if (notes.size() > kMostFileNotes) {
     const auto more = static_cast<Index>(notes.size() - kMostFileNotes);
@@ -153,7 +155,6 @@ Findings read_logs(const std::vector<std::string>& paths) {
   }
   if (!has_records) throw std::runtime_error(fmt::format("nothing to report: {}", fmt::join(notes, "; ")));
   for (std::string& note : notes) findings.add_note(std::move(note));
-  return findings;
 }
 
 }  // namespace blastoff
