@@ -20,7 +20,8 @@ struct ProcessId {
   Index pid = 0;
   Index rank = kNoRank;
 
-  auto operator<=>(const ProcessId&) const = default;
+  bool operator==(const ProcessId&) const = default;
+  bool operator<(const ProcessId& other) const { return std::pair(pid, rank) < std::pair(other.pid, other.rank); }
 };
 
 // The process that wrote a record.

@@ -56,10 +56,10 @@ void Tally::add_summary(const Writer& writer, Summary summary) {
   const ProcessId& id = writer.process;
   if (const auto process = waiting_.find(id); process != waiting_.end()) {
     auto& routines = process->second.calls.routines;
-    for (auto& [name, covered] : summary.routines) {
-      const auto waiting = routines.find(name);
+    for (auto& covered : summary.routines) {
+      const auto waiting = routines.find(covered.first);
       if (waiting == routines.end()) continue;
-      cancel(waiting->second, covered);
+      cancel(waiting->second, covered.second);
       if (waiting->second.calls() == 0) routines.erase(waiting);
     }
     if (routines.empty()) waiting_.erase(process);

@@ -349,6 +349,7 @@ def test_a_text_log_s_work_is_the_product_s(log, blastoff, routine, exponent):
         ("dpotrf n=0", "1 call with no work"),
         ("dsyevd n=-9223372036854775808", "1 call with no work"),
         ("dsyevd n=9223372036854775807", "1 call whose work is unknown"),
+        ("sgbmv m=1 n=2147483647 kl=2147483647 ku=0", "1 call whose work is unknown"),
         ("zgemv m=2147483647 n=2147483647", "1 call whose work is unknown"),
         ("sim2col channels=0 height=2147483647 width=2147483647 kernel_h=9 kernel_w=9", "whose work is unknown"),
         ("dgemm m=1 " + "x=1 " * 20 + "n=1", "1 call whose work is unknown"),
