@@ -2,19 +2,17 @@
 
 import argparse
 import os
-import sys
 from pathlib import Path
 
-import host_to_host
-import recorder
-import sweep_lapack
-import sweep_numpy
-from cases import DTYPES, OPERATIONS, ROUTINES, Case, is_named
-from lapack_problems import OPERATION_OF, SIGNATURES
-from report import print_ranking, print_tables
-from resident import measure_device
-from results import load_results
-from sweep_cases import SHAPE_CLASSES, level_3_cases, shrunk
+from bench.common.cases import DTYPES, OPERATIONS, ROUTINES, Case, is_named
+from bench.device.limits import measure_device
+from bench.lapack import sweep as sweep_lapack
+from bench.lapack.problems import OPERATION_OF, SIGNATURES
+from bench.level3 import host_to_host, sweep_numpy
+from bench.level3.sweep_cases import SHAPE_CLASSES, level_3_cases, shrunk
+from bench.results import recorder
+from bench.results.report import print_ranking, print_tables
+from bench.results.result import load_results
 
 GPU_SIZES = [1024, 2048, 4096, 8192]
 NUMPY_SIZES = [4096]  # Without the preload, a larger product takes seconds.
@@ -22,9 +20,7 @@ CPU_DEVICE_SIZES = [256]
 CPU_DEVICE_DIVISOR = 16
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench/run sweep", description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=["host", "numpy", "lapack"], default=["host"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
@@ -46,11 +42,9 @@ def parse_arguments() -> argparse.Namespace:
     host_to_host.add_options(parser)
     recorder.add_options(parser)
     parser.add_argument("--report", nargs="+", type=Path, metavar="FILE", help="run nothing, and summarise these")
-    return parser.parse_args()
 
 
-def main() -> int:
-    arguments = parse_arguments()
+def main(arguments: argparse.Namespace) -> int:
     if arguments.report:
         results = load_results(arguments.report)
         print_ranking(results)
@@ -80,7 +74,3 @@ def main() -> int:
         cases = sweep_lapack.lapack_cases(arguments.seed, arguments.routines, arguments.shapes)
         sweep_lapack.compare(fitted(cases), arguments, device, record)
     return record.finish()
-
-
-if __name__ == "__main__":
-    sys.exit(main())

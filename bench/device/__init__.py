@@ -1,0 +1,1 @@
+"""The device by itself: its link, its arithmetic peak and its OpenCL driver."""

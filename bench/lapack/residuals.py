@@ -1,0 +1,178 @@
+"""The backward error of a LAPACK result along one random vector, in O(n^2)."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from bench.common.arrays import Array
+from bench.common.products import (
+    BLOCK,
+    Operator,
+    apply,
+    difference,
+    mirrored_times,
+    norm,
+    probe,
+    triangle,
+    triangle_times,
+)
+from bench.lapack.problems import EIGENSOLVERS, SPECTRAL, SVDS, LapackProblem
+
+
+def padded(x: Array, length: int) -> Array:
+    return np.pad(x, (0, length - len(x)))
+
+
+def cholesky_times(factor: Array, uplo: str, x: Array) -> Array:
+    left, right = ("N", "C") if uplo == "L" else ("C", "N")
+    return triangle_times(factor, uplo, left, triangle_times(factor, uplo, right, x))
+
+
+def lu_times(factors: Array, pivots: Array, trans: str, x: Array) -> Array:
+    rows, k = len(factors), len(pivots)
+    order = list(range(rows))
+    for row, pivot in enumerate(pivots.tolist()):
+        order[row], order[pivot - 1] = order[pivot - 1], order[row]
+    if trans != "N":
+        return triangle_times(factors, "U", trans, x[order] + triangle_times(factors, "L", trans, x[order], 1))
+    y = triangle_times(factors, "U", "N", x)
+    return np.asarray(y + triangle_times(factors[:, :k], "L", "N", y[:k], 1))[np.argsort(order)]
+
+
+def q_times(reflectors: Array, tau: Array, trans: str, x: Array) -> Array:
+    y = x.copy()
+    steps = list(enumerate(tau))[::-1] if trans == "N" else list(enumerate(tau.conj()))
+    for j, scale in steps:
+        tail = reflectors[j + 1 :, j]
+        weight = scale * (y[j] + np.vdot(tail, y[j + 1 :]))
+        y[j] -= weight
+        y[j + 1 :] -= weight * tail
+    return y
+
+
+def gain(times: Operator, like: Array) -> float:
+    """An estimate of the operator's typical singular value."""
+    x = probe(like, len(like))
+    return norm(times(x)) / norm(x)
+
+
+def solve_error(times: Operator, solution: Array, right_side: Array, all_solutions_norm: float = 0.0) -> float:
+    """A random sum of solutions can cancel where their errors do not, so the norm of them all counts too."""
+    scale = gain(times, solution) * max(norm(solution), all_solutions_norm) + norm(right_side)
+    return norm(times(solution) - right_side) / scale
+
+
+def given_operator(problem: LapackProblem) -> Operator:
+    """The matrix that the input A stands for, transposed if the call says so."""
+    a, uplo, trans = problem.given_a, problem.case.uplo, problem.flags.get("trans", "N")
+    match problem.operation:
+        case "getrs" | "getri":
+            return partial(lu_times, a, problem.ipiv, trans)
+        case "potrf" | "posv":
+            return partial(mirrored_times, a, uplo)
+        case "potrs" | "potri":
+            return partial(cholesky_times, a, uplo)
+        case "trtri" | "trtrs":
+            return partial(triangle_times, a, uplo, trans)
+        case "orgqr" | "ormqr":
+            return partial(q_times, a, problem.tau, trans)
+    return partial(apply, trans, a)
+
+
+def least_squares_error(problem: LapackProblem, times: Operator, x: Array) -> float:
+    """Of an underdetermined system, any solution passes."""
+    transposed = problem.flags["trans"] != "N"
+    rows, cols = problem.a.shape[:: -1 if transposed else 1]
+    solution, right_side = problem.b[:cols] @ x, problem.given_b[:rows] @ x
+    if rows <= cols:
+        return solve_error(times, solution, right_side, norm(problem.b[:cols]))
+    adjoint = partial(apply, "N" if transposed else "C", problem.given_a)
+    return solve_error(lambda y: adjoint(times(y)), solution, adjoint(right_side))
+
+
+def sum_of_squares(x: Array) -> float:
+    """In double precision, so that the check's own rounding does not count."""
+    return norm(np.asarray(x, np.promote_types(x.dtype, np.float64))) ** 2
+
+
+def frobenius_norm(problem: LapackProblem) -> float:
+    a, uplo = problem.given_a, problem.case.uplo
+    blocks = {start: a[:, start : start + BLOCK] for start in range(0, a.shape[1], BLOCK)}
+    if problem.operation in SVDS:
+        return math.sqrt(sum(map(sum_of_squares, blocks.values())))
+    off_diagonal = sum(
+        sum_of_squares(triangle(block, uplo, 1 + start if uplo == "L" else 1 - start))
+        for start, block in blocks.items()
+    )
+    return math.sqrt(2 * off_diagonal + sum_of_squares(a.diagonal()))
+
+
+def values_errors(problem: LapackProblem) -> list[float]:
+    values, size = problem.values, frobenius_norm(problem)
+    errors = [abs(math.sqrt(sum_of_squares(values)) - size) / size]
+    if problem.operation in EIGENSOLVERS:
+        errors.append(abs(values.sum(dtype=float) - problem.given_a.diagonal().real.sum(dtype=float)) / size)
+    ascending = values if problem.operation in EIGENSOLVERS else np.append(0, values[::-1])
+    return errors if np.all(np.diff(ascending) >= 0) else [math.inf]
+
+
+def vectors_errors(problem: LapackProblem) -> list[float]:
+    """The residual of the decomposition, then the loss of orthogonality of each set of vectors."""
+    x, y = probe(problem.a, problem.case.n), probe(problem.a, len(problem.values))
+    if problem.operation in SVDS:
+        product = problem.u @ (problem.values * (problem.vt @ x))
+        expected, bases = problem.given_a @ x, [problem.u, problem.vt.T]
+    else:
+        product = problem.eigenvectors @ (problem.values * apply("C", problem.eigenvectors, x))
+        expected, bases = mirrored_times(problem.given_a, problem.case.uplo, x), [problem.eigenvectors]
+    return [difference(product, expected), *(difference(apply("C", basis, basis @ y), y) for basis in bases)]
+
+
+def backward_error(problem: LapackProblem) -> float:
+    if problem.operation in SPECTRAL:
+        errors = values_errors(problem) + (vectors_errors(problem) if problem.case.with_vectors else [])
+        return float(np.max(errors))  # Python's max can drop a NaN.
+    a, b, uplo, given = problem.a, problem.b, problem.case.uplo, given_operator(problem)
+    x = probe(a, (b if b.size else a).shape[1])
+
+    def inverse_error(inverse: Operator) -> float:
+        # An algorithm is stable from one side only, and either will do.
+        return min(solve_error(given, inverse(x), x), solve_error(inverse, given(x), x))
+
+    match problem.operation:
+        case "getrf":
+            return difference(lu_times(a, problem.ipiv, "N", x), given(x))
+        case "potrf":
+            return difference(cholesky_times(a, uplo, x), given(x))
+        case "geqrf":
+            return difference(q_times(a, problem.tau, "N", triangle_times(a, "U", "N", x)), given(x))
+        case "orgqr":
+            return difference(a @ x, given(padded(x, len(a))))
+        case "ormqr":
+            on_left = problem.case.side == "L"
+            return difference(b @ x, given(problem.given_b @ x) if on_left else problem.given_b @ given(x))
+        case "getri":
+            return inverse_error(partial(apply, "N", a))
+        case "potri":
+            return inverse_error(partial(mirrored_times, a, uplo))
+        case "trtri":
+            return inverse_error(partial(triangle_times, a, uplo, "N"))
+        case "gels":
+            return least_squares_error(problem, given, x)
+    return solve_error(given, b @ x, problem.given_b @ x, norm(b))
+
+
+def residual(problem: LapackProblem) -> float:
+    """In units of the precision's epsilon."""
+    return backward_error(problem) / float(np.finfo(problem.case.dtype).eps)
+
+
+def is_acceptable(problem: LapackProblem, epsilons: float) -> bool:
+    """LU's error on a random matrix grows almost as n does."""
+    shorter, longer = sorted((problem.case.m, problem.case.n))
+    if problem.operation == "syevr" and problem.case.with_vectors:  # OpenBLAS's lose hundreds even at n = 30.
+        return epsilons < 4096 + 2 * longer
+    if problem.operation in SVDS:  # The other bound would pass 0.6% at 100000 rows in single precision.
+        return epsilons < 64 + shorter / 2 + math.sqrt(longer)
+    return epsilons < 64 + longer / 2

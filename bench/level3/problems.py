@@ -1,0 +1,91 @@
+"""The arrays and arguments of a level-3 call."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from bench.common.arrays import Arena, Array, allocate, copy_matrix
+from bench.common.cases import Case
+
+# A's elements are small, so that a triangle of them is well conditioned once it has a diagonal near 1.
+INPUT_ARENAS = [Arena(seed=0, scale=2.0**-7), Arena(seed=1)]
+OUTPUT_ARENA = Arena(seed=2)
+DIAGONAL = 1.25
+
+
+@dataclass(frozen=True)
+class Flag:
+    letter: str
+    cblas_value: int
+
+
+@dataclass(frozen=True)
+class Scalar:
+    value: float
+    is_real: bool = False
+
+
+Argument = Flag | Scalar | int | Array
+
+
+def choice(letter: str, letters: str, first_value: int, flipped: bool = False) -> Flag:
+    index = letters.index(letter) ^ flipped
+    return Flag(letters[index], first_value + index)
+
+
+class Problem:
+    """Every contender gets these arrays. All problems share their memory, so only one can be in use at a time."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        shapes = case.input_shapes
+        self.inputs = [arena.matrix(case, shape) for arena, shape in zip(INPUT_ARENAS, shapes, strict=False)]
+        self.given_c = INPUT_ARENAS[1].matrix(case, case.extents[:2])  # It is only read, so it may overlap B.
+        self.c = OUTPUT_ARENA.matrix(case, case.extents[:2])
+        self.is_fresh = case.fresh_output and not case.reads_output
+
+    @contextmanager
+    def with_diagonal(self) -> Iterator[None]:
+        """A structured A needs nothing else, as its other triangle is never read."""
+        a = self.inputs[0]
+        places = np.diag_indices(len(a) if self.case.sided else 0)
+        saved = a[places]
+        a[places] = DIAGONAL
+        try:
+            yield
+        finally:
+            a[places] = saved
+
+    def reset_output(self) -> None:
+        if self.is_fresh:
+            self.c = allocate(self.case, *self.case.extents[:2])
+        else:
+            copy_matrix(self.c, self.given_c)
+
+    def arguments(self, row_major: bool = False) -> list[Argument]:
+        """In Fortran's order. An array stands for itself and its leading dimension."""
+        case, (m, n, k) = self.case, self.case.extents
+        inputs, letters = self.inputs, case.input_transposes
+        if row_major:
+            m, n = n, m
+            if case.rank:
+                letters = case.mirror if letters[0] == "N" else "N"
+            elif not case.sided:
+                inputs, letters = inputs[::-1], letters[::-1]
+        side, uplo = choice(case.side, "LR", 141, row_major), choice(case.uplo, "UL", 121, row_major)
+        transposes = [choice(letter, "NTC", 111) for letter in letters]
+        alpha = Scalar(case.alpha, case.hermitian and case.rank == 1)
+        if case.in_place:
+            return [side, uplo, *transposes, choice(case.diagonal, "NU", 131), m, n, alpha, *inputs, self.c]
+        rest: list[Argument] = [alpha, *inputs, Scalar(case.beta, case.hermitian and case.rank > 0), self.c]
+        if case.sided:
+            return [side, uplo, m, n, *rest]
+        if case.triangular_output:
+            return [uplo, *transposes[: 1 if case.rank else 2], n, k, *rest]
+        return [*transposes, m, n, k, *rest]
+
+    @property
+    def flags(self) -> str:
+        return "".join(argument.letter for argument in self.arguments() if isinstance(argument, Flag))

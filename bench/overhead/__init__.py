@@ -1,0 +1,1 @@
+"""What the preload costs: start-up, and calls that stay on the CPU."""

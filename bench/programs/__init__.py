@@ -1,0 +1,1 @@
+"""Whole programs, each in a process of its own. The unmodified programs are in scripts/."""

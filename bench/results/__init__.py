@@ -1,0 +1,1 @@
+"""Measured cases: recording, ranking, tables and the plot."""
