@@ -34,4 +34,10 @@ class OpenCl:
         self.cl.clEnqueueReadBuffer(self.queue, buffer, 1, c_size_t(0), c_size_t(size), host, 0, None, None)
 
     def finish(self) -> None:
-        self.cl.clFinish(self.queue)
+        """Waits for a marker, since clFinish returns early on some drivers."""
+        marker = c_void_p()
+        self.cl.clEnqueueMarkerWithWaitList(self.queue, 0, None, byref(marker))
+        status = self.cl.clWaitForEvents(1, byref(marker))
+        self.cl.clReleaseEvent(marker)
+        if status:
+            raise OSError(f"waiting for the device gave status {status}")
