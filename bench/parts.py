@@ -4,6 +4,7 @@ import argparse
 import os
 
 from bench.common.cases import INTERFACES, ROUTINES, Case
+from bench.common.libraries import SHIM, preloaded
 from bench.device.limits import measure_device
 from bench.level3 import clients, host_to_host, kernels
 from bench.overhead import small_calls, start_up
@@ -51,11 +52,10 @@ def make_cases(arguments: argparse.Namespace, sizes: list[str]) -> list[Case]:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    library = arguments.build / "lib/libblastoff.so"
     record = recorder.Recorder(arguments)
     device = measure_device(arguments.build)
     plain = dict(os.environ)
-    preload = plain | {"LD_PRELOAD": str(library)}
+    preload = preloaded(plain, arguments.build)
     print(device.describe())
     if device.is_cpu:
         os.environ["BLASTOFF_MODE"] = "gpu"
@@ -64,7 +64,7 @@ def main(arguments: argparse.Namespace) -> int:
         n = 256 if device.is_cpu else 8192
         print(f"\nNew processes with a warm cache, dgemm {n}, the median of {start_up.ROUNDS}", flush=True)
         try:
-            start_up.compare(library, n, device)
+            start_up.compare(arguments.build / SHIM, n, device)
         except RuntimeError as error:
             record.add_failure(str(error))
     if "kernels" in arguments.parts:

@@ -4,15 +4,16 @@ import argparse
 import os
 from pathlib import Path
 
-from bench.common.cases import DTYPES, OPERATIONS, ROUTINES, Case, is_named
+from bench.common.cases import OPERATIONS, ROUTINES, Case, is_named
 from bench.device.limits import measure_device
 from bench.lapack import sweep as sweep_lapack
-from bench.lapack.problems import OPERATION_OF, SIGNATURES
 from bench.level3 import host_to_host, sweep_numpy
 from bench.level3.sweep_cases import SHAPE_CLASSES, level_3_cases, shrunk
 from bench.results import recorder
 from bench.results.report import print_ranking, print_tables
 from bench.results.result import load_results
+from testkit.calls import DTYPES
+from testkit.lapack import OPERATION_OF, SIGNATURES
 
 GPU_SIZES = [1024, 2048, 4096, 8192]
 NUMPY_SIZES = [4096]  # Without the preload, a larger product takes seconds.

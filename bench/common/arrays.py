@@ -1,21 +1,17 @@
 """Memory for operands, filled and copied by every core so that set-up takes little time beside the calls."""
 
 import mmap
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bench.common.cases import Case, Shape
+from testkit.calls import Array
+from testkit.products import POOL, THREADS
 
-Array = NDArray[Any]
 MALLOC_OFFSET = 16  # Where glibc puts a large block within its first page.
 RANDOM_CHUNK = 1 << 18
 THREADED_COPY_BYTES = 4 << 20
-THREADS = len(os.sched_getaffinity(0))
-POOL = ThreadPoolExecutor(THREADS)  # Unlike OpenBLAS's threads, these sleep as soon as they are done.
 
 
 def allocate(case: Case, rows: int, cols: int) -> Array:

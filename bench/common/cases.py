@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-DTYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
+from testkit.calls import DTYPES
+
 OPERATIONS = ["gemm", "gemmt", "symm", "hemm", "syrk", "herk", "syr2k", "her2k", "trmm", "trsm"]
 ROUTINES = [p + name for name in OPERATIONS for p in ("cz" if name.startswith("he") else "sdcz")]
 INTERFACES = ["fortran", "cblas", "row-major"]
@@ -47,7 +48,7 @@ class Case:
     def operation(self) -> str:
         return self.routine[1:]
 
-    # The rest is for level 3 only.
+    # The remaining properties are for level 3 only.
 
     @property
     def hermitian(self) -> bool:

@@ -2,16 +2,14 @@
 
 import time
 
-from bench.level3.contenders import Call, Contender
-from bench.level3.problems import Problem
+from testkit.calls import Call
 
 SETTLE_SECONDS = 0.15  # OpenBLAS's threads spin for about this long after a call.
 SLOW_SECONDS = 0.5
-MOST_CALLS = 41
 
 
 class Spinning:
-    """Other work can be done while the threads settle, so only what is left of the time is slept."""
+    """The time for which OpenBLAS's threads still spin. Other work may fill it, and wait() sleeps for the rest."""
 
     def __init__(self) -> None:
         self.ends = 0.0
@@ -30,14 +28,3 @@ def seconds_of(call: Call) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
-
-
-def repeat(contender: Contender, problem: Problem, least_calls: int, seconds: float) -> list[float]:
-    """The time allowed includes resetting the output, which spoils the last result and stops values drifting."""
-    times: list[float] = []
-    deadline = time.perf_counter() + seconds
-    while len(times) < least_calls or (len(times) < MOST_CALLS and time.perf_counter() < deadline):
-        if not times or problem.is_fresh or problem.case.reads_output:
-            problem.reset_output()
-        times.append(seconds_of(contender.bind(problem)))
-    return times

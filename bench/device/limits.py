@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.common.arrays import THREADS
 from bench.common.cases import Case
 from bench.results.result import Result
+from testkit.products import THREADS
 
 
 @dataclass(frozen=True)

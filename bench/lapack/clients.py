@@ -12,13 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.common.arrays import Array, allocate, randomize
-from bench.common.call_log import CallLog
+from bench.common.arrays import allocate, randomize
 from bench.common.cases import Case, Shape
+from bench.common.libraries import preloaded
 from bench.common.table import print_row
 from bench.common.timing import SETTLE_SECONDS
 from bench.lapack.problems import describe_shape
-from bench.level3.contenders import variables
+from testkit.calls import Array
+from testkit.log import CallLog
 
 WARM_UP_SIZE = 2048  # Large enough to be calibrated, without the seconds that NumPy spends copying at full size.
 MOST_CALLS, ENOUGH_SECONDS = 3, 1.0
@@ -93,11 +94,11 @@ def time_here(name: str, rows: int, log: CallLog) -> Timing:
 
 
 def compare_clients(
-    names: list[str], size: int | None, library: Path, plain: dict[str, str], with_plain: bool, scratch: Path
+    names: list[str], size: int | None, build: Path, plain: dict[str, str], with_plain: bool, scratch: Path
 ) -> bool:
     """Prints the table, and returns whether every process ran."""
     log = CallLog(scratch / "python.jsonl")
-    preload = plain | variables(log.settings() | {"start_up": "ignore"}) | {"LD_PRELOAD": str(library)}
+    preload = preloaded(plain, build, **log.settings(), start_up="ignore")
 
     def time_in_child(name: str, rows: int, environment: dict[str, str]) -> Timing:
         log.path.write_text("")

@@ -13,8 +13,9 @@ from bench.lapack.clients import CLIENTS, compare_clients
 from bench.lapack.contenders import Lapack, LapackContender, LoggedBlastoff, wheel_openblas
 from bench.lapack.cupy_peer import Cupy
 from bench.lapack.entry import compare_entry_points
-from bench.lapack.problems import OPERATION_OF, describe, has_valid_shape
+from bench.lapack.problems import describe, has_valid_shape
 from bench.lapack.routes import compare_routes, ladder
+from testkit.lapack import OPERATION_OF
 
 PARTS = ["entry", "python", "routes"]
 PEERS = ["OpenBLAS", "CuPy"]
@@ -151,8 +152,8 @@ def run_parts(arguments: argparse.Namespace, scratch: Path) -> bool:
         all_well &= compare_entry_points(cases, gpu[0], peers, arguments.repeats)
     if "python" in arguments.parts:
         print("\nWhole calls, float64, warm, in ms", flush=True)
-        library, with_plain = build / "lib/libblastoff.so", "OpenBLAS" in arguments.peers
-        all_well &= compare_clients(arguments.calls, arguments.python_size, library, plain, with_plain, scratch)
+        with_plain = "OpenBLAS" in arguments.peers
+        all_well &= compare_clients(arguments.calls, arguments.python_size, build, plain, with_plain, scratch)
     if "routes" in arguments.parts:
         print("\nMode auto against the CPU alone, in ms; a ratio over 1 is a loss")
         # Logging the calls that stay on the CPU would slow the small ones.

@@ -7,11 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 import scipy  # type: ignore[import-untyped]
 
-from bench.common.call_log import CallLog, Record
+from bench.common.libraries import own_blastoff
 from bench.common.timing import seconds_of
 from bench.lapack.problems import LapackProblem
-from bench.lapack.workspace import Workspace, workspace_as_answered, workspace_for_query
-from bench.level3.contenders import Call, address, own_blastoff
+from testkit.calls import Call, Spelling, bind
+from testkit.lapack import Lengths, in_order, query_workspaces, workspaces
+from testkit.log import CallLog, Record
+
+SPELLING = Spelling(fortran=True, prefix="scipy_", flag_lengths=True)
 
 
 class LapackContender(Protocol):
@@ -27,62 +30,38 @@ def wheel_openblas() -> str:
     raise SystemExit("This needs SciPy's wheel from PyPI, version 1.14 or later.")
 
 
-def symbol_of(problem: LapackProblem) -> str:
-    return f"scipy_{problem.case.routine}_"
-
-
-def fortran_arguments(
-    problem: LapackProblem, workspace: Workspace, is_query: bool, info: ctypes.c_int
-) -> list[Any]:
-    def integer(value: int) -> Any:
-        return ctypes.byref(ctypes.c_int(value))
-
-    real_zero = np.zeros(1, problem.values.dtype).ctypes.data_as(ctypes.c_void_p)
-    matrices = {"a": problem.a, "b": problem.b, "z": problem.z, "u": problem.u, "vt": problem.vt}
-    choices: dict[str, list[Any]] = {
-        **{name: [letter.encode()] for name, letter in problem.flags.items()},
-        **{name: [integer(size)] for name, size in problem.sizes.items()},
-        **{name: [address(matrix), integer(len(matrix))] for name, matrix in matrices.items()},
-        "ipiv": [address(problem.ipiv)],
-        "tau": [address(problem.tau)],
-        "values": [address(problem.values)],
-        "bounds": [real_zero, real_zero, integer(1), integer(problem.case.n), real_zero],
-        "found": [integer(0)],
-    }
-    for name, array in workspace.items():
-        choices[name] = [array.ctypes.data_as(ctypes.c_void_p)]  # Unlike an address, this keeps it alive.
-        choices[f"l{name}"] = [integer(-1 if is_query else len(array))]
-    flag_lengths = [ctypes.c_size_t(1)] * len(problem.flags)
-    return [*(part for name in problem.parameters for part in choices[name]), ctypes.byref(info), *flag_lengths]
-
-
 class Lapack:
     def __init__(self, name: str, library: ctypes.CDLL) -> None:
         self.name = name
         self.library = library
 
     def bind(self, problem: LapackProblem) -> Call:
-        function, info = self.library[symbol_of(problem)], ctypes.c_int()
-        workspace = workspace_for_query(problem)
-        if workspace:
-            function(*fortran_arguments(problem, workspace, True, info))
-        arguments = fortran_arguments(problem, workspace_as_answered(problem, workspace), False, info)
+        routine, info = problem.case.routine, ctypes.c_int()
+        arguments = problem.arguments() | {"info": np.ctypeslib.as_array(info)}
+
+        def query(lengths: Lengths) -> dict[str, Any]:
+            made = workspaces(routine, arguments, lengths)
+            bind(self.library, routine, in_order(routine, arguments | made), SPELLING)()
+            return made
+
+        optimal = workspaces(routine, arguments, query_workspaces(routine, query))
+        function = bind(self.library, routine, in_order(routine, arguments | optimal), SPELLING)
 
         def call() -> None:
-            function(*arguments)
+            function()
             if info.value:
-                raise ArithmeticError(f"{self.name}'s {problem.case.routine} gave info = {info.value}")
+                raise ArithmeticError(f"{self.name}'s {routine} gave info = {info.value}")
 
         return call
 
 
 class LoggedBlastoff(Lapack):
-    """It forwards to the wheel's OpenBLAS, and shares the user's cache so that calibration is paid for once."""
+    """Forwards to the wheel's OpenBLAS, and shares the user's cache so that calibration is paid for once."""
 
     def __init__(self, build: Path, folder: Path, mode: str, log_level: str) -> None:
         self.log = CallLog(folder.with_suffix(".jsonl"))
         settings = self.log.settings(log_level) | {"mode": mode, "start_up": "ignore", "cpu_blas": wheel_openblas()}
-        super().__init__(mode, own_blastoff(build, folder, **settings).library)
+        super().__init__(mode, own_blastoff(build, folder, **settings))
 
     def bind(self, problem: LapackProblem) -> Call:
         call = super().bind(problem)
@@ -90,8 +69,10 @@ class LoggedBlastoff(Lapack):
         return call
 
     def new_records(self, problem: LapackProblem) -> list[Record]:
-        """Less those of nested calls."""
-        return [record for record in self.log.new_calls() if record["symbol"] == symbol_of(problem)]
+        """The problem's calls since the last reading, without the calls nested in them."""
+        return [
+            record for record in self.log.new_calls() if record["symbol"] == SPELLING.name(problem.case.routine)
+        ]
 
 
 def time_calls(call: Call, problem: LapackProblem, most_calls: int, enough_seconds: float) -> list[float]:

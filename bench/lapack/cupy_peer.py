@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bench.common.arrays import Array
 from bench.lapack.cupy_spectral import bind_spectral
-from bench.lapack.problems import ONLY_READ_A, SPECTRAL, LapackProblem, routine_name
-from bench.level3.contenders import Call
+from bench.lapack.problems import ONLY_READ_A, LapackProblem, takes_b
+from testkit.calls import Array, Call
+from testkit.lapack import SPECTRAL_DRIVERS, routine_name
 
 # CuPy wraps no getri, potri or trtri. A solve with the identity is near enough in work only for the first.
 STEPS = {
@@ -86,12 +86,12 @@ class Cupy:
         case, operation = problem.case, problem.operation
         self.held = []
         self.cupy.get_default_memory_pool().free_all_blocks()
-        if operation in SPECTRAL:
+        if operation in SPECTRAL_DRIVERS:
             return bind_spectral(self.cupy, problem)
         if operation not in STEPS or (operation == "gels" and (case.m < case.n or problem.flags["trans"] != "N")):
             raise AttributeError("no equivalent")
         arrays: dict[str, Array] = {"a": problem.a, "b": problem.b, "ipiv": problem.ipiv, "tau": problem.tau}
-        used = [name for name in arrays if name in problem.parameters]
+        used = [name for name in arrays if name in problem.parameters or (name == "b" and takes_b(case.routine))]
         factors = [name for name in used if name in ("ipiv", "tau")]
         inputs = [name for name in used if name not in factors or operation not in MAKE_FACTORS]
         outputs = [name for name in used if name not in inputs or name == "b"]

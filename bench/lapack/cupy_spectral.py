@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from bench.lapack.problems import SVDS, LapackProblem
-from bench.level3.contenders import Call
+from bench.lapack.problems import LapackProblem
+from testkit.calls import Call
+from testkit.lapack import SVD_DRIVERS
 
 
 def bind_spectral(cupy: Any, problem: LapackProblem) -> Call:
@@ -13,9 +14,9 @@ def bind_spectral(cupy: Any, problem: LapackProblem) -> Call:
 
     def call() -> None:
         a.set(problem.a)
-        if problem.operation in SVDS and case.with_vectors:
+        if problem.operation in SVD_DRIVERS and case.with_vectors:
             results, outputs = linalg.svd(a, full_matrices=False), [problem.u, problem.values, problem.vt]
-        elif problem.operation in SVDS:
+        elif problem.operation in SVD_DRIVERS:
             results, outputs = [linalg.svd(a, full_matrices=False, compute_uv=False)], [problem.values]
         elif case.with_vectors:
             results, outputs = linalg.eigh(a, UPLO=case.uplo), [problem.values, problem.eigenvectors]

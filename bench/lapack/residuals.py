@@ -5,50 +5,34 @@ from functools import partial
 
 import numpy as np
 
-from bench.common.arrays import Array
-from bench.common.products import (
-    BLOCK,
-    Operator,
-    apply,
-    difference,
-    mirrored_times,
+from bench.lapack.problems import LapackProblem
+from testkit.calls import Array
+from testkit.lapack import EIGENSOLVERS, SPECTRAL_DRIVERS, SVD_DRIVERS
+from testkit.products import BLOCK, Operator, Triangle, apply, mirrored_times, triangle
+from testkit.residuals import (
+    cholesky_factors,
+    in_double,
+    lu_factors,
     norm,
+    orthogonality_error,
     probe,
-    triangle,
-    triangle_times,
+    q_times,
+    relative_error,
 )
-from bench.lapack.problems import EIGENSOLVERS, SPECTRAL, SVDS, LapackProblem
 
 
 def padded(x: Array, length: int) -> Array:
     return np.pad(x, (0, length - len(x)))
 
 
-def cholesky_times(factor: Array, uplo: str, x: Array) -> Array:
-    left, right = ("N", "C") if uplo == "L" else ("C", "N")
-    return triangle_times(factor, uplo, left, triangle_times(factor, uplo, right, x))
+def cholesky_times(a: Array, uplo: str, x: Array) -> Array:
+    left, right = cholesky_factors(a, uplo)
+    return left.times(right.times(x))
 
 
-def lu_times(factors: Array, pivots: Array, trans: str, x: Array) -> Array:
-    rows, k = len(factors), len(pivots)
-    order = list(range(rows))
-    for row, pivot in enumerate(pivots.tolist()):
-        order[row], order[pivot - 1] = order[pivot - 1], order[row]
-    if trans != "N":
-        return triangle_times(factors, "U", trans, x[order] + triangle_times(factors, "L", trans, x[order], 1))
-    y = triangle_times(factors, "U", "N", x)
-    return np.asarray(y + triangle_times(factors[:, :k], "L", "N", y[:k], 1))[np.argsort(order)]
-
-
-def q_times(reflectors: Array, tau: Array, trans: str, x: Array) -> Array:
-    y = x.copy()
-    steps = list(enumerate(tau))[::-1] if trans == "N" else list(enumerate(tau.conj()))
-    for j, scale in steps:
-        tail = reflectors[j + 1 :, j]
-        weight = scale * (y[j] + np.vdot(tail, y[j + 1 :]))
-        y[j] -= weight
-        y[j + 1 :] -= weight * tail
-    return y
+def lu_times(a: Array, ipiv: Array, trans: str, x: Array) -> Array:
+    rows, lower, upper = lu_factors(a, ipiv, trans)
+    return lower.times(upper.times(x))[np.argsort(rows)] if trans == "N" else upper.times(lower.times(x[rows]))
 
 
 def gain(times: Operator, like: Array) -> float:
@@ -74,7 +58,7 @@ def given_operator(problem: LapackProblem) -> Operator:
         case "potrs" | "potri":
             return partial(cholesky_times, a, uplo)
         case "trtri" | "trtrs":
-            return partial(triangle_times, a, uplo, trans)
+            return Triangle(a, uplo, trans).times
         case "orgqr" | "ormqr":
             return partial(q_times, a, problem.tau, trans)
     return partial(apply, trans, a)
@@ -92,14 +76,13 @@ def least_squares_error(problem: LapackProblem, times: Operator, x: Array) -> fl
 
 
 def sum_of_squares(x: Array) -> float:
-    """In double precision, so that the check's own rounding does not count."""
-    return norm(np.asarray(x, np.promote_types(x.dtype, np.float64))) ** 2
+    return norm(in_double(x)) ** 2
 
 
 def frobenius_norm(problem: LapackProblem) -> float:
     a, uplo = problem.given_a, problem.case.uplo
     blocks = {start: a[:, start : start + BLOCK] for start in range(0, a.shape[1], BLOCK)}
-    if problem.operation in SVDS:
+    if problem.operation in SVD_DRIVERS:
         return math.sqrt(sum(map(sum_of_squares, blocks.values())))
     off_diagonal = sum(
         sum_of_squares(triangle(block, uplo, 1 + start if uplo == "L" else 1 - start))
@@ -120,17 +103,17 @@ def values_errors(problem: LapackProblem) -> list[float]:
 def vectors_errors(problem: LapackProblem) -> list[float]:
     """The residual of the decomposition, then the loss of orthogonality of each set of vectors."""
     x, y = probe(problem.a, problem.case.n), probe(problem.a, len(problem.values))
-    if problem.operation in SVDS:
+    if problem.operation in SVD_DRIVERS:
         product = problem.u @ (problem.values * (problem.vt @ x))
         expected, bases = problem.given_a @ x, [problem.u, problem.vt.T]
     else:
         product = problem.eigenvectors @ (problem.values * apply("C", problem.eigenvectors, x))
         expected, bases = mirrored_times(problem.given_a, problem.case.uplo, x), [problem.eigenvectors]
-    return [difference(product, expected), *(difference(apply("C", basis, basis @ y), y) for basis in bases)]
+    return [relative_error(product, expected), *(norm(orthogonality_error(basis, y)) / norm(y) for basis in bases)]
 
 
 def backward_error(problem: LapackProblem) -> float:
-    if problem.operation in SPECTRAL:
+    if problem.operation in SPECTRAL_DRIVERS:
         errors = values_errors(problem) + (vectors_errors(problem) if problem.case.with_vectors else [])
         return float(np.max(errors))  # Python's max can drop a NaN.
     a, b, uplo, given = problem.a, problem.b, problem.case.uplo, given_operator(problem)
@@ -142,22 +125,22 @@ def backward_error(problem: LapackProblem) -> float:
 
     match problem.operation:
         case "getrf":
-            return difference(lu_times(a, problem.ipiv, "N", x), given(x))
+            return relative_error(lu_times(a, problem.ipiv, "N", x), given(x))
         case "potrf":
-            return difference(cholesky_times(a, uplo, x), given(x))
+            return relative_error(cholesky_times(a, uplo, x), given(x))
         case "geqrf":
-            return difference(q_times(a, problem.tau, "N", triangle_times(a, "U", "N", x)), given(x))
+            return relative_error(q_times(a, problem.tau, "N", Triangle(a, "U").times(x)), given(x))
         case "orgqr":
-            return difference(a @ x, given(padded(x, len(a))))
+            return relative_error(a @ x, given(padded(x, len(a))))
         case "ormqr":
             on_left = problem.case.side == "L"
-            return difference(b @ x, given(problem.given_b @ x) if on_left else problem.given_b @ given(x))
+            return relative_error(b @ x, given(problem.given_b @ x) if on_left else problem.given_b @ given(x))
         case "getri":
             return inverse_error(partial(apply, "N", a))
         case "potri":
             return inverse_error(partial(mirrored_times, a, uplo))
         case "trtri":
-            return inverse_error(partial(triangle_times, a, uplo, "N"))
+            return inverse_error(Triangle(a, uplo).times)
         case "gels":
             return least_squares_error(problem, given, x)
     return solve_error(given, b @ x, problem.given_b @ x, norm(b))
@@ -173,6 +156,6 @@ def is_acceptable(problem: LapackProblem, epsilons: float) -> bool:
     shorter, longer = sorted((problem.case.m, problem.case.n))
     if problem.operation == "syevr" and problem.case.with_vectors:  # OpenBLAS's lose hundreds even at n = 30.
         return epsilons < 4096 + 2 * longer
-    if problem.operation in SVDS:  # The other bound would pass 0.6% at 100000 rows in single precision.
+    if problem.operation in SVD_DRIVERS:  # The other bound would pass 0.6% at 100000 rows in single precision.
         return epsilons < 64 + shorter / 2 + math.sqrt(longer)
     return epsilons < 64 + longer / 2

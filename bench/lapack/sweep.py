@@ -10,16 +10,17 @@ from bench.common.cases import Case, is_named
 from bench.device.limits import Device
 from bench.lapack.contenders import Lapack, LoggedBlastoff, wheel_openblas
 from bench.lapack.entry import time_contender
-from bench.lapack.problems import OPERATION_OF, SPECTRAL, SVDS, LapackProblem, flags_of
+from bench.lapack.problems import LapackProblem, flags_of
 from bench.lapack.residuals import is_acceptable
 from bench.results.recorder import Recorder
 from bench.results.result import Result
+from testkit.lapack import OPERATION_OF, SPECTRAL_DRIVERS, SVD_DRIVERS
 
 SIZE, SPECTRAL_SIZE = 3001, 1501
 OPERATIONS_OF_SHAPE = {
     "odd": set(OPERATION_OF.values()),
-    "tall": {"getrf", "geqrf", "orgqr", "ormqr", "gels", *SVDS},
-    "wide": {"getrf", "geqrf", *SVDS},
+    "tall": {"getrf", "geqrf", "orgqr", "ormqr", "gels", *SVD_DRIVERS},
+    "wide": {"getrf", "geqrf", *SVD_DRIVERS},
 }
 # With vectors, the CPU would take most of the sweep's time over these. The other drivers cover that job.
 VALUES_ONLY = ("syev", "gesvd")
@@ -28,7 +29,7 @@ MOST_CALLS = 5
 
 def draw(seed: int, routine: str, shape_class: str) -> Case:
     generator, operation = random.Random(f"{seed} {routine} {shape_class}"), OPERATION_OF[routine]
-    size = SPECTRAL_SIZE if operation in SPECTRAL else SIZE
+    size = SPECTRAL_SIZE if operation in SPECTRAL_DRIVERS else SIZE
     longer, shorter = 4 * size + 1, size // 4 | 1
     m, n = {"odd": (size, size), "tall": (longer, shorter), "wide": (shorter, longer)}[shape_class]
     trans = "N" if operation == "gels" else generator.choice("NT")  # No other gels is offloaded.

@@ -4,17 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from bench.common.arrays import Array
-from bench.common.products import Operator, apply, difference, mirrored_times, probe, triangle_times
 from bench.level3.problems import Problem
+from testkit.calls import Array
+from testkit.products import Operator, Triangle, apply, mirrored_times
+from testkit.residuals import probe, relative_error
 
 
 def structured_times(problem: Problem, x: Array) -> Array:
     case, a = problem.case, problem.inputs[0]
     if not case.in_place:
         return mirrored_times(a, case.uplo, x, case.mirror)
-    is_unit = case.diagonal == "U"
-    return np.asarray(triangle_times(a, case.uplo, case.transposes[0], x, is_unit) + is_unit * x)
+    return Triangle(a, case.uplo, case.transposes[0], is_unit=case.diagonal == "U").times(x)
 
 
 def product_times(problem: Problem, in_place_operand: Array, x: Array) -> Array:
@@ -36,7 +36,7 @@ def output_times(problem: Problem, c: Array, x: Array) -> Array:
 
 
 def probes_of(problem: Problem) -> list[tuple[Array, slice]]:
-    """Each with the rows that it checks. gemmt's triangle stands for no matrix, so rectangles in it are checked."""
+    """Vectors, and the rows that each checks. gemmt's triangle is no matrix, so rectangles in it are checked."""
     n = problem.case.n
     x = probe(problem.c, n)
     if problem.case.operation != "gemmt":
@@ -70,4 +70,4 @@ class Check:
         along = product_times if case.operation == "trsm" else output_times
         got = np.concatenate([along(problem, problem.c, x)[rows] for x, rows in self.probes])
         bound = np.finfo(case.dtype).eps * (16 + max(case.extents[1:]) ** 0.5)
-        return bool(difference(got, self.expected) < bound)
+        return bool(relative_error(got, self.expected) < bound)

@@ -5,16 +5,17 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from bench.common.call_log import CallLog
 from bench.common.cases import Case
-from bench.common.timing import SLOW_SECONDS, SPINNING, repeat
+from bench.common.libraries import SHIM
+from bench.common.timing import SLOW_SECONDS, SPINNING
 from bench.device.limits import Device
 from bench.level3.check import Check
-from bench.level3.contenders import Blastoff, Contender
+from bench.level3.contenders import Blastoff, Contender, repeat
 from bench.level3.peers import PEERS, Peers, load_peers
 from bench.level3.problems import Problem
 from bench.results.recorder import Recorder
 from bench.results.result import Result
+from testkit.log import CallLog
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -75,7 +76,7 @@ def time_blastoff(ours: Contender, log: CallLog, problem: Problem, check: Check,
 
 def compare(cases: list[Case], arguments: argparse.Namespace, device: Device, recorder: Recorder) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        ours = Blastoff(arguments.build / "lib/libblastoff.so", Path(scratch))
+        ours = Blastoff(arguments.build / SHIM, Path(scratch))
         peers = Peers(load_peers(arguments, device, Path(scratch)), arguments)
         for case in recorder.within_budget("From pageable host memory to host memory, warm", cases):
             peers.warm_up(case)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 
 from bench.common.cases import Case
+from bench.common.libraries import load_available
 from bench.common.table import print_row
 from bench.common.timing import seconds_of
 from bench.device.limits import Device
 from bench.level3.check import Check
-from bench.level3.contenders import load_available
 from bench.level3.problems import Problem
 from bench.level3.resident_peers import Cublas, ResidentClblast
 from bench.results.report import shown, teraflops

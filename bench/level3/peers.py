@@ -1,6 +1,7 @@
 """Times the peers, less those that would take long and cannot be the best."""
 
 import argparse
+import ctypes
 import statistics
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,14 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from bench.common.cases import SQUARE_CLASSES, Case
-from bench.common.timing import SLOW_SECONDS, SPINNING, repeat
+from bench.common.libraries import OPENBLAS, load_available
+from bench.common.timing import SLOW_SECONDS, SPINNING
 from bench.device.limits import Device
 from bench.level3.check import Check
-from bench.level3.contenders import OPENBLAS, Blas, Clblast, Contender, Nvblas, load_available
+from bench.level3.clblast import Clblast
+from bench.level3.contenders import Blas, Contender, Nvblas, repeat
 from bench.level3.problems import Problem
 from bench.results.result import Result
 
-PEERS = ["OpenBLAS", "NVBLAS", "CLBlast", "cuBLAS"]  # The last is only for resident data.
+PEERS = ["OpenBLAS", "NVBLAS", "CLBlast", "cuBLAS"]  # cuBLAS is only for resident data.
 WARM_UP_SIZE = 1024
 PATIENCE_SECONDS = 0.3
 
@@ -26,7 +29,7 @@ def load_peers(arguments: argparse.Namespace, device: Device, scratch: Path) -> 
     makers: dict[str, Callable[[], Contender]] = {
         **{f"NVBLAS/{tile}": partial(Nvblas, tile, tiles, scratch) for tile in tiles},
         "CLBlast": partial(Clblast, device.position, arguments.clblast_routines),
-        "OpenBLAS": partial(Blas, "OpenBLAS", OPENBLAS),
+        "OpenBLAS": lambda: Blas("OpenBLAS", ctypes.CDLL(OPENBLAS)),
     }
     return load_available(makers, arguments.peers)
 
@@ -36,7 +39,7 @@ class Peers:
         self.peers = peers
         self.seconds: float = arguments.seconds
         self.keep_seconds: float = arguments.keep_peers
-        # These are by the peer's name and the routine.
+        # Keys are a peer's name and a routine.
         self.warm: set[tuple[str, str]] = set()
         self.best_rates: dict[tuple[str, str], float] = {}
         self.far_behind: set[tuple[str, str]] = set()  # At its last square size.
@@ -64,7 +67,7 @@ class Peers:
         return predicted > max(to_beat, self.keep_seconds) and (was_far_behind or predicted > PATIENCE_SECONDS)
 
     def time(self, problem: Problem, check: Check, result: Result) -> None:
-        """Adds their times to the result."""
+        """Adds the peers' times to the result."""
         case, times = problem.case, result.peer_seconds
         for peer in (peer for peer in self.peers if peer.takes(case)):
             if times and self.is_dropped(peer, case, min(times.values())):

@@ -2,37 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 
-from bench.common.arrays import Arena, Array, allocate, copy_matrix
+from bench.common.arrays import Arena, allocate, copy_matrix
 from bench.common.cases import Case
+from testkit.calls import Argument, Flag
 
 # A's elements are small, so that a triangle of them is well conditioned once it has a diagonal near 1.
 INPUT_ARENAS = [Arena(seed=0, scale=2.0**-7), Arena(seed=1)]
 OUTPUT_ARENA = Arena(seed=2)
 DIAGONAL = 1.25
-
-
-@dataclass(frozen=True)
-class Flag:
-    letter: str
-    cblas_value: int
-
-
-@dataclass(frozen=True)
-class Scalar:
-    value: float
-    is_real: bool = False
-
-
-Argument = Flag | Scalar | int | Array
-
-
-def choice(letter: str, letters: str, first_value: int, flipped: bool = False) -> Flag:
-    index = letters.index(letter) ^ flipped
-    return Flag(letters[index], first_value + index)
+OPPOSITE_SIDE, OPPOSITE_UPLO = {"L": "R", "R": "L"}, {"L": "U", "U": "L"}
 
 
 class Problem:
@@ -68,18 +49,21 @@ class Problem:
         """In Fortran's order. An array stands for itself and its leading dimension."""
         case, (m, n, k) = self.case, self.case.extents
         inputs, letters = self.inputs, case.input_transposes
+        side, uplo = Flag("side", case.side), Flag("uplo", case.uplo)
         if row_major:
             m, n = n, m
+            side, uplo = Flag("side", OPPOSITE_SIDE[case.side]), Flag("uplo", OPPOSITE_UPLO[case.uplo])
             if case.rank:
                 letters = case.mirror if letters[0] == "N" else "N"
             elif not case.sided:
                 inputs, letters = inputs[::-1], letters[::-1]
-        side, uplo = choice(case.side, "LR", 141, row_major), choice(case.uplo, "UL", 121, row_major)
-        transposes = [choice(letter, "NTC", 111) for letter in letters]
-        alpha = Scalar(case.alpha, case.hermitian and case.rank == 1)
+        transposes = [Flag("trans", letter) for letter in letters]
+        real = np.finfo(case.dtype).dtype.type
+        alpha = (real if case.hermitian and case.rank == 1 else case.dtype.type)(case.alpha)
+        beta = (real if case.hermitian and case.rank > 0 else case.dtype.type)(case.beta)
         if case.in_place:
-            return [side, uplo, *transposes, choice(case.diagonal, "NU", 131), m, n, alpha, *inputs, self.c]
-        rest: list[Argument] = [alpha, *inputs, Scalar(case.beta, case.hermitian and case.rank > 0), self.c]
+            return [side, uplo, *transposes, Flag("diag", case.diagonal), m, n, alpha, *inputs, self.c]
+        rest: list[Argument] = [alpha, *inputs, beta, self.c]
         if case.sided:
             return [side, uplo, m, n, *rest]
         if case.triangular_output:

@@ -6,8 +6,10 @@ from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_size_t, c_void_p
 
 from bench.common.cases import Case
-from bench.level3.contenders import Call, Clblast, address, by_value, cuda_library
-from bench.level3.problems import Problem, Scalar
+from bench.common.libraries import cuda_library
+from bench.level3.clblast import Clblast, by_value
+from bench.level3.problems import Problem
+from testkit.calls import Call, address
 
 TO_DEVICE, TO_HOST = 1, 2
 NO_TRANSPOSE = 0
@@ -36,7 +38,7 @@ class Cublas:
         """Gives a call that waits for the device. The result is brought back at the end."""
         case, runtime = problem.case, self.runtime
         a, b, c = buffers = c_void_p(), c_void_p(), c_void_p()
-        alpha, beta = (byref(by_value(problem, Scalar(value))) for value in (case.alpha, case.beta))
+        alpha, beta = (byref(by_value(case.dtype.type(value))) for value in (case.alpha, case.beta))
         gemm = self.library[f"cublas{case.routine.capitalize()}_v2"]
 
         def call() -> None:

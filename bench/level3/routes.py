@@ -1,6 +1,7 @@
 """How well mode auto chooses, over seeded random level-3 calls that calibration never saw."""
 
 import argparse
+import ctypes
 import dataclasses
 import itertools
 import json
@@ -16,8 +17,9 @@ from typing import Any
 import numpy as np
 
 from bench.common.cases import ROUTINES, Case
+from bench.common.libraries import OPENBLAS, own_blastoff
 from bench.common.timing import seconds_of
-from bench.level3.contenders import OPENBLAS, Blas, own_blastoff
+from bench.level3.contenders import Blas
 from bench.level3.problems import Problem
 
 # Some releases of OpenBLAS reject valid arguments to gemmt, or crash.
@@ -54,7 +56,7 @@ def median_seconds(blas: Blas, problem: Problem) -> float:
 
 
 def calibrate(auto: Blas, cache: Path) -> Path:
-    """As any program does, by making calls. Returns the whole profile."""
+    """Makes calls until the library has calibrated, and returns a file that joins the profile's parts."""
     problem = Problem(Case("dgemm", 2048, 2048, 2048))
     call = auto.bind(problem)
     start = time.perf_counter()
@@ -74,14 +76,8 @@ def calibrate(auto: Blas, cache: Path) -> Path:
 def explained(build: Path, profile: Path, problem: Problem) -> dict[str, Any]:
     sizes = [str(argument) for argument in problem.arguments() if isinstance(argument, int)]
     flags = problem.flags
-    command = [
-        str(build / "bin/blastoff"),
-        "explain",
-        "--json",
-        f"--profile={profile}",
-        f"--flags={flags}",
-        f"--beta={problem.case.beta}",
-    ]
+    options = ["--json", f"--profile={profile}", f"--flags={flags}", f"--beta={problem.case.beta}"]
+    command = [str(build / "bin/blastoff"), "explain", *options]
     answer = json.loads(subprocess.check_output([*command, problem.case.routine, *sizes]))
     return {"call": " ".join([problem.case.routine, flags, *sizes]), "beta": problem.case.beta} | dict(answer)
 
@@ -133,19 +129,18 @@ def main(arguments: argparse.Namespace) -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         cache = Path(folder) / "cache"
-        cpu = Blas("CPU", arguments.cpu_blas)
-        auto = own_blastoff(
-            arguments.build, Path(folder) / "auto", cache_dir=str(cache), cpu_blas=arguments.cpu_blas
-        )
+        cpu = Blas("cpu", ctypes.CDLL(arguments.cpu_blas))
+        settings = {"cache_dir": str(cache), "cpu_blas": arguments.cpu_blas}
+        auto = Blas("auto", own_blastoff(arguments.build, Path(folder) / "auto", **settings))
         profile = calibrate(auto, cache)
         rows = [explained(arguments.build, profile, problem) for problem in whole]
-        gpu = own_blastoff(arguments.build, Path(folder) / "gpu", mode="gpu")
+        gpu = Blas("gpu", own_blastoff(arguments.build, Path(folder) / "gpu", mode="gpu"))
         # The machine's speed drifts, so the routes of one call are timed together, in each order in turn.
-        for order in itertools.permutations(zip(ROUTES, (gpu, cpu, auto), strict=True)):
+        for order in itertools.permutations((gpu, cpu, auto)):
             for row, problem, part in zip(rows, whole, parts, strict=True):
-                for name, blas in order:
+                for blas in order:
                     timed = part if blas is cpu else problem
-                    times = row.setdefault(name, [])
+                    times = row.setdefault(blas.name, [])
                     is_hopeless = blas is cpu and times and times[0] > max(0.02, 4 * min(row["gpu"]))
                     if not is_hopeless:
                         times.append(median_seconds(blas, timed) * problem.case.flops / timed.case.flops)

@@ -11,24 +11,24 @@ from pathlib import Path
 import numpy as np
 import scipy.linalg  # type: ignore[import-untyped]
 
-from bench.common.arrays import Array
-from bench.common.call_log import CallLog
 from bench.common.cases import Case
+from bench.common.libraries import preloaded
 from bench.common.timing import SPINNING
 from bench.device.limits import Device
 from bench.level3.check import Check
-from bench.level3.contenders import Call, variables
 from bench.level3.host_to_host import time_blastoff
 from bench.level3.peers import Peers
 from bench.level3.problems import Problem
 from bench.results.recorder import Recorder
 from bench.results.result import Result
+from testkit.calls import Array, Call
+from testkit.log import CallLog
 
 EXPRESSIONS = {"gemm": "a @ b", "syrk": "a.T @ a", "trsm": "solve_triangular"}
 
 
 def numpy_cases(cases: list[Case]) -> list[Case]:
-    """Those that an expression can make, without the options that it cannot."""
+    """The cases that an expression can make, without the options that it cannot express."""
     return [
         replace(
             case,
@@ -62,7 +62,7 @@ def evaluate(problem: Problem) -> Array:
 
 
 class Numpy:
-    name = "OpenBLAS"  # That of the wheels, where there is no preload.
+    name = "OpenBLAS"  # The wheels' BLAS, where there is no preload.
 
     def takes(self, case: Case) -> bool:
         return True
@@ -93,8 +93,7 @@ def compare(
     peers = Peers([Numpy()] if Numpy.name in arguments.peers else [], arguments)
     with tempfile.TemporaryDirectory() as scratch:
         log = CallLog(Path(scratch) / "numpy.jsonl")
-        preload = plain | variables(log.settings() | {"start_up": "ignore"})
-        preload["LD_PRELOAD"] = str(arguments.build / "lib/libblastoff.so")
+        preload = preloaded(plain, arguments.build, **log.settings(), start_up="ignore")
         command = [sys.executable, "-m", __name__, str(log.path), str(arguments.seconds)]
         with subprocess.Popen(command, env=preload, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
             assert child.stdin and child.stdout

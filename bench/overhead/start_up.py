@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from bench.common.cases import Case
-from bench.common.timing import SPINNING, repeat, seconds_of
+from bench.common.libraries import OPENBLAS
+from bench.common.timing import SPINNING, seconds_of
 from bench.device.limits import Device
 from bench.device.opencl import OpenCl
 from bench.level3.check import Check
-from bench.level3.contenders import OPENBLAS, Blastoff
+from bench.level3.contenders import Blastoff, repeat
 from bench.level3.problems import Problem
 
 ROUNDS = 5

@@ -13,9 +13,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.common.call_log import CallLog, Record
+from bench.common.libraries import SHIM, preloaded, variables
 from bench.common.table import print_row
-from bench.level3.contenders import variables
+from testkit.log import CallLog, Record
 
 SCRIPTS = Path(__file__).resolve().parent / "scripts"
 LEAST_SCALE = 0.01
@@ -86,8 +86,7 @@ def compare(name: str, arguments: argparse.Namespace, scratch: Path) -> bool:
     plain = dict(os.environ)
     # NVIDIA's driver and PoCL keep compiled kernels too, which a first use would not find.
     caches = {"CUDA_CACHE_PATH": str(scratch / "nvidia"), "POCL_CACHE_DIR": str(scratch / "pocl")}
-    preload = plain | caches | variables({"cache_dir": str(scratch / "cache")})
-    preload["LD_PRELOAD"] = str(arguments.library)
+    preload = preloaded(plain | caches, arguments.build, cache_dir=str(scratch / "cache"))
     log = CallLog(scratch / "summary.jsonl")
 
     run(name, LEAST_SCALE, plain)  # Or the first timing would include reading Python's modules from disk.
@@ -106,13 +105,12 @@ def compare(name: str, arguments: argparse.Namespace, scratch: Path) -> bool:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    arguments.library = arguments.build / "lib/libblastoff.so"
     if unknown := set(arguments.names) - set(PROGRAMS):
         arguments.error(f"no such program: {', '.join(sorted(unknown))}")
     if not arguments.scale >= LEAST_SCALE:
         arguments.error(f"the scale must be {LEAST_SCALE} or more")
-    if not arguments.library.exists():
-        arguments.error(f"{arguments.library} is missing")
+    if not (arguments.build / SHIM).exists():
+        arguments.error(f"{arguments.build / SHIM} is missing")
     print(f"Whole processes on {os.cpu_count()} CPUs, in seconds. Cold is the first use on a machine.")
     print_row("program", ["plain", "cold", "warm", "cold gain", "warm gain", "results"])
     all_well = True

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from bench.common.call_log import Record
 from bench.common.cases import SQUARE_CLASSES
+from testkit.log import Record
 
 SQUARE_TARGETS = {2048: 3.5, 1024: 2.0}  # Times the best peer's speed, from each size up.
 OTHER_TARGET, LINK_TARGET, LEAST_TARGET_FLOPS = 2.0, 0.7, 20e9

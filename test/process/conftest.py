@@ -1,7 +1,6 @@
 """Runs real programs under the preload and collects their log."""
 
 import itertools
-import json
 import os
 import platform
 import subprocess
@@ -12,8 +11,10 @@ from pathlib import Path
 import pytest
 import sanitizers
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / os.environ.get("BUILD_DIR", "build")
+from testkit.build import BUILD
+from testkit.build import ROOT as ROOT
+from testkit.log import of_type, parse_records
+
 SHIM = BUILD / "lib/libblastoff.so"
 PROGRAMS = BUILD / "test/process/programs"
 COMMAND = BUILD / "bin/blastoff"
@@ -45,7 +46,7 @@ class Result:
     records: list[dict]
 
     def of_type(self, kind):
-        return [record for record in self.records if record["type"] == kind]
+        return of_type(kind, self.records)
 
     @property
     def calls(self):
@@ -104,8 +105,7 @@ def run(tmp_path):
         if report := sanitizers.REPORT.search(process.stderr):
             pytest.fail(report[0], pytrace=False)
         assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
-        lines = log.read_text().splitlines() if log.exists() else []
-        return Result(process.stdout, process.stderr, [json.loads(line) for line in lines])
+        return Result(process.stdout, process.stderr, parse_records(log.read_text()) if log.exists() else [])
 
     return run_command
 

@@ -1,12 +1,14 @@
 """Runs the programs of test/reference, which compare each result with reference BLAS's."""
 
-import json
 import os
 import sys
 from collections import Counter
 
 import pytest
 from conftest import FAULTY_OPENCL, REFERENCE_BLAS, REFERENCE_LAPACK, ROOT, SHIM
+
+from testkit import lapack
+from testkit.log import parse_records
 
 ONLY_IF_EXHAUSTIVE = pytest.mark.skipif(os.environ.get("EXHAUSTIVE") != "1", reason="needs EXHAUSTIVE=1")
 # Small calls then cross tiles, on any device.
@@ -20,15 +22,8 @@ WITH_LAPACK = {
     "library_path": REFERENCE_BLAS.parent,
     "OPENBLAS_NUM_THREADS": 1,
 }
-LAPACK_ROUTINES = [
-    *["getrf", "getrs", "gesv", "getri"],
-    *["potrf", "potrs", "posv", "potri"],
-    *["trtri", "trtrs"],
-    *["geqrf", "orgqr", "ormqr", "gels"],
-]
-EIGENSOLVERS = ["syev", "syevd", "syevr"]
-SVD_DRIVERS = ["gesdd", "gesvd"]
-SPECTRAL_ROUTINES = [*EIGENSOLVERS, *SVD_DRIVERS]
+EIGENSOLVERS, SVD_DRIVERS, SPECTRAL_ROUTINES = lapack.EIGENSOLVERS, lapack.SVD_DRIVERS, lapack.SPECTRAL_DRIVERS
+LAPACK_ROUTINES = [name for name in lapack.SIGNATURES if name not in SPECTRAL_ROUTINES]
 
 ON_DEVICE = "mode is gpu"
 QUERY = "a workspace query"
@@ -36,17 +31,15 @@ FINISHED_BY_CPU = "the device stopped midway and the CPU finished"
 
 
 def lapack_names(precisions="sdcz", routines=LAPACK_ROUTINES):
-    return {
-        p + (name.replace("or", "un").replace("sy", "he") if p in "cz" else name)
-        for p in precisions
-        for name in routines
-    }
+    return {lapack.routine_name(precision, name) for precision in precisions for name in routines}
 
 
 def run_reference(run, program, *options, **variables):
     # Some of OpenBLAS's kernels read past the end of an array, so it cannot be the CPU BLAS here.
     libraries = {"LD_PRELOAD": None, "SHIM": SHIM, "BLASTOFF_CPU_BLAS": REFERENCE_BLAS}
-    return run(sys.executable, ROOT / "test/reference" / program, *options, **libraries | variables)
+    python_path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))  # For testkit.
+    script = ROOT / "test/reference" / program
+    return run(sys.executable, script, *options, PYTHONPATH=python_path, **libraries | variables)
 
 
 def check_lapack(
@@ -95,9 +88,7 @@ def sweep(run, scenarios, faults, *options, stride=1, **variables):
     """The injection points, each with the `reasons` of its calls."""
     arguments = [scenarios, "--faults", *faults, "--stride", stride, *options]
     settings = SMALL_TILES | {"BLASTOFF_DEVICE_MEMORY": CAPS.get(scenarios)} | variables
-    points = [
-        json.loads(line) for line in run_reference(run, "sweep.py", *arguments, **settings).stdout.splitlines()
-    ]
+    points = parse_records(run_reference(run, "sweep.py", *arguments, **settings).stdout)
     for point in points:
         point["reasons"] = [call["reason"] for call in point["calls"]]
     counts = Counter(point["fault"] + "+" * point["at"].split(",")[0].endswith("+") for point in points)

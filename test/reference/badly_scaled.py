@@ -11,10 +11,13 @@ import eigen
 import high_precision
 import numpy as np
 import svd
-from harness import Case, Flag, Spelling
+from harness import Case
 from lapack_calls import Operand
 from spectra import eps_of, normal
-from spectral_calls import check, in_double, reference_results
+from spectral_calls import check, reference_results
+
+from testkit.calls import FORTRAN, Flag
+from testkit.residuals import in_double
 
 
 def one_at(place, n, spread):
@@ -82,7 +85,7 @@ def worst_error(values, truth):
 def compare(case, routine, arguments, truth, values_in):
     """`values_in(results)` names each way to get the values from a call's results."""
     reference = reference_results(case, routine, arguments)
-    if reference.info != 0:  # Its cheev does not converge on some matrices whose reflectors underflow.
+    if reference.info != 0:  # Reference cheev does not converge on some matrices whose reflectors underflow.
         return
     ours, theirs = values_in(check(case, routine, arguments)), values_in(reference)
     errors = {name: [worst_error(each[name], truth) / eps_of(case) for each in (ours, theirs)] for name in ours}
@@ -112,7 +115,7 @@ def eigenproblem(case, kind, scaling, n):
         unused_bounds = {"vl": case.real(0), "vu": case.real(0), "il": 0, "iu": 0}
         arguments = {
             "syev": eigen.syev_arguments(case, jobz, uplo, operand),
-            "syevd": eigen.syevd_arguments(case, jobz, uplo, operand),
+            "syevd": eigen.syev_arguments(case, jobz, uplo, operand),
             "syevr": eigen.syevr_arguments(case, jobz, Flag("job", "A"), uplo, operand, unused_bounds, n),
         }
         compare(case, routine, arguments[routine], truth, values_in)
@@ -153,7 +156,7 @@ def main():
     for number, (kind, scaling) in enumerate(itertools.product(kinds, SCALINGS)):
         seed = [options.seed, number, *options.precision.encode(), *options.scaled.encode()]
         case = Case(seed, options.precision, options.orders, True, "none")
-        case.spelling, case.matrix = Spelling(fortran=True), f"{kind}, {options.scaled} scaled {scaling}"
+        case.spelling, case.matrix = FORTRAN, f"{kind}, {options.scaled} scaled {scaling}"
         if options.scaled == "variables":
             eigenproblem(case, kind, scaling, case.size())
         else:

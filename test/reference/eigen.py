@@ -1,37 +1,34 @@
 """One call of each symmetric or Hermitian eigensolver. The order is the second of a case's sizes.
 
-Its flags are jobz and uplo, and for syevr jobz, range and uplo.
+A case's flags are jobz and uplo, and for syevr jobz, range and uplo.
 """
 
 import itertools
 
 import numpy as np
-from harness import Flag, in_triangle
+from harness import in_triangle
 from lapack_calls import Operand, output
 from spectra import HAVE_EXACT_VALUES, hermitian, unit_of
 from spectral_calls import (
-    Queried,
     allowed_error,
     assert_orthonormal,
     assert_values,
     assert_within,
     check,
-    in_double,
     in_units,
     matrix_output,
     reference_values,
-    scratch,
     spelled_flags,
     unreferenced,
 )
 
+from testkit.calls import Flag
+from testkit.residuals import in_double
+
 
 def syev_arguments(case, jobz, uplo, a):
-    n = len(a.values)
-    arguments = {"jobz": jobz, "uplo": uplo, "n": n, "a": a, "w": output(n, case.real)}
-    if case.is_complex:
-        return arguments | {"work": Queried(2 * n - 1, case.dtype), "rwork": scratch(3 * n - 2, case.real)}
-    return arguments | {"work": Queried(3 * n - 1, case.dtype)}
+    """Also syevd's."""
+    return {"jobz": jobz, "uplo": uplo, "n": len(a.values), "a": a, "w": output(len(a.values), case.real)}
 
 
 class Problem:
@@ -62,35 +59,18 @@ class Problem:
             assert_orthonormal(case, self.a.shape, z, "Z")
 
 
-def syev(case):
+def syev(case, operation="syev"):
     problem = Problem(case, vectors_overwrite_a=True)
-    got = check(case, "syev", syev_arguments(case, *spelled_flags(case), problem.operand))
+    got = check(case, operation, syev_arguments(case, *spelled_flags(case), problem.operand))
     problem.assert_is_solved(got.w, got.a)
-
-
-def syevd_arguments(case, jobz, uplo, a):
-    n, has_vectors = len(a.values), jobz.letter in "Vv"
-    if case.is_complex:
-        lengths = (2 * n + n * n, 1 + 5 * n + 2 * n * n, 3 + 5 * n) if has_vectors else (n + 1, n, 1)
-    else:
-        lengths = (1 + 6 * n + 2 * n * n, None, 3 + 5 * n) if has_vectors else (2 * n + 1, None, 1)
-    arguments = {"jobz": jobz, "uplo": uplo, "n": n, "a": a, "w": output(n, case.real)}
-    return arguments | workspaces(case, *(lengths if n > 1 else (1, 1, 1)))
 
 
 def syevd(case):
-    problem = Problem(case, vectors_overwrite_a=True)
-    got = check(case, "syevd", syevd_arguments(case, *spelled_flags(case), problem.operand))
-    problem.assert_is_solved(got.w, got.a)
-
-
-def workspaces(case, work, rwork, iwork):
-    real = {"rwork": Queried(rwork, case.real)} if case.is_complex else {}
-    return {"work": Queried(work, case.dtype), **real, "iwork": Queried(iwork, int)}
+    syev(case, "syevd")
 
 
 def interval(case, problem):
-    """Its ends leave rounding no say in what it holds. Exact values are ends themselves: vl is out and vu is in."""
+    """vl and vu, which leave rounding no say in the values between. An exact value may be vl (out) or vu (in)."""
     values = problem.values
     if case.hazard in HAVE_EXACT_VALUES:
         inner = np.unique(values)
@@ -125,15 +105,14 @@ def assert_supports(case, z, isuppz):
 def syevr_arguments(case, jobz, which, uplo, a, bounds, count):
     # No more room than the results need. Reference LAPACK writes a vector for order 1 even if it is not wanted.
     n, columns = len(a.values), max(count, 1)
-    arguments = {"jobz": jobz, "range": which, "uplo": uplo, "n": n, "a": a, **bounds}
-    arguments |= {
+    return syev_arguments(case, jobz, uplo, a) | {
+        "range": which,
+        **bounds,
         "abstol": case.pick(case.real(0), np.finfo(case.dtype).tiny),
         "m": output(1, int),
-        "w": output(n, case.real),
         "z": matrix_output(case, n, columns) if jobz.letter in "Vv" else unreferenced(case),
         "isuppz": output(2 * columns, int),
     }
-    return arguments | workspaces(case, (2 if case.is_complex else 26) * n, 24 * n, 10 * n)
 
 
 def syevr(case):

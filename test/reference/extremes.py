@@ -8,7 +8,9 @@ import sys
 
 import level3
 import numpy as np
-from harness import BLASTOFF, LOG, Case, invoke
+from harness import BLASTOFF, WARNINGS, Case, last_record
+
+from testkit.calls import bind
 
 # The range of the rows' exponents and of the columns', as fractions of the largest.
 SCALINGS = {
@@ -47,8 +49,8 @@ class ExtremeCase(Case):
         return alpha * self.real(self.pick(1, 0.3, self.powers((-0.9, 0.9 * (self.scaling in MAY_OVERFLOW)))))
 
     def check(self, routine, arguments, make=lambda *arguments: arguments, **_):
-        invoke(BLASTOFF, routine, self.row_major, make(*arguments), None, self.spelling)
-        self.record = LOG.take()
+        bind(BLASTOFF, routine, make(*arguments), self.spelling, self.row_major)()
+        self.record = last_record()
 
 
 def main(rounds):
@@ -60,7 +62,7 @@ def main(rounds):
         case = ExtremeCase(seed, precision, scaling)
         family(case)
         description = f"{scaling}, seed {seed}: {case.record}"
-        assert not LOG.warnings, description
+        assert not WARNINGS, description
         may_overflow = scaling in MAY_OVERFLOW or family is level3.trsm
         assert case.record["route"] == "gpu" or may_overflow, description
 

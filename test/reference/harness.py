@@ -4,45 +4,21 @@ Data are small integers and scalars are dyadic, so results are exact and must be
 """
 
 import ctypes
-import json
 import mmap
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-DTYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
-CBLAS_FLAGS = {
-    "trans": {"N": 111, "T": 112, "C": 113, "R": 114},
-    "uplo": {"U": 121, "L": 122},
-    "diag": {"N": 131, "U": 132},
-    "side": {"L": 141, "R": 142},
-}
+from testkit.calls import CBLAS, CBLAS_FLAGS, DTYPES, Flag, Spelling, bind
+from testkit.log import CallLog
+
 LIBC = ctypes.CDLL(None)
 REFERENCE = ctypes.CDLL(os.environ["BLASTOFF_CPU_BLAS"])
 OPENBLAS = ctypes.CDLL("libopenblas.so.0")
 BLASTOFF = ctypes.CDLL(os.environ["SHIM"])
-
-
-@dataclass
-class Flag:
-    kind: str
-    letter: str
-
-
-@dataclass
-class Spelling:
-    fortran: bool = False
-    prefix: str = ""
-    wide: bool = False
-
-    def name(self, routine):
-        return self.prefix + (f"{routine}_" if self.fortran else f"cblas_{routine}") + "64_" * self.wide
-
-    @property
-    def integer(self):
-        return ctypes.c_int64 if self.wide else ctypes.c_int32
+WARNINGS = []
+LOG = CallLog(Path(os.environ["BLASTOFF_LOG_FILE"]), WARNINGS.append)
 
 
 def guarded(values):
@@ -56,60 +32,21 @@ def guarded(values):
     return accessible
 
 
-def convert(argument, spelling):
-    if isinstance(argument, Flag):
-        return argument.letter.encode() if spelling.fortran else CBLAS_FLAGS[argument.kind][argument.letter]
-    if isinstance(argument, np.ndarray):
-        return ctypes.c_void_p(argument.ctypes.data)
-    if isinstance(argument, int):
-        return ctypes.byref(spelling.integer(argument)) if spelling.fortran else spelling.integer(argument)
-    real = np.ctypeslib.as_ctypes_type(argument.real.dtype)
-    if spelling.fortran or argument.dtype.kind == "c":
-        return (real * 2)(argument.real, argument.imag)
-    return real(argument)
-
-
-def invoke(library, routine, row_major, arguments, returns=None, spelling=None):
-    """`row_major` is None for a routine without a layout."""
-    spelling = spelling or Spelling()
-    function = library[spelling.name(routine)]
-    function.restype = returns
-    layout = [] if row_major is None or spelling.fortran else [101 if row_major else 102]
-    return function(*layout, *(convert(argument, spelling) for argument in arguments))
-
-
-class Log:
-    def __init__(self):
-        self.path = Path(os.environ["BLASTOFF_LOG_FILE"])
-        self.position = 0
-        self.warnings = []
-
-    def skip(self):
-        """Past what other processes have written."""
-        self.position = self.path.stat().st_size if self.path.exists() else 0
-
-    def take(self):
-        with self.path.open() as file:
-            file.seek(self.position)
-            records = [json.loads(line) for line in file.read().splitlines()]
-            self.position = file.tell()
-        self.warnings += [record["message"] for record in records if record["type"] == "warning"]
-        [call] = [record for record in records if record["type"] == "call"]
-        return call
-
-
-LOG = Log()
+def last_record():
+    """Exactly one call must have been logged since the last reading."""
+    [call] = LOG.new_calls()
+    return call
 
 
 def succeed_on_the_device():
     """A device that fails several times in a row is retired."""
     one = np.ones(1, np.float64)
-    invoke(BLASTOFF, "dcopy", None, [1, one, 1, one.copy(), 1])
-    return LOG.take()
+    bind(BLASTOFF, "dcopy", [1, one, 1, one.copy(), 1])()
+    return last_record()
 
 
 def free_device_buffers():
-    """Larger ones from earlier calls would hide an access out of bounds. Needs process/programs' layer."""
+    """Larger buffers from earlier calls would hide an access out of bounds. Needs process/programs' layer."""
     succeed_on_the_device()
     LIBC.inject_faults(b"memory", b"1")
     assert succeed_on_the_device()["reason"] == "the device is out of memory"
@@ -219,10 +156,10 @@ class Case:
             result = function(*copies)
             return [m for m in memory if m is not None] + ([] if returns is None else [np.array([result], returns)])
 
-        expected = run(oracle or (lambda *copies: invoke(REFERENCE, routine, row_major, copies, returns)))
+        expected = run(oracle or (lambda *copies: bind(REFERENCE, routine, copies, CBLAS, row_major, returns)()))
         make = make or (lambda *copies: copies)
-        got = run(lambda *copies: invoke(BLASTOFF, routine, row_major, make(*copies), returns, self.spelling))
-        self.record = LOG.take()
+        got = run(lambda *copies: bind(BLASTOFF, routine, make(*copies), self.spelling, row_major, returns)())
+        self.record = last_record()
         self.description = f"{self.spelling.name(routine)}, row-major {row_major}: " + ", ".join(
             str(getattr(a, "letter", a)) for a in arguments if not isinstance(a, np.ndarray)
         )
@@ -231,9 +168,8 @@ class Case:
             finite = np.isfinite(theirs)
             scale = np.abs(theirs[finite]).max(initial=0)
             limits = np.finfo(self.dtype)
-            underflow = (
-                max(self.sizes) * limits.smallest_subnormal * (self.hazard == "subnormal")
-            )  # One for each term.
+            # Each term may lose the smallest subnormal number.
+            underflow = max(self.sizes) * limits.smallest_subnormal * (self.hazard == "subnormal")
             tolerance = 64 * limits.eps * scale + underflow if inexact else 0
             assert np.array_equal(np.isfinite(ours), finite), f"NaN or infinity is misplaced: {self.description}"
             assert np.all(np.abs(ours[finite] - theirs[finite]) <= tolerance), f"wrong: {self.description}"

@@ -7,102 +7,30 @@ that need a tall one take the larger size as its rows. The factors that a routin
 import itertools
 
 import numpy as np
-from harness import Flag, in_triangle
-from lapack_calls import Operand, Workspace, check, on_reference, output, tolerance, unscaled
+from harness import in_triangle
+from lapack_calls import Operand, check, on_reference, output, tolerance, unscaled
+from matrices import (
+    breakdowns,
+    general,
+    needing_pivots,
+    needing_reflectors,
+    positive_definite,
+    scale_of,
+    with_zeros_on_the_diagonal,
+)
 
-
-def scale_of(case):
-    """An even power of two, whose square is out of range. Only huge and subnormal ones are beyond gels's range."""
-    limits = np.finfo(case.dtype)
-    exponents = {
-        "large": limits.maxexp * 3 // 4,
-        "small": -limits.maxexp * 3 // 4,
-        "huge": limits.maxexp - 8,
-        "subnormal": limits.minexp - 4,
-    }
-    return case.real(2.0 ** exponents.get(case.hazard, 0))
+from testkit.calls import Flag
+from testkit.lapack import parameters_of, routine_name
+from testkit.residuals import cholesky_factors, lu_factors
 
 
 def factor_scales(case, m, n):
-    """Of U or R, and of the multipliers or reflectors below it."""
+    """The scale of U or R, and of the multipliers or reflectors below it."""
     return np.where(np.tri(m, n, -1, bool), 1, scale_of(case))
 
 
 def has_unique_factors(case):
     return case.hazard != "ill-conditioned"
-
-
-def breakdowns(order):
-    """Where a singular matrix has its zeros. Only the first is to be reported."""
-    return [order * 2 // 3, order - 1]
-
-
-def random_unitary(case, m, n):
-    parts = case.rng.normal(size=(2, m, n))
-    return np.linalg.qr(parts[0] + 1j * parts[1] if case.is_complex else parts[0])[0]
-
-
-def singular_values(case, count):
-    return np.geomspace(1, float(np.finfo(case.dtype).eps) ** 0.6, count)
-
-
-def general(case, m, n):
-    """Unless it is ill-conditioned, its diagonal leaves rounding no say in pivots or in the signs of reflectors."""
-    rank = min(m, n)
-    if case.hazard == "ill-conditioned":
-        left, right = random_unitary(case, m, rank), random_unitary(case, n, rank)
-        return ((left * singular_values(case, rank)) @ right.T).astype(case.dtype)
-    a = case.values(m, n) / case.real(8 * np.sqrt(max(m, n, 1)))
-    diagonal = case.values(rank)
-    np.fill_diagonal(a, diagonal + np.sign(diagonal.real))
-    return a
-
-
-def needing_pivots(case, m, n):
-    a = general(case, m, n)
-    if case.hazard == "ties":
-        # With one element to a row nothing is ever updated, so ties stay exact.
-        a[:] = 0
-        a[np.arange(m), np.arange(m) % n] = case.values(m)
-    if case.hazard == "singular":
-        a[:, breakdowns(min(m, n))] = 0
-    return a[case.rng.permutation(m)] * scale_of(case)
-
-
-def positive_definite(case, n):
-    if case.hazard == "ill-conditioned":
-        basis = random_unitary(case, n, n)
-        a = ((basis * singular_values(case, n)) @ basis.conj().T).astype(case.dtype)
-    else:
-        a = case.values(n, n) / case.real(8 * np.sqrt(max(n, 1))) + 3 * np.eye(n, dtype=case.dtype)
-    a = (a + a.conj().T) / 2
-    if case.hazard == "singular":
-        zeros = breakdowns(n)
-        if case.pick("zero", "negative") == "zero":
-            a[zeros, :] = a[:, zeros] = 0
-        else:
-            a[zeros, zeros] = -1
-    return a * scale_of(case)
-
-
-def needing_reflectors(case, m, n):
-    a = general(case, m, n)
-    if case.hazard == "singular":
-        a[:, breakdowns(min(m, n))] = 0
-    if case.hazard == "zero":
-        a[:] = 0
-    if case.hazard == "zero tau":
-        # Nothing is left below these diagonal elements. A complex one still needs its reflector.
-        for j in {0, min(m, n) // 3, min(m, n) // 2}:
-            a[j:, :j] = a[j + 1 :, j] = 0
-            a[j, j] = a[j, j] if j == min(m, n) // 3 else a[j, j].real
-    return a * scale_of(case)
-
-
-def with_zeros_on_the_diagonal(case, triangle):
-    if case.hazard == "singular":
-        triangle[breakdowns(len(triangle)), breakdowns(len(triangle))] = 0
-    return triangle
 
 
 def right_hand_sides(case, rows, written=True):
@@ -135,15 +63,11 @@ def lu_operands(case, a):
 def assert_is_lu(case, a, got):
     (m, n), rank = a.shape, min(a.shape)
     assert np.all((np.arange(rank) < got.ipiv) & (got.ipiv <= m)), f"a pivot is out of range: {case.description}"
-    rows = np.arange(m)
-    for row, pivot in enumerate(got.ipiv - 1):
-        rows[[row, pivot]] = rows[[pivot, row]]
-    factors = unscaled(got.a, factor_scales(case, m, n))
-    lower = np.tril(factors[:, :rank], -1) + np.eye(m, rank)
+    rows, lower, upper = lu_factors(unscaled(got.a, factor_scales(case, m, n)), got.ipiv)
     # Pivots are the largest in |re| + |im|, not in modulus.
     bound = (np.sqrt(2) if case.is_complex else 1) + tolerance(case)
-    assert not np.any(np.abs(lower) > bound), f"a pivot was not the largest: {case.description}"
-    assert_small_residual(case, lower, np.triu(factors[:rank]), unscaled(a[rows], scale_of(case)), "LU")
+    assert not np.any(np.abs(lower.dense()) > bound), f"a pivot was not the largest: {case.description}"
+    assert_small_residual(case, lower.dense(), upper.dense(), unscaled(a[rows], scale_of(case)), "LU")
 
 
 def reference_lu(case, n):
@@ -176,7 +100,7 @@ def gesv(case):
 def getri(case):
     n = case.sizes[1]
     lu = reference_lu(case, n)
-    check(case, "getri", n=n, a=Operand(lu.a, True, 1 / scale_of(case)), ipiv=Operand(lu.ipiv), work=Workspace(n))
+    check(case, "getri", n=n, a=Operand(lu.a, True, 1 / scale_of(case)), ipiv=Operand(lu.ipiv))
 
 
 def cholesky_operand(case, a, uplo):
@@ -188,17 +112,16 @@ def cholesky_operand(case, a, uplo):
 
 def assert_is_cholesky(case, a, uplo, got):
     order = got.info[0] - 1 if got.info else len(a)
-    lower = np.tril((got.a if uplo.letter == "L" else got.a.conj().T)[:order, :order])
-    lower = unscaled(lower, np.sqrt(scale_of(case)))
+    factor = unscaled(got.a[:order, :order], np.sqrt(scale_of(case)))
+    lower, upper = (triangle.dense() for triangle in cholesky_factors(factor, uplo.letter))
     assert case.hazard == "NaN" or not lower.diagonal().imag.any(), f"a complex diagonal: {case.description}"
-    assert_small_residual(case, lower, lower.conj().T, unscaled(a[:order, :order], scale_of(case)), "Cholesky")
+    assert_small_residual(case, lower, upper, unscaled(a[:order, :order], scale_of(case)), "Cholesky")
 
 
 def reference_cholesky(case, n, uplo):
     hazard, case.hazard = case.hazard, case.hazard.replace("singular", "none")
-    factor = on_reference(
-        case, "potrf", uplo=uplo, n=n, a=cholesky_operand(case, positive_definite(case, n), uplo)
-    ).a
+    a = cholesky_operand(case, positive_definite(case, n), uplo)
+    factor = on_reference(case, "potrf", uplo=uplo, n=n, a=a).a
     case.hazard = hazard
     return with_zeros_on_the_diagonal(case, factor)
 
@@ -234,7 +157,7 @@ def triangular(case, n, uplo, diag):
     a = with_zeros_on_the_diagonal(case, general(case, n, n))
     if diag.letter == "N":
         return case.triangle(a * scale_of(case), uplo)
-    # A singular one keeps its zeros, which do not count.
+    # A singular matrix keeps its zeros, which do not count.
     return case.triangle(a, uplo, unit=case.hazard != "singular" and (n > 1 or case.hazard != "NaN"))
 
 
@@ -262,10 +185,10 @@ def geqrf(case):
     a, rank = needing_reflectors(case, m, n), min(m, n)
     tau = output(rank, case.dtype)
     tau.compared = has_unique_factors(case)
-    got = check(case, "geqrf", m=m, n=n, a=qr_operand(case, a), tau=tau, work=Workspace(n))
+    got = check(case, "geqrf", m=m, n=n, a=qr_operand(case, a), tau=tau)
     if case.hazard == "zero tau":
         assert got.tau[rank // 2] == 0 or rank // 2 == rank // 3, f"tau is not zero: {case.description}"
-    reflectors = {"a": Operand(got.a[:, :rank]), "tau": Operand(got.tau), "work": Workspace(rank)}
+    reflectors = {"a": Operand(got.a[:, :rank]), "tau": Operand(got.tau)}
     q = on_reference(case, "orgqr", m=m, n=rank, k=rank, **reflectors).a
     r = unscaled(np.triu(got.a[:rank]), scale_of(case))
     assert_small_residual(case, q, r, unscaled(a, scale_of(case)), "QR")
@@ -273,11 +196,11 @@ def geqrf(case):
 
 
 def reference_reflectors(case, m, k):
-    """With NaN in place of R."""
+    """geqrf's reflectors, with NaN in place of R, and its tau."""
     a = qr_operand(case, needing_reflectors(case, m, k))
-    qr = on_reference(case, "geqrf", m=m, n=k, a=a, tau=output(k, case.dtype), work=Workspace(k))
+    qr = on_reference(case, "geqrf", m=m, n=k, a=a, tau=output(k, case.dtype))
     if case.hazard == "zero tau":
-        qr.tau[k * 3 // 4] = 0  # That is the identity, whatever the vector.
+        qr.tau[k * 3 // 4] = 0  # The reflector is then the identity, whatever the vector.
     return np.where(np.tri(m, k, -1, bool), qr.a, case.nan), Operand(qr.tau)
 
 
@@ -286,7 +209,7 @@ def orgqr(case):
     k = case.pick(n, (n + 1) // 2)
     reflectors, tau = reference_reflectors(case, m, k)
     a = Operand(np.hstack([reflectors, np.full((m, n - k), case.nan)]), written=True)
-    check(case, "orgqr", m=m, n=n, k=k, a=a, tau=tau, work=Workspace(n))
+    check(case, "orgqr", m=m, n=n, k=k, a=a, tau=tau)
 
 
 def ormqr(case):
@@ -294,7 +217,7 @@ def ormqr(case):
     m, n = (order, other) if side.letter == "L" else (other, order)
     reflectors, tau = reference_reflectors(case, order, k)
     c = Operand(case.values(m, n) * scale_of(case), True, scale_of(case))
-    operands = {"a": Operand(reflectors), "tau": tau, "c": c, "work": Workspace(other)}
+    operands = {"a": Operand(reflectors), "tau": tau, "c": c}
     check(case, "ormqr", side=side, trans=case.flag("trans"), m=m, n=n, k=k, **operands)
 
 
@@ -312,8 +235,7 @@ def gels(case):
     # Below the solution lies the residual.
     b.scale = np.where(np.arange(max(m, n)) < n, 1, scale_of(case))[:, None]
     b.compared &= case.hazard != "singular"
-    work = Workspace(min(m, n) + max(min(m, n), nrhs))
-    got = check(case, "gels", trans=trans, m=m, n=n, nrhs=nrhs, a=qr_operand(case, a), b=b, work=work)
+    got = check(case, "gels", trans=trans, m=m, n=n, nrhs=nrhs, a=qr_operand(case, a), b=b)
     if case.hazard == "ill-conditioned":
         assert_solves(case, a, got.b[:n], b)
 
@@ -326,8 +248,9 @@ FAMILIES = {
 
 def flags_of(precision, family):
     """Every combination of side, uplo, trans and diag, with a dash for those that the routine lacks."""
-    side = "LR" if family is ormqr else "-"
-    uplo = "LU" if family in (potrf, potrs, posv, potri, trtri, trtrs) else "-"
-    trans = {getrs: "NTC", trtrs: "NTC", ormqr: "NC" if precision in "cz" else "NT"}.get(family, "-")
-    diag = "NU" if family in (trtri, trtrs) else "-"
-    return ["".join(letters) for letters in itertools.product(side, uplo, trans, diag)]
+    parameters = parameters_of(routine_name(precision, family.__name__))
+    transposes = "NTC" if "side" not in parameters else "NC" if precision in "cz" else "NT"
+    # The hazard chooses gels's transpose.
+    letters = {"side": "LR", "uplo": "LU", "trans": "-" if family is gels else transposes, "diag": "NU"}
+    choices = (letters[name] if name in parameters else "-" for name in letters)
+    return ["".join(flags) for flags in itertools.product(*choices)]

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
-from harness import BLASTOFF, LOG, REFERENCE, Flag, Spelling, guarded, invoke
+from harness import BLASTOFF, REFERENCE, guarded, last_record
 
-# Shows a stray write, where NaN shows a stray read.
+from testkit.calls import FORTRAN, Flag, bind
+from testkit.lapack import in_order, least_lengths, routine_name, workspaces
+
+# A finite filler shows a stray write, where NaN shows a stray read.
 FILLER = 77
 
 
@@ -18,17 +21,6 @@ class Operand:
     written: np.ndarray | bool = False
     scale: np.ndarray | float = 1  # The size of the results, for each element if they differ.
     compared: np.ndarray | bool = True  # Whether reference LAPACK's results are the only right ones.
-
-
-@dataclass
-class Workspace:
-    """With its length."""
-
-    least: int
-
-
-def name_in(precision, routine):
-    return routine.replace("or", "un").replace("sy", "he") if precision in "cz" else routine
 
 
 def output(length, dtype):
@@ -58,20 +50,17 @@ class Placed:
         return np.array_equal(self.memory.view(np.uint32), allowed.view(np.uint32))
 
 
-def place_and_call(case, library, spelling, routine, arguments, padding=0, filler=np.nan, spare_work=0):
-    """The arrays by name, after the call."""
-    integer = np.dtype(spelling.integer)
-    placed, words = {}, []
-    for name, argument in (arguments | {"info": output(1, int)}).items():
-        if isinstance(argument, Workspace):
-            placed[name] = Placed(output(max(1, argument.least) + spare_work, case.dtype), integer, 0, filler)
-            words += [placed[name].start, len(placed[name].start)]
-        elif isinstance(argument, Operand):
-            placed[name] = Placed(argument, integer, padding, filler)
-            words += [placed[name].start] + [placed[name].ld] * (argument.values.ndim == 2)
-        else:
-            words.append(argument)
-    invoke(library, case.precision + name_in(case.precision, routine), None, words, spelling=spelling)
+def place_and_call(library, spelling, routine, arguments, lengths, padding=0, filler=np.nan):
+    """Adds workspaces of these `lengths`, leading dimensions and info. Returns the Placed arrays by name."""
+    values = arguments | workspaces(routine, arguments, lengths) | {"info": output(1, int)}
+    placed = {}
+    for name, value in values.items():
+        if isinstance(value, Operand | np.ndarray):
+            operand = value if isinstance(value, Operand) else Operand(value, written=True)
+            placed[name] = Placed(operand, np.dtype(spelling.integer), padding, filler)
+    for name, array in placed.items():
+        values |= {name: array.start, f"ld{name}": array.ld}
+    bind(library, routine, in_order(routine, values), spelling)()
     return placed
 
 
@@ -79,8 +68,24 @@ def results_of(placed):
     return SimpleNamespace(**{name: array.values for name, array in placed.items()})
 
 
-def on_reference(case, routine, **arguments):
-    return results_of(place_and_call(case, REFERENCE, Spelling(fortran=True), routine, arguments))
+def on_reference(case, operation, lengths=None, **arguments):
+    routine = routine_name(case.precision, operation)
+    return results_of(place_and_call(REFERENCE, FORTRAN, routine, arguments, lengths or {}))
+
+
+def on_blastoff(case, routine, arguments, lengths, layout):
+    """Checks the call's record, and that it wrote nothing but its outputs. Returns its arrays."""
+    symbol = case.spelling.name(routine)
+    plain = {name: getattr(a, "letter", a) for name, a in arguments.items() if not isinstance(a, Operand)}
+    case.description = f"{symbol} {plain} {lengths} {layout}, hazard {case.hazard}"
+    placed = place_and_call(BLASTOFF, case.spelling, routine, arguments, lengths, **layout)
+    case.record = last_record()
+    assert case.record["symbol"] == symbol, case.description
+    for size in plain.keys() & {"m", "n", "k", "nrhs"}:
+        assert case.record[size] == plain[size], f"{size} is logged wrongly: {case.description}"
+    for name, array in placed.items():
+        assert array.is_intact(), f"{name} was written where it must not be: {case.description}"
+    return results_of(placed)
 
 
 def with_a_nan(case, operand):
@@ -113,8 +118,9 @@ def compare(case, name, operand, ours, theirs):
     assert error <= allowed, f"{name} is out by {error:.3g}, not {allowed:.3g}: {case.description}"
 
 
-def check(case, routine, **arguments):
-    """Takes LAPACK's arguments in order, without leading dimensions, lwork and info. Returns blastoff's arrays."""
+def check(case, operation, **arguments):
+    """Takes LAPACK's arguments but for leading dimensions, workspaces and info. Returns blastoff's arrays."""
+    routine = routine_name(case.precision, operation)
     if case.hazard == "NaN":
         name = "a" if not np.isnan(arguments["a"].values.real).all() else "tau"
         arguments[name] = with_a_nan(case, arguments[name])
@@ -123,29 +129,21 @@ def check(case, routine, **arguments):
     layout = {
         "padding": case.pick(0, 1, 5),
         "filler": case.nan if case.hazard == "NaN" else case.pick(case.nan, FILLER),
-        "spare_work": case.pick(0, 64 * min(max(case.sizes), 600) + 4160),
     }
-    symbol = case.spelling.name(case.precision + name_in(case.precision, routine))
-    plain = {k: getattr(a, "letter", a) for k, a in arguments.items() if isinstance(a, int | Flag)}
-    case.description = f"{symbol} {plain} {layout}, hazard {case.hazard}"
+    spare_work = case.pick(0, 64 * min(max(case.sizes), 600) + 4160)
+    least = least_lengths(routine, arguments)
+    lengths = {name: max(1, length) + spare_work for name, length in least.items()}
 
-    expected = results_of(place_and_call(case, REFERENCE, Spelling(fortran=True), routine, arguments, **layout))
-    placed = place_and_call(case, BLASTOFF, case.spelling, routine, arguments, **layout)
-    got = results_of(placed)
-    case.record = LOG.take()
+    expected = results_of(place_and_call(REFERENCE, FORTRAN, routine, arguments, lengths, **layout))
+    got = on_blastoff(case, routine, arguments, lengths, layout)
 
-    assert case.record["symbol"] == symbol, case.description
-    for size in plain.keys() & {"m", "n", "k", "nrhs"}:
-        assert case.record[size] == plain[size], f"{size} is logged wrongly: {case.description}"
     assert got.info == expected.info, f"info is {got.info}, not {expected.info}: {case.description}"
-    for name, array in placed.items():
-        assert array.is_intact(), f"{name} was written where it must not be: {case.description}"
+    if "work" in least and got.info == 0:
+        needed = min(least["work"], expected.work[0].real)  # An empty call needs none.
+        assert got.work[0] == int(got.work[0].real) >= needed, f"work[0] is {got.work[0]}: {case.description}"
     for name, argument in arguments.items():
         ours, theirs = getattr(got, name, None), getattr(expected, name, None)
-        if isinstance(argument, Workspace) and got.info == 0:
-            least = min(argument.least, theirs[0].real)  # An empty call needs none.
-            assert ours[0] == int(ours[0].real) >= least, f"work[0] is {ours[0]}: {case.description}"
-        elif isinstance(argument, Operand) and case.hazard != "NaN":
+        if isinstance(argument, Operand) and case.hazard != "NaN":
             compare(case, name, argument, ours, theirs)
         elif isinstance(argument, Operand) and name != "tau":
             written = np.broadcast_to(argument.written, ours.shape)

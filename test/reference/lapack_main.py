@@ -7,8 +7,9 @@ import signal
 import lapack
 import numpy as np
 import spectra
-from harness import Spelling
 from scenarios import LAPACK_MODULES, variants
+
+from testkit.calls import Spelling
 
 SECONDS_BEFORE_HANG = 120
 SPELLINGS = {

@@ -3,7 +3,9 @@
 import ctypes
 
 import numpy as np
-from harness import OPENBLAS, invoke
+from harness import OPENBLAS
+
+from testkit.calls import bind
 
 FORWARDS = (1, 1, 3)
 AS_INPUT = (1, 2, -1, -3, 0)
@@ -112,7 +114,7 @@ def other_extremes(case):
     arguments = [n, case.values((n - 1) * increment + 1), increment]
 
     def oracle(*copies):
-        return invoke(OPENBLAS, name, None, copies, ctypes.c_int)
+        return bind(OPENBLAS, name, copies, returns=ctypes.c_int)()
 
     case.check(name, arguments, returns=ctypes.c_int, layout=False, oracle=oracle)
 
@@ -121,7 +123,7 @@ def omatcopy(case):
     name, m, n, trans = case.precision + "omatcopy", case.size(), case.size(), case.flag("trans", "NTCR")
     target = case.output(0, m, n) if trans.letter in "NR" else case.output(0, n, m)
     arguments = [trans, m, n, case.alpha(), *case.stored(case.spiked(m, n)), *case.stored(target)]
-    case.check(name, arguments, oracle=lambda *copies: invoke(OPENBLAS, name, case.row_major, copies))
+    case.check(name, arguments, oracle=lambda *copies: bind(OPENBLAS, name, copies, row_major=case.row_major)())
 
 
 def im2col(case):

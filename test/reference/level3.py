@@ -1,11 +1,13 @@
 """Each function builds one random call of a family and checks it."""
 
 import numpy as np
-from harness import CBLAS_FLAGS, REFERENCE, in_triangle, invoke
+from harness import REFERENCE, in_triangle
+
+from testkit.calls import CBLAS_FLAGS, bind
 
 
 def reference_gemm(case, *arguments):
-    invoke(REFERENCE, case.precision + "gemm", case.row_major, arguments)
+    bind(REFERENCE, case.precision + "gemm", arguments, row_major=case.row_major)()
 
 
 def gemm_arguments(case, m, n, k, output=None):

@@ -11,8 +11,10 @@ import level2
 import level3
 import numpy as np
 import svd
-from harness import Case, Flag, Spelling
-from lapack_calls import name_in
+from harness import Case
+
+from testkit.calls import FORTRAN, Flag, Spelling
+from testkit.lapack import OPERATION_OF, routine_name
 
 DATA = np.random.default_rng(0)
 LAPACK_MODULES = {name: module for module in [lapack, eigen, svd] for name in module.FAMILIES}
@@ -82,14 +84,13 @@ def in_place(routine, order, other):
     ]
 
 
-def variants(routine, sizes, flags=None, spelling=None, **fields):
-    """A LAPACK routine with each of `flags`, or with all that it has. `sizes` are as in lapack.py."""
-    precision, name = routine[0], routine[1:].replace("un", "or").replace("he", "sy")
-    module = LAPACK_MODULES[name]
-    family = module.FAMILIES[name]
-    spelling = spelling or Spelling(fortran=True)
+def variants(routine, sizes, flags=None, spelling=FORTRAN, **fields):
+    """A LAPACK routine with each of `flags`, or with all that it has. A complex routine may have its real name."""
+    precision, operation = routine[0], OPERATION_OF.get(routine, routine[1:])
+    module = LAPACK_MODULES[operation]
+    family = module.FAMILIES[operation]
     return [
-        Scenario(precision + name_in(precision, family.__name__), family, sizes, each, spelling=spelling, **fields)
+        Scenario(routine_name(precision, operation), family, sizes, each, spelling=spelling, **fields)
         for each in flags or module.flags_of(precision, family)
     ]
 
@@ -193,7 +194,7 @@ SETS = {
     # The CPU is then given other flags, and pivots of another width.
     "lapack real and wide": [
         scenario
-        for spelling in [Spelling(fortran=True), Spelling(fortran=True, wide=True)]
+        for spelling in [FORTRAN, Spelling(fortran=True, wide=True)]
         for name, sizes in [("dgesv", (9, 9, 2)), ("sposv", (130, 130, 2)), ("dgels", (140, 130, 2))]
         for scenario in variants(name, sizes, spelling=spelling)
     ],

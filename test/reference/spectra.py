@@ -1,7 +1,7 @@
 """Matrices that are hard for eigensolvers and the SVD. A case's hazard names one, or a scale for a random one."""
 
 import numpy as np
-from lapack import random_unitary, scale_of
+from matrices import random_unitary, scale_of
 
 
 def normal(case, *shape):

@@ -3,24 +3,23 @@
 import itertools
 
 import numpy as np
-from harness import Flag
 from lapack_calls import Operand, output
 from spectra import HAVE_EXACT_VALUES, rectangular
 from spectral_calls import (
-    Queried,
     allowed_error,
     assert_orthonormal,
     assert_values,
     assert_within,
     check,
-    in_double,
     in_units,
     matrix_output,
     reference_values,
-    scratch,
     spelled_flags,
     unreferenced,
 )
+
+from testkit.calls import Flag
+from testkit.residuals import in_double
 
 
 def operands(case, jobu, jobvt, a):
@@ -31,11 +30,7 @@ def operands(case, jobu, jobvt, a):
 
 
 def gesvd_arguments(case, jobu, jobvt, a):
-    short, long = sorted(a.values.shape)
-    arguments = {"jobu": jobu, "jobvt": jobvt} | operands(case, jobu.letter.upper(), jobvt.letter.upper(), a)
-    if case.is_complex:
-        return arguments | {"work": Queried(2 * short + long, case.dtype), "rwork": scratch(5 * short, case.real)}
-    return arguments | {"work": Queried(max(3 * short + long, 5 * short), case.dtype)}
+    return {"jobu": jobu, "jobvt": jobvt} | operands(case, jobu.letter.upper(), jobvt.letter.upper(), a)
 
 
 def singular_values(case, a):
@@ -75,32 +70,13 @@ def gesvd(case):
     assert_is_svd(case, a, *case.flags, got)
 
 
-def gesdd_workspaces(case, job, short, long):
-    """The least that LAPACK documents."""
-    square, iwork = short * short, scratch(8 * short, int)
-    if case.is_complex:
-        work = 2 * short + {"N": long, "O": 2 * square + long, "S": square + short, "A": square + long}[job]
-        rwork = 7 * short if job == "N" else max(5 * square + 5 * short, 2 * long * short + 2 * square + short)
-        return {"work": Queried(work, case.dtype), "rwork": scratch(rwork, case.real), "iwork": iwork}
-    work = {
-        "N": 3 * short + max(long, 7 * short),
-        "O": 3 * short + max(long, 5 * square + 4 * short),
-        "S": 4 * square + 7 * short,
-        "A": 4 * square + 6 * short + long,
-    }[job]
-    return {"work": Queried(work, case.dtype), "iwork": iwork}
-
-
 def gesdd_jobs(job, m, n):
-    """As gesvd would be asked."""
+    """The jobu and jobvt that ask gesvd for the same results."""
     return job * 2 if job != "O" else "OS" if m >= n else "SO"
 
 
 def gesdd_arguments(case, jobz, a):
-    job, shape = jobz.letter.upper(), a.values.shape
-    return (
-        {"jobz": jobz} | operands(case, *gesdd_jobs(job, *shape), a) | gesdd_workspaces(case, job, *sorted(shape))
-    )
+    return {"jobz": jobz} | operands(case, *gesdd_jobs(jobz.letter.upper(), *a.values.shape), a)
 
 
 def gesdd(case):

@@ -13,7 +13,7 @@ import signal
 import traceback
 
 import numpy as np
-from harness import LIBC, LOG, succeed_on_the_device
+from harness import LIBC, LOG, WARNINGS, succeed_on_the_device
 from scenarios import SETS
 
 LIBC.injected_faults.restype = ctypes.c_char_p
@@ -23,7 +23,7 @@ SECONDS_BEFORE_HANG = 120
 def try_point(scenario, fault, at, calls):
     """Returns whether the first call got as far as that point."""
     signal.alarm(SECONDS_BEFORE_HANG)
-    warnings = len(LOG.warnings)
+    warnings = len(WARNINGS)
     LIBC.inject_faults(fault.encode(), at.encode())
     try:
         records = [scenario.run()]
@@ -35,7 +35,7 @@ def try_point(scenario, fault, at, calls):
     LIBC.inject_faults(b"", b"")
     if struck:
         point = {"scenario": str(scenario), "fault": fault, "at": at, "struck": struck}
-        print(json.dumps(point | {"calls": records, "warnings": LOG.warnings[warnings:]}), flush=True)
+        print(json.dumps(point | {"calls": records, "warnings": WARNINGS[warnings:]}), flush=True)
     return bool(struck)
 
 
@@ -46,9 +46,9 @@ def in_this_process(scenario, fault, at):
 
 
 def in_a_child(scenario, fault, at, warm, calls):
-    """For faults that last for the life of a process. This one never opens the device."""
+    """For faults that last for the life of a process. The parent never opens the device."""
     not_reached = 3
-    LOG.skip()
+    LOG.skip_to_end()  # Past what earlier children wrote.
     if (child := os.fork()) == 0:
         status = 1
         try:

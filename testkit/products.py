@@ -1,15 +1,20 @@
-"""Products of a matrix and a vector, for checking results.
+"""Products of a matrix and a vector, which check a large result in time proportional to its size.
 
 They avoid BLAS, whose threads would go on spinning while the next contender is timed.
 """
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 
-from bench.common.arrays import POOL, THREADS, Array
+from testkit.calls import Array
 
 Operator = Callable[[Array], Array]
+THREADS = len(os.sched_getaffinity(0))
+POOL = ThreadPoolExecutor(THREADS)  # Unlike OpenBLAS's threads, these sleep as soon as they are done.
 BLOCK = 256
 
 
@@ -48,19 +53,29 @@ def triangle_times(matrix: Array, uplo: str, trans: str, x: Array, offset: int =
     return np.concatenate(list(POOL.map(rows_from, range(0, len(matrix), BLOCK))))
 
 
+@dataclass(frozen=True)
+class Triangle:
+    """op(T), where T is a triangle or trapezoid of `matrix`."""
+
+    matrix: Array
+    uplo: str
+    trans: str = "N"
+    is_unit: bool = False
+
+    def times(self, x: Array) -> Array:
+        y = triangle_times(self.matrix, self.uplo, self.trans, x, self.is_unit)
+        if self.is_unit:
+            y[: len(x)] += x
+        return y
+
+    def dense(self) -> Array:
+        t = triangle(self.matrix, self.uplo)
+        if self.is_unit:
+            np.fill_diagonal(t, 1)
+        return t if self.trans == "N" else t.T if self.trans == "T" else t.conj().T
+
+
 def mirrored_times(matrix: Array, uplo: str, x: Array, mirror: str = "C") -> Array:
     """With the Hermitian matrix that one triangle stands for, or the symmetric one if mirror is T."""
     diagonal = matrix.diagonal().real if mirror == "C" else matrix.diagonal()
     return np.asarray(diagonal * x + sum(triangle_times(matrix, uplo, trans, x, 1) for trans in ("N", mirror)))
-
-
-def norm(x: Array) -> float:
-    return float(np.sqrt(np.square(np.abs(x)).sum(dtype=float)))
-
-
-def probe(like: Array, length: int) -> Array:
-    return np.random.default_rng(length).standard_normal(length).astype(like.dtype)
-
-
-def difference(got: Array, expected: Array) -> float:
-    return norm(got - expected) / norm(expected)
