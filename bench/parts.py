@@ -18,13 +18,9 @@ CPU_DEVICE_SIZES = ["256", "513"]
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS + EXTRA_PARTS, default=PARTS)
+    gemms = ["dgemm", "sgemm", "zgemm"]
     parser.add_argument(
-        "--routines",
-        nargs="+",
-        choices=ROUTINES,
-        metavar="NAME",
-        default=["dgemm", "sgemm", "zgemm"],
-        help="any of level 3",
+        "--routines", nargs="+", choices=ROUTINES, metavar="NAME", default=gemms, help="any of level 3"
     )
     parser.add_argument("--sizes", nargs="+", metavar="N|MxNxK")
     parser.add_argument("--interface", choices=INTERFACES, default="fortran", help="how to call blastoff")

@@ -24,22 +24,12 @@ CPU_DEVICE_DIVISOR = 16
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=["host", "numpy", "lapack"], default=["host"])
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument(
-        "--routines",
-        nargs="+",
-        choices=["all", *DTYPES, *OPERATIONS, *ROUTINES, *SIGNATURES, *OPERATION_OF],
-        default=["all"],
-        metavar="NAME",
-        help="such as dgemm, or gemm or d for all of theirs",
-    )
+    names = ["all", *DTYPES, *OPERATIONS, *ROUTINES, *SIGNATURES, *OPERATION_OF]
+    about = "such as dgemm, or gemm or d for all of theirs"
+    parser.add_argument("--routines", nargs="+", choices=names, default=["all"], metavar="NAME", help=about)
     parser.add_argument("--shapes", nargs="+", choices=SHAPE_CLASSES, default=SHAPE_CLASSES)
-    parser.add_argument(
-        "--sizes",
-        nargs="+",
-        type=int,
-        metavar="N",
-        help=f"of the squares; by default {GPU_SIZES}, or {NUMPY_SIZES} for NumPy",
-    )
+    about = f"of the squares; by default {GPU_SIZES}, or {NUMPY_SIZES} for NumPy"
+    parser.add_argument("--sizes", nargs="+", type=int, metavar="N", help=about)
     host_to_host.add_options(parser)
     recorder.add_options(parser)
     parser.add_argument("--report", nargs="+", type=Path, metavar="FILE", help="run nothing, and summarise these")

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-
 from testkit.calls import DTYPES, Argument, Array, Flag
 
 Lengths = dict[str, int]

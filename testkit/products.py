@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-
 from testkit.calls import Array
 
 Operator = Callable[[Array], Array]

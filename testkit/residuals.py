@@ -1,7 +1,6 @@
 """The factors in LAPACK's outputs, and the measures of error with which they are judged."""
 
 import numpy as np
-
 from testkit.calls import Array
 from testkit.products import Triangle
 

@@ -4,7 +4,6 @@ import mmap
 from typing import Any
 
 import numpy as np
-
 from bench.common.cases import Case, Shape
 from testkit.calls import Array
 from testkit.products import POOL, THREADS

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-
 from testkit.calls import FORTRAN, Flag, bind
 
 OPENBLAS = "libopenblas.so.0"
@@ -54,6 +53,6 @@ def load_available(makers: dict[str, Callable[[], T]], wanted: list[str]) -> lis
         try:
             if name.partition("/")[0] in wanted:
                 peers.append(make())
-        except OSError as error:
+        except Exception as error:  # CuPy has errors of its own for a missing driver or library.
             print(f"Skipping {name}: {error}")
     return peers

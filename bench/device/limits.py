@@ -16,7 +16,7 @@ from testkit.products import THREADS
 class Device:
     name: str
     is_cpu: bool
-    position: tuple[int, int]  # The numbers of its platform, and of it there.
+    position: tuple[int, int]  # The platform's number, and the device's number in that platform.
     link_bytes_per_second: dict[str, float]  # Up, down, and both at once.
     kernels: list[dict[str, Any]]
 

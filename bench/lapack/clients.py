@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-
 from bench.common.arrays import allocate, randomize
 from bench.common.cases import Case, Shape
 from bench.common.libraries import preloaded
@@ -39,6 +38,7 @@ class Client:
         return rows, max(rows // self.rows_per_column, 1)
 
 
+THIN = {"full_matrices": False}
 CLIENTS = {
     "lu_factor": Client("scipy.linalg", "lu_factor", ("dgetrf",)),
     "solve": Client("numpy.linalg", "solve", ("dgesv",)),
@@ -46,10 +46,8 @@ CLIENTS = {
     "inv": Client("numpy.linalg", "inv", ("dgesv",)),
     "qr": Client("numpy.linalg", "qr", ("dgeqrf", "dorgqr"), 4096),
     "eigh": Client("numpy.linalg", "eigh", ("dsyevd",), 4096),
-    "svd": Client("numpy.linalg", "svd", ("dgesdd",), 4096, options={"full_matrices": False}),
-    "tall_svd": Client(
-        "numpy.linalg", "svd", ("dgesdd",), 100_000, rows_per_column=100, options={"full_matrices": False}
-    ),
+    "svd": Client("numpy.linalg", "svd", ("dgesdd",), 4096, options=THIN),
+    "tall_svd": Client("numpy.linalg", "svd", ("dgesdd",), 100_000, rows_per_column=100, options=THIN),
 }
 
 

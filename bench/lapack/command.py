@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.common.cases import Case, Shape
+from bench.common.libraries import load_available
 from bench.lapack.clients import CLIENTS, compare_clients
 from bench.lapack.contenders import Lapack, LapackContender, LoggedBlastoff, wheel_openblas
 from bench.lapack.cupy_peer import Cupy
@@ -19,6 +20,7 @@ from testkit.lapack import OPERATION_OF
 
 PARTS = ["entry", "python", "routes"]
 PEERS = ["OpenBLAS", "CuPy"]
+DEFAULT_ROUTINES = ["dgetrf", "dpotrf", "dgesv", "dgeqrf", "dorgqr", "dsyevd", "dgesdd"]
 DEFAULT_SHAPE = (8192, 8192)
 # With vectors, the CPU takes minutes for syev and gesvd at 4096.
 SHAPES_OF_SLOW_OPERATIONS = {
@@ -50,25 +52,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="OpenBLAS is plain Python too")
 
     calls = parser.add_argument_group("entry and routes")
-    calls.add_argument(
-        "--routines",
-        nargs="+",
-        choices=[*OPERATION_OF, *"sdcz"],
-        metavar="NAME",
-        default=["dgetrf", "dpotrf", "dgesv", "dgeqrf", "dorgqr", "dsyevd", "dgesdd"],
-        help="a precision's letter stands for all its routines",
-    )
+    names, about = [*OPERATION_OF, *"sdcz"], "a precision's letter stands for all its routines"
+    calls.add_argument("--routines", nargs="+", choices=names, metavar="NAME", default=DEFAULT_ROUTINES, help=about)
     calls.add_argument("--nrhs", nargs="+", type=right_hand_sides, metavar="COUNT|n", default=[None])
     calls.add_argument("--uplo", nargs="+", choices=["L", "U"], default=["L"])
     calls.add_argument("--side", nargs="+", choices=["L", "R"], default=["L"])
     calls.add_argument("--trans", nargs="+", choices=["N", "T"], default=["N"], help="T conjugates too")
-    calls.add_argument(
-        "--job",
-        nargs="+",
-        choices=["vectors", "values"],
-        default=["vectors"],
-        help="vectors is job V, or S for an SVD; values is job N",
-    )
+    about = "vectors is job V, or S for an SVD; values is job N"
+    calls.add_argument("--job", nargs="+", choices=["vectors", "values"], default=["vectors"], help=about)
     calls.add_argument("--huge-pages", action="store_true", help="ask for them, as NumPy does")
 
     entry = parser.add_argument_group("entry")
@@ -107,39 +98,17 @@ def make_series(arguments: argparse.Namespace, shapes_of: Callable[[str], list[S
     for routine, nrhs, trans, side, uplo, job in itertools.product(
         routines, arguments.nrhs, arguments.trans, arguments.side, arguments.uplo, arguments.job
     ):
-        cases = [
-            Case(
-                routine,
-                m,
-                n,
-                nrhs or n,
-                trans,
-                side,
-                uplo,
-                huge_pages=arguments.huge_pages,
-                with_vectors=job == "vectors",
-            )
-            for m, n in shapes_of(routine)
-        ]
+        options = {"huge_pages": arguments.huge_pages, "with_vectors": job == "vectors"}
+        cases = [Case(routine, m, n, nrhs or n, trans, side, uplo, **options) for m, n in shapes_of(routine)]
         cases = list(filter(has_valid_shape, cases))
         series.setdefault(tuple(map(describe, cases)), cases)
     return list(series.values())
 
 
-def load_peers(wanted: list[str], openblas: Lapack) -> list[LapackContender]:
-    peers: list[LapackContender] = [openblas] if "OpenBLAS" in wanted else []
-    if "CuPy" in wanted:
-        try:
-            peers.append(Cupy())
-        except Exception as error:  # CuPy has errors of its own for a missing driver or library.
-            print(f"Skipping CuPy: {error}")
-    return peers
-
-
 def run_parts(arguments: argparse.Namespace, scratch: Path) -> bool:
     build = arguments.build
     plain = dict(os.environ)  # Loading blastoff here changes it.
-    openblas = ctypes.CDLL(wheel_openblas())
+    cpu = Lapack("OpenBLAS", ctypes.CDLL(wheel_openblas()))
     print(f"{os.cpu_count()} CPUs, OpenBLAS's core type {os.environ.get('OPENBLAS_CORETYPE', 'detected')}")
     all_well = True
     needs_gpu_mode = "entry" in arguments.parts or ("routes" in arguments.parts and arguments.with_gpu)
@@ -148,7 +117,8 @@ def run_parts(arguments: argparse.Namespace, scratch: Path) -> bool:
     if "entry" in arguments.parts:
         print("\nAt the entry point, from pageable host memory to host memory, in ms; residuals in epsilons")
         cases = itertools.chain(*make_series(arguments, lambda routine: arguments.sizes or default_shapes(routine)))
-        peers = load_peers(arguments.peers, Lapack("OpenBLAS", openblas))
+        makers: dict[str, Callable[[], LapackContender]] = {"OpenBLAS": lambda: cpu, "CuPy": Cupy}
+        peers = load_available(makers, arguments.peers)
         all_well &= compare_entry_points(cases, gpu[0], peers, arguments.repeats)
     if "python" in arguments.parts:
         print("\nWhole calls, float64, warm, in ms", flush=True)
@@ -159,7 +129,7 @@ def run_parts(arguments: argparse.Namespace, scratch: Path) -> bool:
         # Logging the calls that stay on the CPU would slow the small ones.
         auto = LoggedBlastoff(build, scratch / "auto", "auto", "offload")
         ladders = make_series(arguments, lambda _: [(n, n) for n in ladder(arguments.largest)])
-        compare_routes(ladders, Lapack("cpu", openblas), [auto, *(gpu if arguments.with_gpu else [])])
+        compare_routes(ladders, Lapack("cpu", cpu.library), [auto, *(gpu if arguments.with_gpu else [])])
     return all_well
 
 

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 import numpy as np
 import scipy  # type: ignore[import-untyped]
-
 from bench.common.libraries import own_blastoff
 from bench.common.timing import seconds_of
 from bench.lapack.problems import LapackProblem

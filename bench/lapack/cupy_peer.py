@@ -5,11 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-
-from bench.lapack.cupy_spectral import bind_spectral
 from bench.lapack.problems import ONLY_READ_A, LapackProblem, takes_b
 from testkit.calls import Array, Call
-from testkit.lapack import SPECTRAL_DRIVERS, routine_name
+from testkit.lapack import SPECTRAL_DRIVERS, SVD_DRIVERS, routine_name
 
 # CuPy wraps no getri, potri or trtri. A solve with the identity is near enough in work only for the first.
 STEPS = {
@@ -30,6 +28,27 @@ MAKE_FACTORS = ("getrf", "gesv", "geqrf", "gels")
 TO_DEVICE, TO_HOST = 1, 2
 LEFT = NO_TRANSPOSE = NON_UNIT = 0
 UPPER = 1
+
+
+def bind_spectral(cupy: Any, problem: LapackProblem) -> Call:
+    """Through cupy.linalg, which has one algorithm for all the drivers. Once warm, it allocates from its pool."""
+    case, linalg = problem.case, cupy.linalg
+    a = cupy.empty(problem.a.shape, case.dtype, order="F")
+
+    def call() -> None:
+        a.set(problem.a)
+        if problem.operation in SVD_DRIVERS and case.with_vectors:
+            results, outputs = linalg.svd(a, full_matrices=False), [problem.u, problem.values, problem.vt]
+        elif problem.operation in SVD_DRIVERS:
+            results, outputs = [linalg.svd(a, full_matrices=False, compute_uv=False)], [problem.values]
+        elif case.with_vectors:
+            results, outputs = linalg.eigh(a, UPLO=case.uplo), [problem.values, problem.eigenvectors]
+        else:
+            results, outputs = [linalg.eigvalsh(a, UPLO=case.uplo)], [problem.values]
+        for result, output in zip(results, outputs, strict=True):
+            result.get(out=output)  # This waits for the device.
+
+    return call
 
 
 class Cupy:

@@ -9,6 +9,7 @@ from bench.common.timing import SLOW_SECONDS, SPINNING
 from bench.lapack.contenders import Lapack, LapackContender, LoggedBlastoff, time_calls, warm_up
 from bench.lapack.problems import LapackProblem, describe
 from bench.lapack.residuals import is_acceptable, residual
+from bench.results.result import route_notes
 
 
 @dataclass
@@ -33,10 +34,8 @@ def compare_entry_points(
     cases: Iterable[Case], ours: LoggedBlastoff, peers: list[LapackContender], repeats: int
 ) -> bool:
     """Prints the table, and returns whether blastoff was right and on the device throughout."""
-
-    print_row(
-        "call", ["blastoff", *(title for peer in peers for title in (peer.name, "ratio")), "residual", "on gpu"]
-    )
+    titles = [title for peer in peers for title in (peer.name, "ratio")]
+    print_row("call", ["blastoff", *titles, "residual", "on gpu"])
     all_well = True
     for case in cases:
         problem = LapackProblem(case)
@@ -48,9 +47,7 @@ def compare_entry_points(
             continue
         records = ours.new_records(problem)
         on_device = sum(record["route"] == "gpu" for record in records)
-        notes = sorted({f"ON THE CPU: {record['reason']}" for record in records if record["route"] != "gpu"})
-        if not records:
-            notes.append("NOT IN THE LOG")
+        notes = route_notes(records)
         if not is_acceptable(problem, timing.residual):
             notes.append("blastoff is WRONG")
         all_well = all_well and not notes

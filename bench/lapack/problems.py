@@ -1,7 +1,6 @@
 """The LAPACK calls that are timed, and their data. In a Case, A is m x n and k counts the right-hand sides."""
 
 import numpy as np
-
 from bench.common.arrays import allocate, copy_matrix, randomize
 from bench.common.cases import Case
 from testkit.calls import Argument, Array, Flag

@@ -4,7 +4,6 @@ import math
 from functools import partial
 
 import numpy as np
-
 from bench.lapack.problems import LapackProblem
 from testkit.calls import Array
 from testkit.lapack import EIGENSOLVERS, SPECTRAL_DRIVERS, SVD_DRIVERS

@@ -34,9 +34,8 @@ def draw(seed: int, routine: str, shape_class: str) -> Case:
     m, n = {"odd": (size, size), "tall": (longer, shorter), "wide": (shorter, longer)}[shape_class]
     trans = "N" if operation == "gels" else generator.choice("NT")  # No other gels is offloaded.
     side, uplo = generator.choice("LR"), generator.choice("LU")
-    return Case(
-        routine, m, n, n, trans, side, uplo, with_vectors=operation not in VALUES_ONLY, shape_class=shape_class
-    )
+    with_vectors = operation not in VALUES_ONLY
+    return Case(routine, m, n, n, trans, side, uplo, with_vectors=with_vectors, shape_class=shape_class)
 
 
 def lapack_cases(seed: int, names: list[str], shape_classes: list[str]) -> list[Case]:

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-
 from bench.level3.problems import Problem
 from testkit.calls import Array
 from testkit.products import Operator, Triangle, apply, mirrored_times

@@ -4,7 +4,6 @@ import ctypes
 from typing import Any
 
 import numpy as np
-
 from bench.common.cases import Case, is_named
 from bench.device.opencl import OpenCl
 from bench.level3.problems import Problem

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-
 from bench.common.cases import Case
 from bench.common.libraries import OPENBLAS, cuda_library, read_settings, variables
 from bench.common.timing import seconds_of

@@ -21,26 +21,12 @@ from testkit.log import CallLog
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--tiles", nargs="+", type=int, default=[2048, 4096, 8192], metavar="N", help="NVBLAS's")
-    parser.add_argument(
-        "--clblast-routines",
-        nargs="+",
-        default=["dgemm", "sgemm"],
-        metavar="NAME",
-        help="dgemm and sgemm by default, since it compiles for seconds for each",
-    )
-    parser.add_argument(
-        "--seconds",
-        type=float,
-        default=0.06,
-        help="how long each contender repeats a case; a peer is timed at least twice, unless a call takes 0.5 s",
-    )
-    parser.add_argument(
-        "--keep-peers",
-        type=float,
-        default=0.0,
-        metavar="SECONDS",
-        help="time even a losing peer, if its call should take less than this",
-    )
+    about = "dgemm and sgemm by default, since it compiles for seconds for each"
+    parser.add_argument("--clblast-routines", nargs="+", default=["dgemm", "sgemm"], metavar="NAME", help=about)
+    about = "how long each contender repeats a case; a peer is timed at least twice, unless a call takes 0.5 s"
+    parser.add_argument("--seconds", type=float, default=0.06, help=about)
+    about = "time even a losing peer, if its call should take less than this"
+    parser.add_argument("--keep-peers", type=float, default=0.0, metavar="SECONDS", help=about)
 
 
 def options_of(problem: Problem) -> str:

@@ -38,17 +38,11 @@ def peer_rate(peer: Peer, case: Case) -> float:
     return case.flops / seconds
 
 
-def load_peers(arguments: argparse.Namespace, device: Device) -> list[Peer]:
-    makers: dict[str, Callable[[], Peer]] = {
-        "cuBLAS": Cublas,
-        "CLBlast": partial(ResidentClblast, device.position, arguments.clblast_routines),
-    }
-    return load_available(makers, arguments.peers)
-
-
 def compare(sizes: list[int], arguments: argparse.Namespace, device: Device) -> None:
     """The device's kernels have been timed at these sizes."""
-    peers = load_peers(arguments, device)
+    clblast = partial(ResidentClblast, device.position, arguments.clblast_routines)
+    makers: dict[str, Callable[[], Peer]] = {"cuBLAS": Cublas, "CLBlast": clblast}
+    peers = load_available(makers, arguments.peers)
     print_row("kernel", ["n", "blastoff", "peak", *(title for peer in peers for title in (peer.name, "ratio"))])
     for precision in dict.fromkeys(kernel["precision"] for kernel in device.kernels):
         for index, n in enumerate(sizes):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-
 from bench.common.arrays import Arena, allocate, copy_matrix
 from bench.common.cases import Case
 from testkit.calls import Argument, Flag

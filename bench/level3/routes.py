@@ -10,12 +10,10 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from bench.common.cases import ROUTINES, Case
 from bench.common.libraries import OPENBLAS, own_blastoff
 from bench.common.timing import seconds_of
@@ -67,9 +65,8 @@ def calibrate(auto: Blas, cache: Path) -> Path:
             raise SystemExit("No profile was made. Is there a device?")
     print(f"The call that calibrated took {time.perf_counter() - before:.2f} s. It was {before - start:.2f} s in.")
     whole = cache / "whole.json"
-    whole.write_text(
-        json.dumps({k: v for part in cache.glob("profile-*") for k, v in json.loads(part.read_text()).items()})
-    )
+    parts = [json.loads(part.read_text()) for part in cache.glob("profile-*")]
+    whole.write_text(json.dumps({key: value for part in parts for key, value in part.items()}))
     return whole
 
 
@@ -85,25 +82,21 @@ def explained(build: Path, profile: Path, problem: Problem) -> dict[str, Any]:
 def summarise(rows: list[dict[str, Any]]) -> None:
     """A route's time is its best pass. Its noise is how much longer its worst pass took."""
 
-    def report(claim: str, holds: Callable[[dict[str, Any]], bool]) -> None:
-        count = sum(map(holds, rows))
-        print(f"{claim}: {count} of {len(rows)} ({count / len(rows):.1%})")
+    def report(claim: str, verdicts: list[bool]) -> None:
+        print(f"{claim}: {sum(verdicts)} of {len(rows)} ({sum(verdicts) / len(rows):.1%})")
 
     def faster(row: dict[str, Any]) -> list[float]:
         return list(min(row["cpu"], row["gpu"], key=min))
 
-    report("Offloaded", lambda row: row["route"] == "gpu")
-    report(
-        "The chosen route is within 10% of the faster", lambda row: min(row[row["route"]]) <= 1.1 * min(faster(row))
-    )
-    report("Auto, timed itself, is", lambda row: min(row["auto"]) <= 1.1 * min(faster(row)))
-    report("Auto is, beyond that route's noise", lambda row: min(row["auto"]) <= 1.1 * max(faster(row)))
+    report("Offloaded", [row["route"] == "gpu" for row in rows])
+    well_chosen = [min(row[row["route"]]) <= 1.1 * min(faster(row)) for row in rows]
+    report("The chosen route is within 10% of the faster", well_chosen)
+    report("Auto, timed itself, is", [min(row["auto"]) <= 1.1 * min(faster(row)) for row in rows])
+    report("Auto is, beyond that route's noise", [min(row["auto"]) <= 1.1 * max(faster(row)) for row in rows])
     noise = np.percentile([max(faster(row)) / min(faster(row)) - 1 for row in rows], [50, 95])
     print("The faster route's noise: {:.0%} at the median, {:.0%} at the 95th percentile".format(*noise))
-    report(
-        "Auto is over 15% slower than the CPU, beyond its noise",
-        lambda row: min(row["auto"]) > 1.15 * max(row["cpu"]),
-    )
+    slower = [min(row["auto"]) > 1.15 * max(row["cpu"]) for row in rows]
+    report("Auto is over 15% slower than the CPU, beyond its noise", slower)
     for row in rows:
         if min(row["auto"]) > 1.15 * min(row["cpu"]):
             times = ", ".join(f"{name} {min(row[name]) * 1e6:.0f}-{max(row[name]) * 1e6:.0f} us" for name in ROUTES)

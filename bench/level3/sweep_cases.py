@@ -40,7 +40,7 @@ def draw_odd(generator: random.Random, case: Case) -> Case:
 
 
 def large_extents(case: Case) -> str:
-    """The names of those that are large in its shape class, or none if the routine has no such shape."""
+    """The names of the extents that are large in the shape class, or none if the routine has no such shape."""
     if case.sided:  # k is the order of A. So a small k is tall or wide, and deep is a large A with a thin B.
         return {"tall": "m", "wide": "n", "deep": "m" if case.side == "L" else "n"}.get(case.shape_class, "")
     if case.triangular_output:

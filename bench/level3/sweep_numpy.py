@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import scipy.linalg  # type: ignore[import-untyped]
-
 from bench.common.cases import Case
 from bench.common.libraries import preloaded
 from bench.common.timing import SPINNING

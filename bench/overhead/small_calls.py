@@ -5,8 +5,9 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
+
+from bench.common.timing import seconds_of
 
 
 def time_single_calls(build: Path, plain: dict[str, str], preload: dict[str, str]) -> None:
@@ -19,9 +20,7 @@ def time_single_calls(build: Path, plain: dict[str, str], preload: dict[str, str
         print(f"{name}: {direct:.1f} ns direct, {preloaded - direct:+.1f} ns preloaded")
 
     def start_up(environment: dict[str, str]) -> float:
-        start = time.perf_counter()
-        os.waitpid(os.posix_spawn("/bin/true", ["true"], environment), 0)
-        return 1e3 * (time.perf_counter() - start)
+        return 1e3 * seconds_of(lambda: os.waitpid(os.posix_spawn("/bin/true", ["true"], environment), 0))
 
     pairs = [(start_up(plain), start_up(preload)) for _ in range(500)]
     direct, preloaded = map(statistics.median, zip(*pairs, strict=True))
@@ -32,12 +31,9 @@ def time_jobs_without_a_gpu(plain: dict[str, str], preload: dict[str, str], pair
     """Whole processes, in alternating order. A GPU is hidden from them; PoCL, if it is installed, is not."""
 
     def seconds(script: str, environment: dict[str, str]) -> float:
-        start = time.perf_counter()
-        hidden = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
-        subprocess.run(
-            [sys.executable, "-c", script], env=environment | hidden, stderr=subprocess.DEVNULL, check=True
-        )
-        return time.perf_counter() - start
+        command = [sys.executable, "-c", script]
+        environment = environment | {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
+        return seconds_of(lambda: subprocess.check_call(command, env=environment, stderr=subprocess.DEVNULL))
 
     for size, count in ((8, 500_000), (140, 10_000), (1200, 1), (2000, 6)):
         script = f"import numpy; a, b = numpy.random.rand(2, {size}, {size})\nfor _ in range({count}): a @ b"
@@ -47,6 +43,5 @@ def time_jobs_without_a_gpu(plain: dict[str, str], preload: dict[str, str], pair
             times.append([seconds(script, environment) for environment in [plain, preload][::order]][::order])
         low, change, high = statistics.quantiles(preloaded / direct - 1 for direct, preloaded in times)
         typical = statistics.median(direct for direct, _ in times)
-        print(
-            f"{count} x size {size}: {typical:.2f} s, {change:+.1%} preloaded (quartiles {low:+.1%}, {high:+.1%})"
-        )
+        quartiles = f"quartiles {low:+.1%}, {high:+.1%}"
+        print(f"{count} x size {size}: {typical:.2f} s, {change:+.1%} preloaded ({quartiles})")

@@ -9,7 +9,6 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
-
 from bench.results.result import Result, load_results
 
 ROUTINES = ["dgemm", "sgemm"]

@@ -54,9 +54,8 @@ def print_ranking(results: list[Result]) -> None:
     verdicts: dict[str, list[bool]] = {}
     for result in results:
         if result.meets_target is not None:
-            verdicts.setdefault(result.shape_class if result.part == "host" else result.part, []).append(
-                result.meets_target
-            )
+            group = result.shape_class if result.part == "host" else result.part
+            verdicts.setdefault(group, []).append(result.meets_target)
     met, judged = sum(map(sum, verdicts.values())), sum(map(len, verdicts.values()))
     by_class = "".join(f"; {name} {sum(each)} of {len(each)}" for name, each in verdicts.items())
     print(f"\nTargets met: {met} of {judged}{by_class}. Not judged: {len(results) - judged}.", flush=True)

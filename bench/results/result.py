@@ -12,6 +12,11 @@ SQUARE_TARGETS = {2048: 3.5, 1024: 2.0}  # Times the best peer's speed, from eac
 OTHER_TARGET, LINK_TARGET, LEAST_TARGET_FLOPS = 2.0, 0.7, 20e9
 
 
+def route_notes(records: list[Record]) -> list[str]:
+    reasons = sorted({record["reason"] for record in records if record["route"] != "gpu"})
+    return [f"ON THE CPU: {reason}" for reason in reasons] if records else ["NOT IN THE LOG"]
+
+
 @dataclass
 class Result:
     part: str
@@ -22,7 +27,7 @@ class Result:
     seconds: float
     right: bool
     device: str = ""
-    # These are zero where they are not known.
+    # The next four are zero where they are not known.
     flops: float = 0.0
     peak_flops: float = 0.0
     link_flops: float = 0.0
@@ -33,11 +38,9 @@ class Result:
 
     def note_route(self, records: list[Record]) -> None:
         """From the log of the timed calls."""
-        self.notes += sorted({f"ON THE CPU: {record['reason']}" for record in records if record["route"] != "gpu"})
+        self.notes += route_notes(records)
         if records:
             self.bytes_moved = records[-1]["bytes_to_device"] + records[-1]["bytes_from_device"]
-        else:
-            self.notes.append("NOT IN THE LOG")
 
     @property
     def shape(self) -> str:

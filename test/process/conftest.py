@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 import sanitizers
-
 from testkit.build import BUILD
 from testkit.build import ROOT as ROOT
 from testkit.log import of_type, parse_records

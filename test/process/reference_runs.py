@@ -6,7 +6,6 @@ from collections import Counter
 
 import pytest
 from conftest import FAULTY_OPENCL, REFERENCE_BLAS, REFERENCE_LAPACK, ROOT, SHIM
-
 from testkit import lapack
 from testkit.log import parse_records
 

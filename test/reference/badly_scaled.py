@@ -15,7 +15,6 @@ from harness import Case
 from lapack_calls import Operand
 from spectra import eps_of, normal
 from spectral_calls import check, reference_results
-
 from testkit.calls import FORTRAN, Flag
 from testkit.residuals import in_double
 
@@ -113,12 +112,10 @@ def eigenproblem(case, kind, scaling, n):
     for uplo, jobz in itertools.product((Flag("uplo", x) for x in "LU"), (Flag("job", x) for x in "NV")):
         operand, routine = Operand(case.triangle(a, uplo, hermitian=True), True), case.pick(*eigen.FAMILIES)
         unused_bounds = {"vl": case.real(0), "vu": case.real(0), "il": 0, "iu": 0}
-        arguments = {
-            "syev": eigen.syev_arguments(case, jobz, uplo, operand),
-            "syevd": eigen.syev_arguments(case, jobz, uplo, operand),
-            "syevr": eigen.syevr_arguments(case, jobz, Flag("job", "A"), uplo, operand, unused_bounds, n),
-        }
-        compare(case, routine, arguments[routine], truth, values_in)
+        arguments = eigen.syevr_arguments(case, jobz, Flag("job", "A"), uplo, operand, unused_bounds, n)
+        if routine != "syevr":
+            arguments = eigen.syev_arguments(case, jobz, uplo, operand)
+        compare(case, routine, arguments, truth, values_in)
 
 
 def singular_value_problem(case, kind, scaling, n, scaled):
@@ -136,11 +133,8 @@ def singular_value_problem(case, kind, scaling, n, scaled):
 
     for job in (Flag("job", letter) for letter in "NS"):
         operand, routine = Operand(a, written=True), case.pick(*svd.FAMILIES)
-        arguments = {
-            "gesvd": svd.gesvd_arguments(case, job, job, operand),
-            "gesdd": svd.gesdd_arguments(case, job, operand),
-        }
-        compare(case, routine, arguments[routine], truth, values_in)
+        flags = [job, job] if routine == "gesvd" else [job]
+        compare(case, routine, svd.svd_arguments(case, *flags, a=operand), truth, values_in)
 
 
 def main():

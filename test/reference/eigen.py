@@ -16,12 +16,10 @@ from spectral_calls import (
     assert_within,
     check,
     in_units,
-    matrix_output,
     reference_values,
     spelled_flags,
-    unreferenced,
+    vectors,
 )
-
 from testkit.calls import Flag
 from testkit.residuals import in_double
 
@@ -46,8 +44,7 @@ class Problem:
     def reference_values(self):
         if self.case.hazard in HAVE_EXACT_VALUES:
             return np.sort(in_double(self.a.diagonal().real))
-        flags = Flag("job", "N"), Flag("uplo", "L")
-        return reference_values(self.case, "syev", syev_arguments, flags, self.a).w
+        return reference_values(self.case, "syev", syev_arguments, "NL", self.a).w
 
     def assert_is_solved(self, w, z, wanted=slice(None)):
         case, w = self.case, in_units(self.case, w)
@@ -110,7 +107,7 @@ def syevr_arguments(case, jobz, which, uplo, a, bounds, count):
         **bounds,
         "abstol": case.pick(case.real(0), np.finfo(case.dtype).tiny),
         "m": output(1, int),
-        "z": matrix_output(case, n, columns) if jobz.letter in "Vv" else unreferenced(case),
+        "z": vectors(case, (n, columns) if jobz.letter in "Vv" else None),
         "isuppz": output(2 * columns, int),
     }
 

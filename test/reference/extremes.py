@@ -9,7 +9,6 @@ import sys
 import level3
 import numpy as np
 from harness import BLASTOFF, WARNINGS, Case, last_record
-
 from testkit.calls import bind
 
 # The range of the rows' exponents and of the columns', as fractions of the largest.

@@ -9,7 +9,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-
 from testkit.calls import CBLAS, CBLAS_FLAGS, DTYPES, Flag, Spelling, bind
 from testkit.log import CallLog
 

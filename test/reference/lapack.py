@@ -18,7 +18,6 @@ from matrices import (
     scale_of,
     with_zeros_on_the_diagonal,
 )
-
 from testkit.calls import Flag
 from testkit.lapack import parameters_of, routine_name
 from testkit.residuals import cholesky_factors, lu_factors

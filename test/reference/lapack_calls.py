@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import numpy as np
 from harness import BLASTOFF, REFERENCE, guarded, last_record
-
 from testkit.calls import FORTRAN, Flag, bind
 from testkit.lapack import in_order, least_lengths, routine_name, workspaces
 

@@ -8,7 +8,6 @@ import lapack
 import numpy as np
 import spectra
 from scenarios import LAPACK_MODULES, variants
-
 from testkit.calls import Spelling
 
 SECONDS_BEFORE_HANG = 120

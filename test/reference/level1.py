@@ -4,7 +4,6 @@ import ctypes
 
 import numpy as np
 from harness import OPENBLAS
-
 from testkit.calls import bind
 
 FORWARDS = (1, 1, 3)
@@ -146,20 +145,6 @@ def im2col(case):
     case.check(case.precision + "im2col", arguments, layout=False, oracle=oracle)
 
 
-FAMILIES = [
-    swap,
-    copy,
-    axpy,
-    scal,
-    rot,
-    rotm,
-    dot,
-    wide_dot,
-    nrm2,
-    asum,
-    plain_sum,
-    iamax,
-    other_extremes,
-    omatcopy,
-    im2col,
-]
+UPDATES = [swap, copy, axpy, scal, rot, rotm]
+REDUCTIONS = [dot, wide_dot, nrm2, asum, plain_sum, iamax, other_extremes]
+FAMILIES = [*UPDATES, *REDUCTIONS, omatcopy, im2col]

@@ -2,7 +2,6 @@
 
 import numpy as np
 from harness import REFERENCE, in_triangle
-
 from testkit.calls import CBLAS_FLAGS, bind
 
 

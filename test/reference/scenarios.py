@@ -12,7 +12,6 @@ import level3
 import numpy as np
 import svd
 from harness import Case
-
 from testkit.calls import FORTRAN, Flag, Spelling
 from testkit.lapack import OPERATION_OF, routine_name
 
@@ -119,10 +118,7 @@ SETS = {
         Scenario("dgemm_batch_strided", level3.strided_batch, (25, 24, 23), choices=(7,)),
         Scenario("dgemm_batch", level3.grouped_batch, (25, 24, 23), choices=(2, 3, 1)),
     ],
-    "single": [
-        Scenario("sgemm", level3.gemm, (41, 37, 33)),
-        Scenario("ctrsm", level3.trsm, (9, 30), "RUCU"),
-    ],
+    "single": [Scenario("sgemm", level3.gemm, (41, 37, 33)), Scenario("ctrsm", level3.trsm, (9, 30), "RUCU")],
     # For a cap of 32 KiB.
     "tiled": [
         Scenario("dgemm", level3.gemm, (60, 50, 12)),
@@ -181,10 +177,7 @@ SETS = {
         *variants("ztrtri", (400, 400, 1), ["-LNN", "-UNU"]),
     ],
     # Columns, or rows, longer than a chunk.
-    "lapack long columns": [
-        *variants("zgetrf", (132_000, 2, 1)),
-        *variants("zunmqr", (132_000, 1, 2), ["R-N"]),
-    ],
+    "lapack long columns": [*variants("zgetrf", (132_000, 2, 1)), *variants("zunmqr", (132_000, 1, 2), ["R-N"])],
     "lapack long reflectors": [
         *variants("zgeqrf", (132_000, 2, 1)),
         *variants("zungqr", (132_000, 2, 1)),
@@ -222,10 +215,7 @@ SETS = {
     # The divide and conquer multiplies on the device.
     "spectra with merges": [*variants("dsyevd", (66, 66), ["VL"]), *variants("dgesdd", (66, 66), ["O"])],
     # Just over 2 MiB of A is overwritten.
-    "spectra in chunks": [
-        *variants("zgesdd", (33_000, 4), ["O"]),
-        *variants("zgesvd", (4, 33_000), ["SO"]),
-    ],
+    "spectra in chunks": [*variants("zgesdd", (33_000, 4), ["O"]), *variants("zgesvd", (4, 33_000), ["SO"])],
     "large spectra": [
         *variants("zheevd", (365, 365), ["VU"]),
         *variants("dsyev", (520, 520), ["VL"]),

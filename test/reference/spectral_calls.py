@@ -2,17 +2,8 @@
 
 import numpy as np
 from harness import BLASTOFF, REFERENCE, Case, last_record
-from lapack_calls import (
-    FILLER,
-    Operand,
-    on_blastoff,
-    on_reference,
-    place_and_call,
-    results_of,
-    unscaled,
-)
+from lapack_calls import FILLER, Operand, on_blastoff, on_reference, place_and_call, results_of, unscaled
 from spectra import HAVE_EXACT_VALUES, eps_of, unit_of
-
 from testkit.calls import FORTRAN, Flag
 from testkit.lapack import least_lengths, query_workspaces, routine_name
 from testkit.residuals import in_double, orthogonality_error
@@ -23,13 +14,9 @@ def spelled_flags(case):
     return [Flag("job", spell(letter)) for letter in case.flags]
 
 
-def matrix_output(case, rows, columns):
-    return Operand(np.full((rows, columns), case.nan), written=True)
-
-
-def unreferenced(case):
-    """An array that the job does not use, whose leading dimension may be 1."""
-    return Operand(np.full((1, 1), case.nan))
+def vectors(case, shape):
+    """The shape is None if the job has no such vectors. The array is then left alone, and has one element."""
+    return Operand(np.full(shape or (1, 1), case.nan), written=shape is not None)
 
 
 def query(library, spelling, routine, arguments):
@@ -54,7 +41,8 @@ def reference_results(case, operation, arguments):
 def reference_values(case, operation, arguments_for, flags, a):
     """Reference LAPACK's arrays, in double precision and in units of unit_of(case), where it is most accurate."""
     double = Case(0, "z" if case.is_complex else "d", case.sizes, False, "none")
-    got = reference_results(double, operation, arguments_for(double, *flags, Operand(in_units(case, a), True)))
+    flags = [Flag("job", letter) for letter in flags]
+    got = reference_results(double, operation, arguments_for(double, *flags, a=Operand(in_units(case, a), True)))
     assert got.info == 0
     return got
 

@@ -12,31 +12,33 @@ from spectral_calls import (
     assert_within,
     check,
     in_units,
-    matrix_output,
     reference_values,
     spelled_flags,
-    unreferenced,
+    vectors,
 )
-
-from testkit.calls import Flag
 from testkit.residuals import in_double
 
 
-def operands(case, jobu, jobvt, a):
+def jobs_of(letters, m, n):
+    """jobu and jobvt, from gesvd's two letters or from gesdd's jobz."""
+    if letters == "O":
+        return "OS" if m >= n else "SO"
+    return letters[0] + letters[-1]
+
+
+def svd_arguments(case, *flags, a):
     (m, n), rank = a.values.shape, min(a.values.shape)
-    u_shape, vt_shape = {"A": (m, m), "S": (m, rank)}.get(jobu), {"A": (n, n), "S": (rank, n)}.get(jobvt)
-    u, vt = (matrix_output(case, *shape) if shape else unreferenced(case) for shape in (u_shape, vt_shape))
-    return {"m": m, "n": n, "a": a, "s": output(rank, case.real), "u": u, "vt": vt}
-
-
-def gesvd_arguments(case, jobu, jobvt, a):
-    return {"jobu": jobu, "jobvt": jobvt} | operands(case, jobu.letter.upper(), jobvt.letter.upper(), a)
+    jobu, jobvt = jobs_of("".join(flag.letter.upper() for flag in flags), m, n)
+    u = vectors(case, {"A": (m, m), "S": (m, rank)}.get(jobu))
+    vt = vectors(case, {"A": (n, n), "S": (rank, n)}.get(jobvt))
+    jobs = dict(zip(["jobz"] if len(flags) == 1 else ["jobu", "jobvt"], flags, strict=True))
+    return jobs | {"m": m, "n": n, "a": a, "s": output(rank, case.real), "u": u, "vt": vt}
 
 
 def singular_values(case, a):
     if case.hazard in HAVE_EXACT_VALUES:
         return np.sort(np.abs(in_double(a.diagonal())))[::-1]
-    return reference_values(case, "gesvd", gesvd_arguments, [Flag("job", "N")] * 2, a).s
+    return reference_values(case, "gesvd", svd_arguments, "NN", a).s
 
 
 def assert_is_svd(case, a, jobu, jobvt, got):
@@ -49,40 +51,29 @@ def assert_is_svd(case, a, jobu, jobvt, got):
         return
     u = None if jobu == "N" else in_double(got.a[:, :rank] if jobu == "O" else got.u)
     v = None if jobvt == "N" else in_double(got.a[:rank] if jobvt == "O" else got.vt).conj().T
-    for name, vectors, others, matrix in [("U", u, v, a.conj().T), ("V", v, u, a)]:
-        if vectors is None:
+    for name, basis, others, matrix in [("U", u, v, a.conj().T), ("V", v, u, a)]:
+        if basis is None:
             continue
-        assert_orthonormal(case, a.shape, vectors, name)
-        images = matrix @ vectors[:, :rank]
+        assert_orthonormal(case, a.shape, basis, name)
+        images = matrix @ basis[:, :rank]
         if others is not None:
             assert_within(case, images - others[:, :rank] * s, allowed, f"the residual of {name}")
         else:
             # The images must be orthogonal with lengths s, and the vectors must span the matrix.
             errors = images.conj().T @ images - np.diag(s**2)
             assert_within(case, errors, 2 * allowed * expected[0], f"the images of {name}")
-            errors = matrix - images @ vectors[:, :rank].conj().T
+            errors = matrix - images @ basis[:, :rank].conj().T
             assert_within(case, errors, allowed, f"the span of {name}")
 
 
-def gesvd(case):
+def gesvd(case, operation="gesvd"):
     a = rectangular(case, *case.sizes[:2])
-    got = check(case, "gesvd", gesvd_arguments(case, *spelled_flags(case), Operand(a, written=True)))
-    assert_is_svd(case, a, *case.flags, got)
-
-
-def gesdd_jobs(job, m, n):
-    """The jobu and jobvt that ask gesvd for the same results."""
-    return job * 2 if job != "O" else "OS" if m >= n else "SO"
-
-
-def gesdd_arguments(case, jobz, a):
-    return {"jobz": jobz} | operands(case, *gesdd_jobs(jobz.letter.upper(), *a.values.shape), a)
+    got = check(case, operation, svd_arguments(case, *spelled_flags(case), a=Operand(a, written=True)))
+    assert_is_svd(case, a, *jobs_of(case.flags, *a.shape), got)
 
 
 def gesdd(case):
-    a = rectangular(case, *case.sizes[:2])
-    got = check(case, "gesdd", gesdd_arguments(case, *spelled_flags(case), Operand(a, written=True)))
-    assert_is_svd(case, a, *gesdd_jobs(case.flags, *a.shape), got)
+    gesvd(case, "gesdd")
 
 
 FAMILIES = {family.__name__: family for family in [gesdd, gesvd]}
