@@ -92,9 +92,8 @@ KERNEL add_slices(global const REAL* slices, int count, global REAL* c, long c_o
   const long i = get_global_id(0);
   if (i >= rows * cols) return;
   SUM sum = 0;
-  SUM excess = 0;
 #pragma unroll 8
-  for (int slice = 0; slice < count; ++slice) ADD_COMPENSATED(SUM, sum, excess, slices[i + slice * rows * cols]);
+  for (int slice = 0; slice < count; ++slice) sum += slices[i + slice * rows * cols];
   c += c_offset + i % rows + i / rows * ldc;
   *c = (REAL)(sign != 0 ? *c + (SUM)sign * sum : sum);
 }
