@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <string_view>
 
 #include "host/fork_gate.h"
+#include "host/loader/dynamic_section.h"
 #include "host/loader/libc_dlsym.h"
 
 // The static linker defines these at the two ends of the object that it makes.
@@ -113,6 +115,12 @@ void with_loaded_objects(void (*visit)(std::span<const LoadedObject>, void*), vo
 AddressRange our_addresses() {
   const auto begin = reinterpret_cast<std::uintptr_t>(__ehdr_start);
   return {begin, reinterpret_cast<std::uintptr_t>(_end) - begin};
+}
+
+void* unless_ours(void* address) {
+  const auto object = address != nullptr ? loaded_object_containing(address) : std::nullopt;
+  const bool is_shim = object && std::string_view(DynamicSection(*object).soname()).starts_with("libblastoff.so");
+  return is_shim ? nullptr : address;
 }
 
 // The executable's path is empty.

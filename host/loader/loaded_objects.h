@@ -44,8 +44,9 @@ void with_loaded_objects(Visitor visit) {
 // The object that this code is linked into.
 AddressRange our_addresses();
 
-// Returns null in place of blastoff's own export, which would call itself for ever.
-inline void* unless_ours(void* address) { return our_addresses().contains(address) ? nullptr : address; }
+// Returns null in place of an export of blastoff, which would call itself for ever. A process may hold a second
+// copy of the shim, from another installation, and the two would call each other.
+void* unless_ours(void* address);
 
 // The handle keeps the object loaded until close_loaded, which accepts null. Null if the object is not loaded.
 void* open_loaded(const char* path);

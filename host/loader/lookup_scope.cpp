@@ -47,7 +47,20 @@ void* find_in_handle(void* handle, const char* name, const char* version) {
   if (version != nullptr && (definition == nullptr || has_version(definition))) {
     definition = dlvsym(handle, name, version);
   }
-  return unless_ours(definition);
+  return definition;
+}
+
+// The dynamic linker cannot be asked to go on after a second copy of the shim. That copy was loaded at the start,
+// and up to there the global scope is in load order.
+void* find_after_shims(const char* name, const char* version) {
+  void* definition = find_in_handle(RTLD_NEXT, name, version);
+  if (definition == unless_ours(definition)) return definition;
+  auto object = loaded_object_containing(definition);
+  while (object && (object = loaded_object_at(object->position + 1)) && was_loaded_at_start(*object)) {
+    definition = unless_ours(symbol_in_scope_of(*object, name));
+    if (object->addresses.contains(definition)) return definition;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -77,9 +90,9 @@ LookupScope::LookupScope(const void* address) {
 LookupScope::~LookupScope() { close_loaded(first_root_); }
 
 void* LookupScope::find(const char* name, const char* version) const {
-  void* definition = find_in_handle(RTLD_NEXT, name, version);
+  void* definition = find_after_shims(name, version);
   if (definition != nullptr || !object_) return definition;
-  definition = find_in_handle(first_root_, name, version);
+  definition = unless_ours(find_in_handle(first_root_, name, version));
   return definition != nullptr ? definition : find_through_later_roots(name, version);
 }
 
@@ -98,7 +111,7 @@ void* LookupScope::find_through_later_roots(const char* name, const char* versio
   void* definition = nullptr;
   for (char* path : paths) {
     void* dependant = path != nullptr && definition == nullptr ? open_loaded(path) : nullptr;
-    if (dependant != nullptr) definition = find_in_handle(dependant, name, version);
+    if (dependant != nullptr) definition = unless_ours(find_in_handle(dependant, name, version));
     close_loaded(dependant);
     std::free(path);
   }

@@ -1,6 +1,7 @@
 """Every caller gets the library that the dynamic linker gives it without the preload, at that library's width."""
 
 import os
+import shutil
 from itertools import chain
 from os import RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW
 from random import Random
@@ -78,6 +79,14 @@ def pair(graph):
 def test_a_promotion_takes_only_the_imports_that_are_not_yet_bound(pair, answers, mode, expected):
     steps = [pair.open("one"), pair.open("two", mode), pair.open("blas1", RTLD_NOW | RTLD_GLOBAL), pair.call("two")]
     assert answers(steps) == [expected]
+
+
+def test_two_copies_of_the_shim_pass_over_each_other(pair, drive, tmp_path):
+    copy = shutil.copy(SHIM, tmp_path / "second_shim.so")
+    steps = [pair.open("one"), pair.call("one")]
+    assert numbers(drive(steps, **NO_SETTINGS, LD_PRELOAD=f"{SHIM} {copy}")) == [1]
+    assert numbers(drive(steps, **NO_SETTINGS, LD_PRELOAD=f"{SHIM} {copy} {pair.open('blas2')[1]}")) == [2]
+    assert numbers(drive([("open", copy, *steps[0][2:]), *steps], **NO_SETTINGS)) == [1]
 
 
 def test_a_shared_helper_keeps_the_blas_of_a_plugin_that_is_closed(pair, answers):
