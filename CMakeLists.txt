@@ -26,7 +26,7 @@ include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 
 # A folder may use only the folders above it.
-foreach(folder core host policy cpu_fallback device gpu_kernels steps routines log offload prepare dispatcher interpose cli)
+foreach(folder core host policy cpu_fallback device gpu_kernels steps log routines offload prepare dispatcher interpose cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -16,12 +16,12 @@ constexpr const char* kRow = "{:<34}{:>10}{:>15}{:>10}{:>15}{:>10}  {}";
 // The timer may hold three arrays of floats and three of doubles.
 bool fits_in_memory(const Trial& trial) {
   const Index memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return std::ranges::max(trial.sizes) < Index{1} << 28 && TrialTimer::array_bytes(trial) <= memory / 8;
+  return largest_matrix_bytes(trial) <= static_cast<double>(memory) / 8;
 }
 
 std::vector<Trial> trials_of(const std::string& name, const std::vector<std::string>& sizes) {
   const Routine& row = routine(trial_named(name, {1}, "").routine);
-  if (!can_be_timed(row))
+  if (!descriptor_of(row).is_timed)
     throw std::runtime_error(std::string(row.name.data()) + " is not a standard level-3 or LAPACK routine");
   std::vector<Trial> trials;
   for (const std::string& size : sizes) {
@@ -29,7 +29,8 @@ std::vector<Trial> trials_of(const std::string& name, const std::vector<std::str
       throw std::runtime_error(describe(trials.back()) +
                                " is too large: an operand may take an eighth of the memory");
     }
-    if (job_of(trials.back()).work == 0) throw std::runtime_error(describe(trials.back()) + " has nothing to time");
+    if (demand_of(trials.back()).work == 0)
+      throw std::runtime_error(describe(trials.back()) + " has nothing to time");
   }
   for (Index size = 64; sizes.empty() && size <= 8192; size *= 2) {
     if (const Trial trial = trial_named(name, {size}, ""); fits_in_memory(trial)) trials.push_back(trial);
@@ -46,12 +47,12 @@ int bench(const BenchOptions& options) {
   Index array_bytes = 0;
   for (const std::string& name : options.routines) {
     for (const Trial& trial : series.emplace_back(trials_of(name, options.sizes))) {
-      array_bytes = std::max(array_bytes, TrialTimer::array_bytes(trial));
+      array_bytes = std::max(array_bytes, static_cast<Index>(largest_matrix_bytes(trial)));
     }
   }
   const CpuLibrary& library = workbench.cpu_library();
   workbench.require_device();
-  Models::Pair models;
+  Models models;
   for (const std::vector<Trial>& trials : series) models = workbench.models_for(routine(trials.front().routine));
   std::string device;
   workbench.visit_device([&](DeviceSession& session) { device = session.device().info.name; });
@@ -69,10 +70,10 @@ int bench(const BenchOptions& options) {
       const auto cpu = timer.time(trial, cpu_runner(library), kRuns, kEnoughSeconds);
       if (!cpu || !gpu)
         throw std::runtime_error(fmt::format("the {} cannot run {}", gpu ? "CPU BLAS" : "device", describe(trial)));
-      const Job job = job_of(trial);
-      const Prediction prediction = models.predict(job);
-      const char* route = settled_route(trial, workbench.settings, prediction).route == Route::gpu ? "gpu" : "cpu";
-      const double operations = job.work * (is_complex(routine(trial.routine).precision) ? 8 : 2);
+      const Decision decision = decide_for(trial, workbench.settings, models);
+      const Forecast& prediction = decision.forecast;
+      const char* route = decision.offload ? "gpu" : "cpu";
+      const double operations = prediction.work * (is_complex(routine(trial.routine).precision) ? 8 : 2);
       if (!options.json) {
         say(kRow, describe(trial), seconds_text(*cpu), flops_text(operations / *cpu), seconds_text(*gpu),
             flops_text(operations / *gpu), fmt::format("{:.2f}x", *cpu / *gpu), route);

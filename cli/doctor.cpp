@@ -138,8 +138,8 @@ Finding check_results() {
 double drift_of(const std::vector<Timing>& timings, const Runner& runner) {
   TrialTimer timer(kQuickCalibration.array_bytes);
   std::vector<double> ratios;
-  for (const auto& [trial, seconds] : timings) {
-    if (ratios.size() == 31 || TrialTimer::array_bytes(trial) > kQuickCalibration.array_bytes) continue;
+  for (const auto& [trial, seconds, workload] : timings) {
+    if (ratios.size() == 31 || largest_matrix_bytes(trial) > kQuickCalibration.array_bytes) continue;
     if (const auto now = timer.time(trial, runner, 4, 0.05)) ratios.push_back(*now / seconds);
   }
   std::ranges::sort(ratios);
@@ -149,7 +149,7 @@ double drift_of(const std::vector<Timing>& timings, const Runner& runner) {
 Finding check_profile(Workbench& workbench) {
   const Settings& settings = workbench.settings;
   if (!settings.profile.empty()) return ok(settings.profile + ", as the settings say");
-  const Models::Pair models = workbench.models_for(routine(RoutineId::dgemm));
+  const Models models = workbench.models_for(routine(RoutineId::dgemm));
   const CpuLibrary& library = workbench.cpu_library();
   const auto cpu = load_profile(cpu_profile_file(settings, library, models.threads)).cpu;
   const auto device = load_profile(device_profile_file(settings)).device;

@@ -1,16 +1,20 @@
+#include <cmath>
+
 #include "cli/commands.h"
 #include "cli/question.h"
 #include "cli/terminal.h"
-#include "policy/start_up.h"
 
 namespace blastoff {
 namespace {
 
 // How many such calls a new process would run on the CPU first.
-Index calls_before_offloading(const Job& job, const Prediction& prediction, double start_up_seconds) {
-  StartUpLedger ledger;
-  auto calls = static_cast<Index>(std::ceil(kEarlyWork / job.work)) - 1;
-  while (ledger.account(prediction, start_up_seconds) != StartUpStep::proceed) ++calls;
+Index calls_before_offloading(const Trial& trial, Settings& settings, const Models& models) {
+  auto calls = static_cast<Index>(std::ceil(kEarlyWork / demand_of(trial).work)) - 1;
+  const Forecast forecast = decide_for(trial, settings, models).forecast;
+  StartUpAccount account;
+  while (account.add({forecast.cpu_seconds, forecast.gpu_seconds}, models.start_up_seconds()) !=
+         StartUpStep::proceed)
+    ++calls;
   return calls;
 }
 
@@ -18,34 +22,33 @@ Index calls_before_offloading(const Job& job, const Prediction& prediction, doub
 
 int explain(const ExplainOptions& options) {
   Workbench& workbench = Workbench::open(options.program);
-  const Settings& settings = workbench.settings;
+  Settings& settings = workbench.settings;
   require_valid(settings);
   std::vector<Index> sizes;
   for (const std::string& text : options.sizes) std::ranges::copy(parse_sizes(text), std::back_inserter(sizes));
   Trial trial = trial_named(options.routine, sizes, options.flags);
   trial.accumulates = options.beta != 0;
-  const Job job = job_of(trial);
 
-  // Whatever the prediction, this is the most that the settings allow.
-  const bool may_offload = settled_route(trial, settings, {1, 0}).route == Route::gpu;
+  const Decision by_rules = decide_for(trial, settings, {});
+  const bool may_offload = by_rules.offload || by_rules.needs_models;
   const bool needs_device = settings.profile.empty() && (may_offload || names_a_device(settings));
   const std::string no_device = needs_device ? workbench.open_device() : "";
   if (!no_device.empty() && names_a_device(settings)) throw std::runtime_error(no_device);
 
-  const Models::Pair models = workbench.models_for(routine(trial.routine));
-  const Prediction prediction = models.predict(job);
-  const auto [route, rule_reason] = settled_route(trial, settings, prediction);
-  const bool offloads = route == Route::gpu && no_device.empty();
-  const std::string reason = no_device.empty() ? rule_reason : no_device;
-  const bool counts_start_up = offloads && reason == kDeviceIsFaster && settings.start_up == StartUp::count;
-  const Index calls_first =
-      counts_start_up ? calls_before_offloading(job, prediction, models.start_up_seconds()) : 0;
+  const Models models = workbench.models_for(routine(trial.routine));
+  const Decision decision = decide_for(trial, settings, models);
+  const Forecast& prediction = decision.forecast;
+  const bool offloads = decision.offload && no_device.empty();
+  const std::string reason = no_device.empty() ? decision.reason : no_device;
+  const bool counts_start_up = offloads && decision.needs_models && settings.start_up == StartUp::count;
+  const Index calls_first = counts_start_up ? calls_before_offloading(trial, settings, models) : 0;
 
   if (options.json) {
     Json json{{"routine", routine(trial.routine).name.data()}};
     const Index* size = trial.sizes.data();
-    for (const Parameter parameter : size_parameters(routine(trial.routine))) json[name_of(parameter)] = *size++;
-    json.update({{"work", job.work},
+    for (const Parameter& parameter : parameters_of_kind(routine(trial.routine), Kind::size))
+      json[parameter.name.data()] = *size++;
+    json.update({{"work", prediction.work},
                  {"route", offloads ? "gpu" : "cpu"},
                  {"reason", reason},
                  {"predicted_cpu_seconds", prediction.cpu_seconds},

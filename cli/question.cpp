@@ -12,18 +12,12 @@ namespace blastoff {
 namespace {
 
 constexpr Index kLargestSize = std::numeric_limits<std::int32_t>::max();
-constexpr double kMostElements = 0x1p56;
 
 std::string names_of(const std::vector<Parameter>& parameters) {
   std::string names;
-  for (const Parameter parameter : parameters) names.append(names.empty() ? "" : " ").append(name_of(parameter));
+  for (const Parameter& parameter : parameters)
+    names.append(names.empty() ? "" : " ").append(parameter.name.data());
   return names.empty() ? "none" : names;
-}
-
-// Rotations read their parameters from an array.
-Call call_of(const Trial& trial) {
-  alignas(Scalar) static std::array<std::byte, 8 * sizeof(Scalar)> zeros{};
-  return trial.call(zeros.data(), zeros.data() + sizeof(Scalar), zeros.data());
 }
 
 }  // namespace
@@ -49,7 +43,7 @@ Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::
   const char* own_name = routine->name.data();
   if (routine->operation == Operation::gemm_batch)
     fail(fmt::format("ask about {}_strided, which is routed alike", own_name));
-  const std::vector<Parameter> wanted = size_parameters(*routine);
+  const std::vector<Parameter> wanted = parameters_of_kind(*routine, Kind::size);
   if (sizes.size() == 1) sizes.resize(wanted.size(), Index{sizes.front()});
   if (sizes.size() != wanted.size()) {
     fail(fmt::format("{} takes {} sizes ({}), or one for them all", own_name, wanted.size(), names_of(wanted)));
@@ -58,11 +52,9 @@ Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::
     if (size < 0 || size > kLargestSize) fail(fmt::format("{} is not a size from 0 to {}", size, kLargestSize));
   }
   Trial trial{routine->id, sizes, flags};
-  const Call call = call_of(trial);
-  if (!routine->can_repay_copies() && call.work_bound() > kMostElements)
-    fail("no memory holds an array that large");
-  const std::vector<Parameter> known_flags = flag_parameters(*routine);
-  if (flags.size() > known_flags.size() || Operands(call).bad_argument()) {
+  if (!can_be_addressed(trial)) fail("no memory holds an array that large");
+  const std::vector<Parameter> known_flags = parameters_of_kind(*routine, Kind::flag);
+  if (flags.size() > known_flags.size() || Arguments(Call(arguments_of(trial)), true).bad_argument()) {
     fail(fmt::format("{} are not valid flags; those of {} are: {}", in_quotes(flags), own_name,
                      names_of(known_flags)));
   }
@@ -72,19 +64,18 @@ Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::
 std::string describe(const Trial& trial) {
   std::string text = routine(trial.routine).name.data();
   const Index* size = trial.sizes.data();
-  for (const Parameter parameter : size_parameters(routine(trial.routine)))
-    text += fmt::format(" {}={}", name_of(parameter), *size++);
+  for (const Parameter& parameter : parameters_of_kind(routine(trial.routine), Kind::size))
+    text += fmt::format(" {}={}", parameter.name.data(), *size++);
   return text;
 }
 
-Job job_of(const Trial& trial) { return to_job(call_of(trial)); }
-
-Ruling settled_route(const Trial& trial, const Settings& settings, const Prediction& prediction) {
-  const Ruling ruling = rule_on(settings.rules, call_of(trial), job_of(trial));
-  if (ruling.route == Route::cpu || (ruling.route == Route::gpu && std::isfinite(prediction.gpu_seconds)))
-    return ruling;
-  const char* objection = prediction.objection(device_users(settings, prediction, [] {}));
-  return objection != nullptr ? Ruling{Route::cpu, objection} : Ruling{Route::gpu, kDeviceIsFaster};
+Decision decide_for(const Trial& trial, Settings& settings, const Models& models) {
+  settings.dry_run = true;  // So nothing has to be prepared.
+  Situation situation{.models = models, .sharing_ranks = ranks_on_own_device(settings)};
+  situation.accounts.start_up.mark_paid();
+  Decision decision = decide(settings, routine(trial.routine), demand_of(trial), situation);
+  decision.offload = decision.forecast.would_offload;
+  return decision;
 }
 
 }  // namespace blastoff

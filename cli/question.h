@@ -12,10 +12,7 @@ std::vector<Index> parse_sizes(const std::string& text);
 Trial trial_named(const std::string& name, std::vector<Index> sizes, const std::string& flags);
 std::string describe(const Trial& trial);
 
-// Its arrays are not real.
-Job job_of(const Trial& trial);
-
-// Once the device is open.
-Ruling settled_route(const Trial& trial, const Settings& settings, const Prediction& prediction);
+// As the library decides it once the device is open. It makes the settings those of a dry run.
+Decision decide_for(const Trial& trial, Settings& settings, const Models& models);
 
 }  // namespace blastoff

@@ -15,8 +15,10 @@ template <class T>
 bool results_agree(const Routine& routine, const CpuLibrary& library) {
   const auto matrix = [](double scale, Index seed) {
     std::vector<T> values(kSize * kSize);
-    for (T& value : values)
-      value = scalar_as<T>(std::polar(scale, static_cast<double>(seed = (seed * 75 + 74) % 65537)));
+    for (T& value : values) {
+      seed = (seed * 75 + 74) % 65537;
+      value = scalar_as<T>(std::polar(scale, static_cast<double>(seed)));
+    }
     return values;
   };
   std::vector<T> a = matrix(0.5 / kSize, 1);
@@ -25,10 +27,10 @@ bool results_agree(const Routine& routine, const CpuLibrary& library) {
   const auto result_of = [&](const CpuFunction& function) {
     if (function.address == nullptr) throw std::runtime_error(fmt::format("{} was not found", routine.name.data()));
     std::vector<T> output = matrix(1, 3);
-    const Trial trial{routine.id, std::vector(size_parameters(routine).size(), kSize), "", true};
-    call_on_cpu(function, trial.call(reinterpret_cast<const std::byte*>(a.data()),
-                                     reinterpret_cast<const std::byte*>(b.data()),
-                                     reinterpret_cast<std::byte*>(output.data())));
+    Call call =
+        arguments_of({routine.id, std::vector(parameters_of_kind(routine, Kind::size).size(), kSize), "", true});
+    set_matrices(call, a.data(), b.data(), output.data());
+    call_on_cpu(function, call);
     return output;
   };
   const Symbol symbol{routine.id, {Convention::fortran, Affixes::none}};

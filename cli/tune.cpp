@@ -69,35 +69,24 @@ Json tune_kernels(DeviceSession& session, const Settings& settings, double secon
   return results;
 }
 
-// As many operations as the time allows. A program that needs one of the others times it then.
-void time_lapack(Workbench& workbench, Profile& profile, Precision precision, double seconds) {
-  note("Timing LAPACK for up to {:.0f} s...", seconds);
-  const Stopwatch stopwatch;
-  for (const Routine& routine : kRoutines) {
-    if (!routine.is_lapack() || routine.precision != precision) continue;
-    if (stopwatch.seconds() + 2 * kLapackCalibrationSeconds > seconds) return;
-    if (add_lapack_timings(profile.device->timings, routine.id, device_runner(workbench.offloader)))
-      add_lapack_timings(profile.cpu->timings, routine.id, cpu_runner(workbench.cpu_library()));
-  }
-}
-
+// It times as many LAPACK operations as the time allows. A program that needs another times it then.
 Profile calibrate(Workbench& workbench, const Effort& effort, const std::vector<Precision>& triangles,
                   double lapack_seconds) {
-  const Settings& settings = workbench.settings;
   const CpuLibrary& library = workbench.cpu_library();
-  TrialTimer timer(effort.array_bytes);
-  Profile profile;
-  note("Calibrating the device for {:.0f} s...", effort.seconds);
-  profile.device = profile_device(workbench.offloader, timer, effort, triangles);
-  note("Calibrating {} on {} thread(s) for {:.0f} s...", library.name(), library.threads(), effort.seconds);
-  profile.cpu = profile_cpu(library, timer, effort);
-  if (!profile.device || !profile.cpu) throw std::runtime_error("the calibration failed: no trial call ran");
-  time_lapack(workbench, profile, triangles.front(), lapack_seconds);
-  if (!device_profile_file(settings).store(format_profile({.device = profile.device})) ||
-      !cpu_profile_file(settings, library, profile.cpu->threads).store(format_profile({.cpu = profile.cpu}))) {
-    throw std::runtime_error("cannot save in " + settings.cache_dir);
+  Calibration wanted{.effort = effort,
+                     .triangles = triangles,
+                     .lapack_on_cpu = cpu_runner(library),
+                     .lapack_seconds = lapack_seconds,
+                     .starts_afresh = true,
+                     .on_progress = [](const std::string& message) { note("{}", message); }};
+  for (const Routine& routine : kRoutines) {
+    if (routine.is_lapack() && routine.precision == triangles.front()) wanted.lapack.push_back(routine.id);
   }
-  return profile;
+  const Preparer::Result result = workbench.preparer.calibrate(library, wanted);
+  if (!result.profile.device || !result.profile.cpu)
+    throw std::runtime_error("the calibration failed: no trial call ran");
+  if (!result.is_saved) throw std::runtime_error("cannot save in " + workbench.settings.cache_dir);
+  return result.profile;
 }
 
 }  // namespace
@@ -124,7 +113,8 @@ int tune(const TuneOptions& options) {
     for (const Precision precision : {Precision::d, Precision::s, Precision::z, Precision::c}) {
       if (!triangles.empty() && stopwatch.seconds() > options.seconds / 6) break;
       if (session.device().info.supports(precision)) triangles.push_back(precision);
-      session.build_kernels(routine(routine_for(Operation::trsm, precision)));
+      const Call solve = arguments_of({routine_for(Operation::trsm, precision), {1, 1}});
+      session.build_kernels(solve.routine(), *make_job(solve));
     }
     // Some time is left for the last candidate, and for compiling the winners.
     kernels = tune_kernels(session, settings,

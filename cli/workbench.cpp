@@ -31,9 +31,12 @@ Workbench& Workbench::open(const std::string& program) {
 Workbench::Workbench(const std::string& program)
     : settings(settings_for(program)),
       models(settings, own_folder()),
-      offloader(settings, [this](const std::string& message) {
-        if (!is_opening_) note("blastoff: warning: {}", message);
-      }) {}
+      offloader(settings,
+                [this](const std::string& message) {
+                  if (!is_opening_) note("blastoff: warning: {}", message);
+                }),
+      preparer(settings, models, offloader,
+               [](const std::string& message) { note("blastoff: warning: {}", message); }) {}
 
 std::string Workbench::open_device() {
   is_opening_ = true;
@@ -53,26 +56,27 @@ void Workbench::visit_device(const std::function<void(DeviceSession&)>& visitor)
 }
 
 const CpuLibrary& Workbench::cpu_library() {
-  if (!cpu_library_) cpu_library_ = CpuLibrary::open(settings.cpu_blas);
+  if (cpu_library_ == nullptr)
+    cpu_library_ = &models.library_of(CpuLibrary::open(settings.cpu_blas).find(RoutineId::dgemm));
   return *cpu_library_;
 }
 
-Models::Pair Workbench::models_for(const Routine& routine) {
-  if (!settings.profile.empty()) return models.find({});
-  const CpuFunction gemm = cpu_library().find(RoutineId::dgemm);
-  models.find(gemm);
-  if (!offloader.has_started() || offloader.unavailable() != nullptr) return models.find(gemm);
-
-  models.check_device(offloader);
-  if (!models.find(gemm).is_measured()) {
+Models Workbench::models_for(const Routine& routine) {
+  if (!settings.profile.empty()) return models.find(CpuFunction{});
+  const CpuTarget cpu{cpu_library().find(routine.id), cpu_library().find(RoutineId::dgemm)};
+  if (const Models saved = models.find(cpu.gemm); !offloader.has_started() || offloader.unavailable() != nullptr)
+    return saved;
+  Accounts unused;
+  preparer.grant(Wish::check_profile, routine, cpu, unused);
+  if (!models.find(cpu.gemm).is_measured()) {
     note("There is no profile of this machine yet. Calibrating, which takes a few seconds...");
-    if (models.calibrate(gemm, routine.precision, offloader) != Models::Calibration::done) {
+    preparer.grant(Wish::calibrate, routine, cpu, unused);
+    if (!models.find(cpu.gemm).is_measured())
       throw std::runtime_error("the calibration failed, or another process is making one");
-    }
   }
   // If this fails, the guess remains.
-  if (routine.is_lapack()) models.calibrate_lapack(gemm, routine.id, cpu_library().find(routine.id), offloader);
-  return models.find(gemm);
+  if (routine.is_lapack()) preparer.grant(Wish::time_routine, routine, cpu, unused);
+  return models.find(cpu.gemm);
 }
 
 }  // namespace blastoff

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "prepare/models.h"
+#include "prepare/preparer.h"
 
 namespace blastoff {
 
@@ -25,19 +25,20 @@ class Workbench {
   // Throws if it does not load.
   const CpuLibrary& cpu_library();
   // From the named or saved profile. If there is none and the device is open, it calibrates.
-  Models::Pair models_for(const Routine& routine);
+  Models models_for(const Routine& routine);
   // Runs on the device's thread. Throws if the device is not usable.
   void visit_device(const std::function<void(DeviceSession&)>& visitor);
 
   Settings settings;
-  Models models;
+  ModelStore models;
   Offloader offloader;
+  Preparer preparer;
 
  private:
   explicit Workbench(const std::string& program);
 
   bool is_opening_ = false;  // Commands report a failure to open in their own words.
-  std::optional<CpuLibrary> cpu_library_;
+  const CpuLibrary* cpu_library_ = nullptr;
 };
 
 }  // namespace blastoff

@@ -14,26 +14,32 @@ T load(const void* address) {
 
 }  // namespace
 
-Scalar Call::scalar(Parameter full, Parameter real, double absent) const {
-  if (address(full) != nullptr) return load_scalar(precision(), address(full));
-  if (address(real) != nullptr) return load_scalar(real_part(precision()), address(real));
-  return absent;
+bool Call::is_workspace_query() const {
+  for (std::size_t position = 0; position < parameters().size(); ++position) {
+    if (parameters()[position].kind == Kind::workspace_size && values_[position] == -1) return true;
+  }
+  return false;
 }
 
-void Call::set_integer_from(Parameter parameter, const void* address) {
-  set(parameter, wide_integers_ && !is_flag(parameter) ? load<Index>(address) : load<std::int32_t>(address));
+void Call::set(const Parameter& parameter, Index value) {
+  const std::size_t position = parameters().position_of(parameter.key);
+  if (position < parameters().size()) values_[position] = value;
+}
+
+Index Call::integer_at(const Parameter& parameter, const void* address) const {
+  return wide_integers_ && !parameter.is_flag() ? load<Index>(address) : load<std::int32_t>(address);
 }
 
 Call Call::group(Index number) const {
-  Call result = *this;
-  result.id_ = routine_for(Operation::gemm_batch_strided, precision());
-  for (const Parameter parameter : routine().signature().parameters) {
-    if (!is_list(operation(), parameter)) continue;
-    if (is_scalar(parameter)) {
+  Call result(routine_for(Operation::gemm_batch_strided, precision()), wide_integers_);
+  for (const Parameter& parameter : parameters()) {
+    if (!parameter.is_list || parameter.is_array()) {
+      result.set(parameter, (*this)[parameter]);
+    } else if (parameter.is_scalar()) {
       result.set_address(parameter, address(parameter) + number * element_bytes(precision()));
-    } else if (is_flag(parameter) || is_integer(parameter)) {
-      result.set_integer_from(parameter,
-                              address(parameter) + number * (wide_integers_ && !is_flag(parameter) ? 8 : 4));
+    } else {
+      const Index entry_bytes = wide_integers_ && !parameter.is_flag() ? 8 : 4;
+      result.set(parameter, integer_at(parameter, address(parameter) + number * entry_bytes));
     }
   }
   return result;
@@ -41,12 +47,13 @@ Call Call::group(Index number) const {
 
 double Call::work_bound() const {
   if (is_workspace_query()) return 0;
-  if (operation() != Operation::gemm_batch) {
-    return blastoff::work_bound(operation(),
-                                [this](Parameter size) { return std::abs(static_cast<double>((*this)[size])); });
+  if (!has_groups()) {
+    return routine().signature().work_bound.evaluate([this](std::uint32_t key) {
+      return std::abs(static_cast<double>(values_[parameters().position_of(key)]));
+    });
   }
   double total = 0;
-  for (Index number = 0; number < (*this)[Parameter::groups]; ++number) total += group(number).work_bound();
+  for (Index number = 0; number < group_count(); ++number) total += group(number).work_bound();
   return total;
 }
 

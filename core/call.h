@@ -1,57 +1,60 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 
-#include "core/routines.h"
+#include "core/integers.h"
+#include "core/routine.h"
 
 namespace blastoff {
 
-// A call's arguments by meaning, free of spelling and integer width. They have not been checked. A parameter that
-// the routine lacks is zero.
+// A call's arguments by name, free of spelling and integer width. They have not been checked. A parameter that the
+// routine lacks reads as zero, and setting it does nothing.
 class Call {
  public:
   Call() = default;
-  Call(RoutineId id, bool wide_integers) : id_(id), wide_integers_(wide_integers) {
-    set(Parameter::layout, kColumnMajor);  // Fortran has no other.
-  }
+  Call(RoutineId id, bool wide_integers) : id_(id), wide_integers_(wide_integers) {}
 
   const Routine& routine() const { return blastoff::routine(id_); }
-  Operation operation() const { return routine().operation; }
+  const ParameterList& parameters() const { return routine().signature().parameters; }
   Precision precision() const { return routine().precision; }
   bool has_wide_integers() const { return wide_integers_; }
-  bool is_workspace_query() const {
-    return (*this)[Parameter::lwork] == -1 || (*this)[Parameter::lrwork] == -1 || (*this)[Parameter::liwork] == -1;
-  }
-  bool has(Parameter parameter) const { return routine().signature().parameters.contains(parameter); }
+  bool is_row_major() const { return (*this)[parameter::layout] == kRowMajor; }
+  bool is_workspace_query() const;
 
   // A flag, as CBLAS numbers it, or an integer.
-  Index operator[](Parameter parameter) const { return values_[index_of(parameter)]; }
+  Index operator[](const Parameter& parameter) const { return values_[parameters().position_of(parameter.key)]; }
   // Fortran's, in lower case, for a valid flag.
-  char letter(Parameter flag) const { return values_of(flag).letters[(*this)[flag] - values_of(flag).first]; }
+  char letter(const Parameter& flag) const { return flag.letters.data()[(*this)[flag] - flag.first_value]; }
   // An array or a list, or where a scalar is.
-  std::byte* address(Parameter parameter) const { return reinterpret_cast<std::byte*>((*this)[parameter]); }
-  // Whether the routine takes them as real or complex. One and zero if it lacks them.
-  Scalar alpha() const { return scalar(Parameter::alpha, Parameter::real_alpha, 1); }
-  Scalar beta() const { return scalar(Parameter::beta, Parameter::real_beta, 0); }
+  std::byte* address(const Parameter& parameter) const { return reinterpret_cast<std::byte*>((*this)[parameter]); }
+  Integers integers(const Parameter& array) const { return {address(array), wide_integers_}; }
+  Scalar scalar(const Parameter& parameter) const {
+    return load_scalar(parameter.kind == Kind::real_scalar ? real_part(precision()) : precision(),
+                       address(parameter));
+  }
 
-  void set(Parameter parameter, Index value) { values_[index_of(parameter)] = value; }
-  void set_address(Parameter parameter, const void* address) { set(parameter, reinterpret_cast<Index>(address)); }
-  // Reads an integer of the caller's width.
-  void set_integer_from(Parameter parameter, const void* address);
+  void set(const Parameter& parameter, Index value);
+  void set_address(const Parameter& parameter, const void* address) {
+    set(parameter, reinterpret_cast<Index>(address));
+  }
+  // Reads a flag as CBLAS passes it, or an integer of the caller's width.
+  Index integer_at(const Parameter& parameter, const void* address) const;
+  // The argument at that position in the signature.
+  Index& argument(std::size_t position) { return values_[position]; }
+  Index argument(std::size_t position) const { return values_[position]; }
 
-  // For gemm_batch: one group as a gemm_batch_strided call, whose arrays are still the lists for all groups.
+  // For gemm_batch. A group is a gemm_batch_strided call, whose matrices are still the lists for all groups.
+  bool has_groups() const { return routine().operation == Operation::gemm_batch; }
+  Index group_count() const { return (*this)[level3::groups]; }
   Call group(Index number) const;
 
   // At least the work of the call, if it is valid.
   double work_bound() const;
 
  private:
-  Scalar scalar(Parameter full, Parameter real, double absent) const;
-
   RoutineId id_{};
   bool wide_integers_ = false;
-  std::array<Index, kParameterCount> values_{};
+  std::array<Index, kMostArguments> values_{};  // No signature fills it, so there is a zero after the last.
 };
 
 // What a routine returns, in whichever field its type has.
@@ -62,28 +65,6 @@ struct Returned {
 
 // The work of a call is its count of multiply-adds, in the call's own precision.
 constexpr double gemm_work(double m, double n, double k) { return m * n * k; }
-
-// A cheap upper bound on it, for the shim's gate. `size(parameter)` gives an argument as a double.
-template <class Sizes>
-[[gnu::always_inline]] constexpr double work_bound(Operation operation, Sizes size) {
-  using enum Parameter;
-  const Signature& signature = signature_of(operation);
-  const auto has = [&](Parameter parameter) { return signature.parameters.contains(parameter); };
-  if (signature.level == Level::scalar) return 0;
-  if (signature.level == Level::one) return size(n);
-  if (has(groups) || has(channels)) return std::numeric_limits<double>::infinity();
-  const double area = size(has(m) ? m : n) * size(n);
-  if (signature.level == Level::lapack) {
-    if (has(x)) return 3 * area * (has(m) ? size(m) + size(n) : size(n));
-    if (has(side)) return 2 * area * size(k);
-    const double columns = has(nrhs) ? size(n) + 2 * size(nrhs) : size(n);
-    return has(uplo) ? area * columns / 2 : area * columns;
-  }
-  if (signature.level != Level::three) return has(uplo) && has(y) ? 2 * area : area;
-  if (has(side)) return area * (size(m) + size(n));
-  if (has(uplo)) return 2 * area * size(k);
-  return has(count) ? area * size(k) * size(count) : area * size(k);
-}
 
 // The cost model is not asked about smaller calls, which a CPU finishes sooner than a device can answer at all.
 // Below level 3 there is about one multiply-add for each element moved, and copying cannot pay.

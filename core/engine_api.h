@@ -21,45 +21,31 @@ struct CpuFunction {
 // Loading the engine takes a few milliseconds. With no settings, the shim waits until a thread has done this much.
 inline constexpr double kEarlyWork = gemm_work(1024, 1024, 1024);
 
+// Where a call leads on the CPU.
+struct CpuTarget {
+  CpuFunction routine;  // Null if a built-in routine is used.
+  CpuFunction gemm;     // For level 3 and LAPACK. It finishes a call that a device has written in part.
+
+  bool has_wide_integers() const { return (routine.address != nullptr ? routine : gemm).wide_integers; }
+};
+
 struct Request {
   Call call;
   const char* symbol = nullptr;
-  CpuFunction routine;  // Where the call is forwarded.
-  // For level 3 and LAPACK. It finishes the call if the device fails after writing part of the output.
-  CpuFunction gemm;
+  CpuTarget cpu;
   // Whether the thread is still short of kEarlyWork. Such calls count for nothing towards start-up, so that routes
   // are the same whether or not the engine was there to see them.
   bool is_early = false;
 };
 
-// What the engine expected of a call, for its log.
-struct Forecast {
-  double work = 0;
-  double cpu_seconds = 0;
-  double gpu_seconds = 0;
-  bool is_measured = false;    // Whether the profile behind it is.
-  bool would_offload = false;  // In a dry run.
-  double start_up_seconds = 0;
-};
-
-// What the engine must do once a call has run on the CPU.
-struct FollowUp {
-  bool continue_start_up = false;
-  bool calibrate = false;
-
-  bool any() const { return continue_start_up || calibrate; }
-};
-
 // If the call is not done, its output is untouched and the shim forwards it.
-struct Verdict {
+struct Reply {
   bool done = false;
   Returned returned{};
   bool wants_no_more_calls = false;  // There is no device to be had, and no log to keep.
-  bool wants_report = false;         // Through `forwarded`. The rest is the engine's note to itself.
-  FollowUp follow_up{};
-  const char* reason = nullptr;  // Lives as long as the process.
-  double start_time = 0;
-  Forecast forecast{};
+  bool wants_report = false;         // Through `forwarded`.
+  // What the engine will need then. It is kept on the caller's stack, because the call may never return.
+  std::array<std::byte, 64> note{};
 };
 
 struct Gate {
@@ -72,8 +58,8 @@ struct EngineApi {
   Gate (*gate)(RoutineId routine);
   // The library that the user chose. Empty if none.
   const char* (*cpu_blas)();
-  Verdict (*offer)(const Request& request);
-  void (*forwarded)(const Request& request, const Verdict& verdict);
+  Reply (*offer)(const Request& request);
+  void (*forwarded)(const Request& request, const Reply& reply);
   void (*warn)(const char* message);
   // Before any exit handler.
   void (*main_thread_exits)();

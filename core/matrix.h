@@ -53,6 +53,11 @@ struct Matrix {
     result.lower = other_is_lower;
     return result;
   }
+  // The two triangles of LU's factors, and of QR's.
+  Matrix unit_lower() const { return with_form(Form::unit_triangular, true); }
+  Matrix upper() const { return with_form(Form::triangular, false); }
+  // For a structured matrix. Of a Hermitian one's upper triangle, or its factor, this is that of the conjugate.
+  Matrix as_lower() const { return lower ? *this : transpose(); }
   // The view whose columns are contiguous.
   Matrix as_stored() const { return transposed ? transpose() : *this; }
 
@@ -102,6 +107,12 @@ struct Matrix {
 };
 
 using HostMatrix = Matrix<std::byte*>;
+
+// As a double, because the sizes of a call that is only priced may be absurd.
+inline double stored_elements(const HostMatrix& matrix) {
+  const auto cols = static_cast<double>(matrix.cols);
+  return static_cast<double>(matrix.rows) * (matrix.is_structured() ? (cols + 1) / 2 : cols);
+}
 
 // Covers the stored part of a column-major matrix, in storage order, with blocks of at most `max_bytes` that are as
 // contiguous as can be.

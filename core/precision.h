@@ -47,4 +47,8 @@ inline Scalar load_scalar(Precision precision, const void* address) {
   return with_element_type(precision, [&]<class T>(T) { return Scalar(*static_cast<const T*>(address)); });
 }
 
+inline void store_scalar(Precision precision, void* address, Scalar value) {
+  with_element_type(precision, [&]<class T>(T) { *static_cast<T*>(address) = scalar_as<T>(value); });
+}
+
 }  // namespace blastoff

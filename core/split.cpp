@@ -13,8 +13,8 @@ constexpr Index kLinesPerUnit = 64;
 struct Axis {
   Index length;
   Index unit;
-  std::function<Task(Range)> part;
-  // In any measure.
+  std::function<Level3Task(Range)> part;
+  // Only ratios matter, so work may be counted in any unit.
   std::function<double(Index)> work_before = [](Index end) { return static_cast<double>(end); };
 };
 
@@ -39,14 +39,15 @@ Axis axis_of(const Solve& solve) {
           }};
 }
 
-// Those among the products of all the groups, counted through.
+// `wanted` numbers the products of all the batches in one sequence.
 Batches products_of(const Batches& batches, Range wanted) {
   Batches part;
   Index first = 0;
   for (Batch batch : batches) {
     const Range own =
         Range::between(std::max(first, wanted.begin), std::min(first + batch.products.size, wanted.end()));
-    const Index skipped = own.begin - std::exchange(first, first + batch.products.size);
+    const Index skipped = own.begin - first;
+    first += batch.products.size;
     batch.products = {batch.products.begin + skipped, own.size};
     if (own.size > 0) part.push_back(batch);
   }
@@ -59,13 +60,15 @@ Axis axis_of(const Batches& batches) {
   return {count, 1, [&](Range range) { return products_of(batches, range); },
           [&](Index end) {
             double work = 0;
-            for (auto batch = batches.begin(); end > 0; end -= batch++->products.size)
-              work += work_of(batch->pattern) * static_cast<double>(std::min(end, batch->products.size));
+            for (auto batch = batches.begin(); end > 0; ++batch) {
+              work += batch->pattern.work() * static_cast<double>(std::min(end, batch->products.size));
+              end -= batch->products.size;
+            }
             return work;
           }};
 }
 
-// The cut with nearest to that much work before it.
+// The cut that has as near as can be to `work` before it.
 Index cut_at(const Axis& axis, double work) {
   const auto place = [&](Index units) { return std::min(axis.length, units * axis.unit); };
   Index low = 0;
@@ -77,21 +80,10 @@ Index cut_at(const Axis& axis, double work) {
   return place(work - axis.work_before(place(low)) < axis.work_before(place(high)) - work ? low : high);
 }
 
-Axis axis_of(const Task& task) {
-  if (const auto* update = std::get_if<Update>(&task)) return axis_of(*update);
-  if (const auto* solve = std::get_if<Solve>(&task)) return axis_of(*solve);
-  return axis_of(std::get<Batches>(task));
-}
-
 }  // namespace
 
-bool can_split(const Task& task) {
-  return std::holds_alternative<Update>(task) || std::holds_alternative<Solve>(task) ||
-         std::holds_alternative<Batches>(task);
-}
-
-std::vector<Part> split_task(const Task& task, const std::vector<double>& weights) {
-  const Axis axis = axis_of(task);
+std::vector<Part> split_task(const Level3Task& task, const std::vector<double>& weights) {
+  const Axis axis = std::visit([](const auto& whole) { return axis_of(whole); }, task);
   std::vector<double> sums(weights.size());
   std::partial_sum(weights.begin(), weights.end(), sums.begin());
   const double all_work = axis.work_before(axis.length);

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdio>
 
-#include "core/routines.h"
+#include "core/routine.h"
 
 namespace blastoff {
 
@@ -39,24 +39,30 @@ inline SymbolName spell(const char* routine_name, Spelling spelling) {
 
 inline SymbolName spell(Symbol symbol) { return spell(routine(symbol.routine).name.data(), symbol.spelling); }
 
+// Whether the symbol has this parameter of its routine's signature.
+constexpr bool has_parameter(Symbol symbol, const Parameter& parameter) {
+  const bool is_cblas = symbol.spelling.convention == Convention::cblas;
+  return routine(symbol.routine).takes(parameter) && (is_cblas || parameter.kind != Kind::layout);
+}
+
+// The parameters of the C function.
 constexpr ParameterList parameters_of(Symbol symbol) {
-  const ParameterList cblas = routine(symbol.routine).signature().parameters;
-  if (symbol.spelling.convention == Convention::cblas) return cblas;
-  ParameterList fortran{};
-  for (const Parameter parameter : cblas) {
-    if (parameter != Parameter::layout) fortran.append(parameter);
+  const ParameterList& all = routine(symbol.routine).signature().parameters;
+  ParameterList own{};
+  for (const Parameter& parameter : all) {
+    if (has_parameter(symbol, parameter)) own.append(parameter);
   }
-  for (const Parameter parameter : cblas) {
-    if (parameter != Parameter::layout && is_flag(parameter)) fortran.append(Parameter::hidden_length);
+  for (const Parameter& parameter : all) {
+    if (parameter.kind == Kind::flag && symbol.spelling.convention == Convention::fortran)
+      own.append({"length", Kind::hidden_length});
   }
-  return fortran;
+  return own;
 }
 
 // Real CBLAS scalars travel in floating-point registers. Every other argument is one machine word.
-constexpr bool is_passed_as_real(Symbol symbol, Parameter parameter) {
-  const Routine& row = routine(symbol.routine);
-  return symbol.spelling.convention == Convention::cblas && is_scalar(parameter) &&
-         !is_list(row.operation, parameter) && (parameter >= Parameter::real_alpha || !is_complex(row.precision));
+constexpr bool is_passed_as_real(Symbol symbol, const Parameter& parameter) {
+  return symbol.spelling.convention == Convention::cblas && parameter.is_scalar() && !parameter.is_list &&
+         (parameter.kind == Kind::real_scalar || !is_complex(routine(symbol.routine).precision));
 }
 
 }  // namespace blastoff

@@ -3,23 +3,25 @@
 #include <string>
 #include <vector>
 
-#include "core/call.h"
+#include "core/routine.h"
 
 namespace blastoff {
 
-// A call that no program made: what calibration times and `blastoff explain` asks about. It is column-major, with
-// no padding, unit increments and alpha = 1.
+// A call that no program made: what calibration times, a profile stores and `blastoff explain` asks about. It is
+// column-major, with no padding, unit increments and alpha = 1.
 struct Trial {
   RoutineId routine{};
-  std::vector<Index> sizes;  // In the order of `size_parameters`.
-  std::string flags{};  // Fortran's letters, in the order of the arguments. Missing ones take their first value.
+  std::vector<Index> sizes;  // In the order of the routine's parameters.
+  std::string flags{};       // Fortran's letters, in the same order. Missing flags take their first value.
   bool accumulates = false;  // Whether beta is 1 or 0.
-
-  // A routine that works in place uses `output` for that operand, but LAPACK's A is always `first`.
-  Call call(const std::byte* first = nullptr, const std::byte* other = nullptr, std::byte* output = nullptr) const;
 };
 
-std::vector<Parameter> size_parameters(const Routine& routine);
-std::vector<Parameter> flag_parameters(const Routine& routine);
+inline std::vector<Parameter> parameters_of_kind(const Routine& routine, Kind kind) {
+  std::vector<Parameter> found;
+  for (const Parameter& parameter : routine.signature().parameters) {
+    if (parameter.kind == kind) found.push_back(parameter);
+  }
+  return found;
+}
 
 }  // namespace blastoff

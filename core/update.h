@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "core/matrix.h"
 
@@ -30,6 +31,12 @@ struct Update : Term {
   bool is_triangular() const { return a.is_triangular() || b.is_triangular(); }
   bool is_general() const { return !a.is_structured() && !b.is_structured() && !c.is_structured() && !second; }
 
+  double work() const {
+    if (!has_product()) return 0;
+    const auto terms = static_cast<double>(depth());
+    return stored_elements(c) * (is_triangular() ? (terms + 1) / 2 : terms) * (second ? 2 : 1);
+  }
+
   Update transpose() const {
     return {Term::transpose(), beta, c.transpose(), second ? std::optional(second->transpose()) : std::nullopt};
   }
@@ -48,6 +55,9 @@ struct Solve {
   HostMatrix b;
 
   Index order() const { return a.rows; }
+  // The triangular product that has the same work and transfers.
+  Update as_product() const { return {{alpha, a, b}, 0, b}; }
+  double work() const { return as_product().work(); }
   // Substitution goes down a lower triangle and up an upper one. This gives the rows that `steps` of it solve.
   Range rows_at(Range steps) const { return a.lower ? steps : Range{order() - steps.end(), steps.size}; }
   Range rows_after(Range rows) const {
@@ -77,11 +87,15 @@ struct Batch {
   Origins b;
   Origins c;
 
+  double work() const { return pattern.work() * static_cast<double>(products.size); }
   Update at(Index product) const {
     return {{pattern.alpha, a.of(pattern.a, product), b.of(pattern.b, product)},
             pattern.beta,
             c.of(pattern.c, product)};
   }
 };
+
+using Batches = std::vector<Batch>;
+using Level3Task = std::variant<Update, Solve, Batches>;
 
 }  // namespace blastoff

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "cpu_fallback/built_in.h"
 #include "cpu_fallback/finder.h"
 #include "cpu_fallback/integer_width.h"
 #include "host/loader/imports.h"
@@ -72,7 +71,7 @@ CpuFunction find_for_hidden_caller(Symbol symbol, const char* name, const Lookup
   candidates.add(visible);
   add_importers(candidates, name, [](const LoadedObject&) { return true; });
   // A built-in routine is safer than one from a library that the caller may know nothing of.
-  if (candidates.empty() && !is_built_in(symbol.routine)) {
+  if (candidates.empty() && !routine(symbol.routine).is_built_in()) {
     for_each_loaded_definition(name, [&](void* address, const LoadedObject& library) {
       if (!was_brought_by_us(library)) candidates.add(address);
     });
@@ -104,7 +103,8 @@ CpuFunction find_for_caller(Symbol symbol, const void* caller) {
   const auto import = import_named(name.data(), scope);
   if (!import) return kept_loaded(find_for_hidden_caller(symbol, name.data(), scope));
   void* definition = definition_of(*import, scope);
-  if (definition != nullptr || is_built_in(symbol.routine)) return with_probed_width(definition, symbol.spelling);
+  if (definition != nullptr || routine(symbol.routine).is_built_in())
+    return with_probed_width(definition, symbol.spelling);
   return kept_loaded(find_for_linked_caller(symbol, name.data(), *scope.object()));
 }
 

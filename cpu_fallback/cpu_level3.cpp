@@ -112,4 +112,8 @@ void run_on_cpu(const CpuFunction& gemm, const Batch& batch) {
   for (Index i = batch.products.begin; i < batch.products.end(); ++i) run_on_cpu(gemm, batch.at(i));
 }
 
+void run_on_cpu(const CpuFunction& gemm, const Batches& batches) {
+  for (const Batch& batch : batches) run_on_cpu(gemm, batch);
+}
+
 }  // namespace blastoff

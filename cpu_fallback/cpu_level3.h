@@ -9,5 +9,6 @@ namespace blastoff {
 void run_on_cpu(const CpuFunction& gemm, const Update& update);
 void run_on_cpu(const CpuFunction& gemm, const Solve& solve);
 void run_on_cpu(const CpuFunction& gemm, const Batch& batch);
+void run_on_cpu(const CpuFunction& gemm, const Batches& batches);
 
 }  // namespace blastoff

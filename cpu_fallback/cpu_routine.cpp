@@ -28,14 +28,14 @@ void call_on_cpu(const CpuFunction& function, const Call& call) {
   Words referents{};
   std::size_t real_count = 0;
   std::size_t word_count = 0;
-  for (const Parameter parameter : parameters_of(symbol)) {
+  for (const Parameter& parameter : parameters_of(symbol)) {
     if (is_passed_as_real(symbol, parameter)) {
       reals[real_count++] = load_scalar(real_part(call.precision()), call.address(parameter)).real();
       continue;
     }
-    Index value = parameter == Parameter::hidden_length ? 1 : call[parameter];
-    if (by_reference && (is_flag(parameter) || is_integer(parameter))) {
-      referents[word_count] = is_flag(parameter) ? call.letter(parameter) - 'a' + 'A' : value;
+    Index value = parameter.kind == Kind::hidden_length ? 1 : call[parameter];
+    if (by_reference && (parameter.is_flag() || parameter.is_integer())) {
+      referents[word_count] = parameter.is_flag() ? call.letter(parameter) - 'a' + 'A' : value;
       value = reinterpret_cast<Index>(&referents[word_count]);
     }
     words[word_count++] = value;

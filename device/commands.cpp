@@ -53,10 +53,10 @@ void wait_for(const cl::CommandQueue& queue) {
   if (status != CL_SUCCESS) throw cl::Error(status, "a wait for a queue");
 }
 
-Command Ledger::add(cl::Event event) {
-  unchecked_.push_back(std::make_shared<const cl::Event>(std::move(event)));
-  while (unchecked_.size() > kMostUnchecked && is_complete(*unchecked_.front())) unchecked_.pop_front();
-  return unchecked_.back();
+Command UncheckedCommands::add(cl::Event event) {
+  commands_.push_back(std::make_shared<const cl::Event>(std::move(event)));
+  while (commands_.size() > kMostUnchecked && is_complete(*commands_.front())) commands_.pop_front();
+  return commands_.back();
 }
 
 bool is_out_of_memory(const std::exception& error) {

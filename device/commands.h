@@ -28,14 +28,14 @@ void wait_for(const cl::CommandQueue& queue);
 cl_int try_to_wait_for(const cl::CommandQueue& queue) noexcept;
 
 // The commands that have been enqueued and that nobody has checked yet. Used by the thread that enqueues.
-class Ledger {
+class UncheckedCommands {
  public:
   Command add(cl::Event event);
   // Checking them is then up to the caller.
-  Commands take() { return std::exchange(unchecked_, {}); }
+  Commands take() { return std::exchange(commands_, {}); }
 
  private:
-  Commands unchecked_;
+  Commands commands_;
 };
 
 // Drivers that allocate at first use report this from any command.

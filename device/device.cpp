@@ -30,10 +30,10 @@ Device::Device(DeviceInfo chosen, const Settings& settings, Device* beside)
     : info(std::move(chosen)),
       limits(limits_of(info, settings.device_memory)),
       context(info.handle),
-      workspace(context),
+      allocator(context),
       pool(beside != nullptr ? beside->pool : own_pool.emplace(cpu_share(settings.placement))),
-      uploader(context, info.handle, pool, ledger),
-      downloader(context, info.handle, pool, ledger) {
+      uploader(context, info.handle, pool, unchecked),
+      downloader(context, info.handle, pool, unchecked) {
   // A CPU gains nothing from overlap, and PoCL 3 can abort when one kernel runs on two queues at once.
   const int queues = info.is_cpu ? 1 : kComputeQueues;
   for (int i = 0; i < queues; ++i) compute_queues.emplace_back(context, info.handle);
@@ -43,7 +43,7 @@ std::exception_ptr Device::cancel() noexcept {
   uploader.cancel();
   std::exception_ptr failure = downloader.cancel();
   for (const cl::CommandQueue& queue : compute_queues) try_to_wait_for(queue);
-  workspace.release();
+  allocator.release();
   return failure;
 }
 

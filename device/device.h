@@ -2,8 +2,7 @@
 
 #include "device/discovery.h"
 #include "device/downloader.h"
-#include "device/uploader.h"
-#include "device/workspace.h"
+#include "device/operand_store.h"
 #include "policy/settings.h"
 
 namespace blastoff {
@@ -13,10 +12,10 @@ MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>&
 
 // An open device with everything that a call streams through. One thread uses it at a time.
 struct Device {
-  // Beside another device, it uses that one's copy threads.
+  // A device that opens beside another shares the other's copy threads.
   Device(DeviceInfo chosen, const Settings& settings, Device* beside = nullptr);
 
-  // After a failure: waits until nothing is running, and frees the workspace. Returns the failure that
+  // After a failure: waits until nothing is running, and frees the memory. Returns the failure that
   // stopped the downloads, if any. It is the earliest, so it may be the cause of the one that the caller saw.
   std::exception_ptr cancel() noexcept;
 
@@ -25,12 +24,13 @@ struct Device {
   cl::Context context;
   // Kernels on different queues overlap, so one's last work-groups do not leave the device half idle.
   std::vector<cl::CommandQueue> compute_queues;
-  Workspace workspace;
+  Allocator allocator;
   std::optional<CopyPool> own_pool;
   CopyPool& pool;
-  Ledger ledger;  // Must get every command that a download depends on.
+  UncheckedCommands unchecked;  // Must get every command that a download depends on.
   Uploader uploader;
   Downloader downloader;
+  OperandStore operands{uploader};
 };
 
 }  // namespace blastoff

@@ -25,12 +25,13 @@ void Downloader::run_unless_failed(const Work& work) noexcept {
 void Downloader::push(Download download) {
   Entry& entry = entries_.emplace_back();
   entry.download = std::move(download);
-  entry.sources = ledger_.take();
+  chunks_pushed_ += std::ssize(entry.download.chunks);
+  entry.sources = unchecked_.take();
   // While the kernel is still running.
   const HostMatrix& to = entry.download.touch_first;
   if (std::vector<Block> spans = page_table_spans(to); !spans.empty())
     pool_.post(entry.touching, std::move(spans), [&to](const Block& span) { get_pages(to.block(span)); });
-  ++pushed_;
+  ++unqueued_;
   post_unless_failed([this, &entry] { receive(entry); });
 }
 
@@ -50,11 +51,12 @@ void Downloader::finish() {
 // The thread is idle after the first line, so its state may be changed from here.
 std::exception_ptr Downloader::cancel() noexcept {
   thread_.wait_for_posted();
-  const Commands unchecked = ledger_.take();
+  const Commands unchecked = unchecked_.take();
   run_unless_failed([&] { wait_for(unchecked); });
   ring_.reset();
   arriving_.clear();
-  pushed_ = 0;
+  unqueued_ = 0;
+  chunks_pushed_ = chunks_written_;
   for (const Entry& entry : entries_) pool_.wait(entry.touching);
   entries_.clear();
   return std::exchange(failure_, nullptr);
@@ -81,9 +83,9 @@ void Downloader::receive(Entry& entry) {
     ring_.receive(slot, download.from.block(chunk));
     arriving_.push_back({&slot, &entry, chunk});
   }
-  --pushed_;
+  --unqueued_;
   // The link stays busy if the next download's reads are queued behind these.
-  while (!arriving_.empty() && pushed_ == 0) write_oldest();
+  while (!arriving_.empty() && unqueued_ == 0) write_oldest();
 }
 
 void Downloader::write_oldest() {

@@ -26,6 +26,9 @@ struct Download {
   // to = alpha * from + beta * to, for column-major matrices.
   static Download merging(Scalar alpha, const DeviceMatrix& from, Scalar beta, const HostMatrix& to,
                           std::vector<Block> chunks);
+  static Download copying(const DeviceMatrix& from, const HostMatrix& to) {
+    return merging(1, from, 0, to, chunks_of(from));
+  }
 };
 
 // Streams results into the user's memory in order, on a thread of its own so that uploads go on meanwhile.
@@ -33,10 +36,10 @@ struct Download {
 // It writes whole chunks, and none after a failure. So the count of chunks says exactly what is left for the CPU.
 class Downloader {
  public:
-  Downloader(const cl::Context& context, const cl::Device& device, CopyPool& pool, Ledger& ledger)
-      : pool_(pool), ledger_(ledger), ring_(context, device, pool), thread_("blastoff-drain") {}
+  Downloader(const cl::Context& context, const cl::Device& device, CopyPool& pool, UncheckedCommands& unchecked)
+      : pool_(pool), unchecked_(unchecked), ring_(context, device, pool), thread_("blastoff-drain") {}
 
-  // The download starts once every command in the ledger has succeeded.
+  // The download starts once every command so far has succeeded.
   void push(Download download);
   // Ready when all that was pushed has left the device. Rethrows any failure so far.
   std::future<void> fence();
@@ -46,6 +49,8 @@ class Downloader {
   // of a command or a download, if there was one.
   std::exception_ptr cancel() noexcept;
 
+  // The number that the next chunk gets, counted as `chunks_written` is.
+  Index chunks_pushed() const { return chunks_pushed_; }
   // Running totals, to be read after finish() or cancel().
   Index chunks_written() const { return chunks_written_; }
   Index bytes_moved() const { return ring_.bytes_moved(); }
@@ -69,12 +74,13 @@ class Downloader {
   void write_oldest();
 
   CopyPool& pool_;
-  Ledger& ledger_;
+  UncheckedCommands& unchecked_;
   StagingRing ring_;
-  std::deque<Entry> entries_;   // Of the call in progress.
-  std::atomic<int> pushed_{0};  // Downloads whose reads are not all queued yet.
+  std::deque<Entry> entries_;     // Of the call in progress.
+  std::atomic<int> unqueued_{0};  // Downloads whose reads are not all queued yet.
   std::deque<Chunk> arriving_;
   std::exception_ptr failure_;
+  Index chunks_pushed_ = 0;
   Index chunks_written_ = 0;
   SerialThread thread_;
 };

@@ -19,6 +19,15 @@ struct DeviceAddress {
 
 using DeviceMatrix = Matrix<DeviceAddress>;
 
+inline DeviceMatrix gapless(DeviceAddress address, Precision precision, Index rows, Index cols) {
+  return {address, precision, rows, cols, rows};
+}
+
+// The start of a buffer, as a matrix of another shape.
+inline DeviceMatrix reshaped(const DeviceMatrix& buffer, Index rows, Index cols) {
+  return gapless(buffer.origin, buffer.precision, rows, cols);
+}
+
 // 32-bit integers travel as floats.
 inline DeviceMatrix words_at(DeviceAddress address, Index count) {
   return {address, Precision::s, count, 1, count};

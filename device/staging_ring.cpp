@@ -45,8 +45,8 @@ cl::Event StagingRing::transfer(const Slot& slot, const DeviceMatrix& matrix, Li
   return done;
 }
 
-void StagingRing::send(Slot& slot, const DeviceMatrix& matrix, Ledger& ledger) {
-  slot.transfer = ledger.add(transfer(slot, matrix, clEnqueueWriteBuffer, clEnqueueWriteBufferRect));
+void StagingRing::send(Slot& slot, const DeviceMatrix& matrix, UncheckedCommands& unchecked) {
+  slot.transfer = unchecked.add(transfer(slot, matrix, clEnqueueWriteBuffer, clEnqueueWriteBufferRect));
 }
 
 void StagingRing::receive(Slot& slot, const DeviceMatrix& matrix) {

@@ -33,7 +33,7 @@ class StagingRing {
   // The least recently used slot, once its host copy and its transfer are over.
   Slot& acquire();
   // Start the slot's transfer. `matrix` is column-major.
-  void send(Slot& slot, const DeviceMatrix& matrix, Ledger& ledger);
+  void send(Slot& slot, const DeviceMatrix& matrix, UncheckedCommands& unchecked);
   void receive(Slot& slot, const DeviceMatrix& matrix);
 
   void wait_for_host_copies();

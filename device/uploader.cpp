@@ -14,19 +14,12 @@ void Uploader::push(const DeviceMatrix& to, const Fill& fill) {
   }
 }
 
-void Uploader::push(const HostMatrix& from, const DeviceMatrix& to, Scalar factor) {
-  const Scalar stored_factor = from.conjugated ? std::conj(factor) : factor;
-  push(to.as_stored(), [stored_factor, user = from.as_stored()](const Block& block, const HostMatrix& staged) {
-    gather(stored_factor, user.block(block), staged);
-  });
-}
-
 void Uploader::send_until(const std::function<bool()>& enough) {
   while (!filling_.empty() && !enough()) {
     const Chunk chunk = std::move(filling_.front());
     filling_.pop_front();
     pool_.wait(chunk.slot->host_copy);
-    ring_.send(*chunk.slot, chunk.to, ledger_);
+    ring_.send(*chunk.slot, chunk.to, unchecked_);
     if (chunk.then) chunk.then(*chunk.slot->transfer);
   }
 }

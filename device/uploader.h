@@ -15,13 +15,11 @@ class Uploader {
   // Gets the event after which everything pushed so far is on the device.
   using Continuation = std::function<void(const cl::Event&)>;
 
-  Uploader(const cl::Context& context, const cl::Device& device, CopyPool& pool, Ledger& ledger)
-      : pool_(pool), ledger_(ledger), ring_(context, device, pool) {}
+  Uploader(const cl::Context& context, const cl::Device& device, CopyPool& pool, UncheckedCommands& unchecked)
+      : pool_(pool), unchecked_(unchecked), ring_(context, device, pool) {}
 
   // Only the stored part of a matrix is sent. `to` is column-major.
   void push(const DeviceMatrix& to, const Fill& fill);
-  // to = factor * from. The views must agree in all but their place.
-  void push(const HostMatrix& from, const DeviceMatrix& to, Scalar factor = 1);
   // Follows a push. `continuation` runs on this thread, within a later call.
   void then(Continuation continuation) { filling_.back().then = std::move(continuation); }
 
@@ -44,7 +42,7 @@ class Uploader {
   };
 
   CopyPool& pool_;
-  Ledger& ledger_;
+  UncheckedCommands& unchecked_;
   StagingRing ring_;
   std::deque<Chunk> filling_;
 };

@@ -1,50 +1,18 @@
 #include "dispatcher/dispatcher.h"
 
-#include "core/split.h"
-#include "cpu_fallback/cpu_level3.h"
-#include "cpu_fallback/lapack_finisher.h"
+#include <bit>
+
 #include "host/exceptions.h"
 #include "prepare/inside_engine.h"
 
 namespace blastoff {
-namespace {
-
-// A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so it
-// is left out of the thread's clock.
-constinit thread_local double recorded_seconds = 0;
-// In a dry run, those of a routine that would have been offloaded would not have been made.
-constinit thread_local bool is_in_call_that_would_be_offloaded = false;
-
-double own_seconds() { return steady_seconds() - recorded_seconds; }
-
-// Does a task, or what is left of one, without allocating.
-struct CpuFinisher {
-  const Request& request;
-
-  void operator()(const Update& update) const { run_on_cpu(request.gemm, update); }
-  void operator()(const Solve& solve) const { run_on_cpu(request.gemm, solve); }
-  void operator()(const Batches& batches) const {
-    for (const Batch& batch : batches) run_on_cpu(request.gemm, batch);
-  }
-  void operator()(const Factorization& rest) const { LapackFinisher(request.routine, request.gemm, rest).finish(); }
-  // These are written whole or not at all, so the shim forwards them after a failure.
-  void operator()(const VectorJob&) const {}
-  void operator()(const Spectrum&) const {}
-};
-
-bool can_recover(const Request& request, const Task& task) {
-  const auto* factorization = std::get_if<Factorization>(&task);
-  return factorization == nullptr || LapackFinisher(request.routine, request.gemm, *factorization).is_possible();
-}
-
-}  // namespace
 
 Dispatcher::Dispatcher(const Surroundings& surroundings)
     : settings_(*new Settings(read_settings(surroundings))),
       log_(*new Log(settings_)),
-      models_(*new Models(settings_, surroundings.own_folder)),
+      models_(*new ModelStore(settings_, surroundings.own_folder)),
       offloader_(*new Offloader(settings_, [this](const std::string& message) { log_.warn(message); })),
-      router_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }),
+      preparer_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }),
       problems_warning_("every call stays on the CPU: " + settings_.problems) {}
 
 // A process that makes no call, and so asks for no gate, has no use for a warning.
@@ -54,87 +22,140 @@ Gate Dispatcher::gate(RoutineId routine) {
   return {log_.wants_every_call() ? 0 : least, std::max(least, default_least_work(routine))};
 }
 
-// Outside `try_device` nothing here allocates, so nothing is thrown once output has been written.
-Verdict Dispatcher::offer(const Request& request) {
-  if (InsideEngine::is_this_thread() || is_in_call_that_would_be_offloaded) return {};
+Reply Dispatcher::offer(const Request& request, CallerState& caller, bool directs_rounding) {
+  if (InsideEngine::is_this_thread() || caller.is_in_pretended_offload) return {};
   const bool logs = log_.wants_every_call();
-  const double offered_at = logs ? own_seconds() : 0;
-  auto [decision, outcome] = try_device(request);
-  const Execution& execution = outcome.execution;
-  Forecast& forecast = decision.forecast;
-  forecast.start_up_seconds += outcome.start_up_seconds;
-  if (!execution.wrote_output) {
-    offloader_.stand_aside();
-    is_in_call_that_would_be_offloaded = logs && forecast.would_offload;
-    // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
-    const bool only_decided = !decision.offload && (forecast.would_offload || forecast.start_up_seconds == 0);
-    return {.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
-            .wants_report = logs || decision.follow_up.any(),
-            .follow_up = decision.follow_up,
-            .reason = execution.stopped_because,
-            .start_time = logs && only_decided ? own_seconds() : offered_at,
-            .forecast = forecast};
-  }
-  const InsideEngine inside;
-  for (const Remainder& rest : execution.remaining) rest.for_each_task(CpuFinisher{request});
-  if (request.call.has(Parameter::lwork)) report_optimal_workspace(request.routine, request.call);
+  Note note{.start_time = logs ? caller.own_seconds() : 0};
+  std::unique_ptr<Job> job;
+  Outcome outcome;
+  bool only_decided = true;
 
-  const bool completed = outcome.is_complete();
-  record(request, forecast, completed ? decision.reason : "the device stopped midway and the CPU finished",
-         own_seconds() - offered_at, completed, std::move(outcome.use));
-  return {.done = true, .returned = execution.returned};
-}
-
-// Once output is being written, failures come back as outcomes. So an exception has left it untouched.
-std::pair<Decision, Outcome> Dispatcher::try_device(const Request& request) {
-  Decision decision;
-  Outcome outcome = Outcome::declined(kNoHostMemory);
+  // Once output is being written, failures come back as outcomes. So an exception has left the output untouched.
   attempt([&] {
-    const Job job = to_job(request.call);
-    decision = router_.decide(request, job, log_.wants_every_call());
-    if (!decision.offload) {
-      outcome = Outcome::declined(decision.reason);
-    } else if (!can_recover(request, job.task)) {
-      outcome = Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need");
-    } else {
-      outcome = run_in_shares(request, job.task, decision.shares);
+    // 1. Decide.
+    job = make_job(request.call);
+    const Decision decision = decide_when_prepared(request, *job, caller, directs_rounding);
+    note.forecast = decision.forecast;
+    only_decided = !decision.offload && (note.forecast.would_offload || note.forecast.start_up_seconds == 0);
+    note.after_call[1] = decision.after_call;
+    if (decision.before_call != Wish::nothing) {
+      const Stopwatch stopwatch;
+      note.after_call[0] =
+          preparer_.grant(decision.before_call, request.call.routine(), request.cpu, caller.accounts);
+      if (decision.offload) note.forecast.start_up_seconds += stopwatch.seconds();
     }
+
+    // 2. Run.
+    outcome = decision.offload ? run(request, *job, decision.shares) : Outcome::declined(decision.reason);
+    note.reason = outcome.is_complete() ? decision.reason : outcome.reason;
+    note.forecast.start_up_seconds += outcome.start_up_seconds;
   });
-  return {std::move(decision), std::move(outcome)};
+
+  if (!outcome.wrote_output) {
+    offloader_.stand_aside();
+    caller.is_in_pretended_offload = logs && note.forecast.would_offload;
+    // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
+    if (logs && only_decided) note.start_time = caller.own_seconds();
+    Reply reply{.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
+                .wants_report = logs || note.after_call != decltype(note.after_call){}};
+    reply.note = std::bit_cast<decltype(reply.note)>(note);
+    return reply;
+  }
+
+  // 3. Recover, and record. Neither allocates.
+  const InsideEngine inside;
+  job->finish_on_cpu(request.cpu);
+  if (!outcome.is_complete()) note.reason = "the device stopped midway and the CPU finished";
+  record(request, note, caller, outcome.is_complete(), std::move(outcome.use));
+  return {.done = true, .returned = outcome.returned};
 }
 
-Outcome Dispatcher::run_in_shares(const Request& request, const Task& task, const Shares& shares) {
+// Each first wish is granted once at most, because granting it changes the situation.
+Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job, CallerState& caller,
+                                          bool directs_rounding) {
   const Routine& routine = request.call.routine();
-  const std::vector<Part> parts =
-      shares.cpu > 0 ? split_task(task, {1 - shares.cpu, shares.cpu}) : std::vector<Part>{};
-  if (parts.size() < 2) return offloader_.run(routine, task, shares);
+  bool has_tried_calibrating = false;
+  bool has_tried_timing = false;
+  double waited_seconds = 0;
+  while (true) {
+    Situation situation = preparer_.situation_for(routine, request.cpu.gemm);
+    situation.accounts = caller.accounts;
+    situation.is_early = request.is_early;
+    situation.directs_rounding = directs_rounding;
+    situation.has_tried_calibrating = has_tried_calibrating;
+    situation.has_tried_timing = has_tried_timing;
+    Decision decision = decide(settings_, routine, job.demand(), situation);
 
+    const Wish wish = decision.first;
+    if (wish == Wish::nothing) {
+      caller.accounts = decision.accounts;
+      if (settings_.dry_run) complete_dry_run(decision);
+      decision.forecast.start_up_seconds += waited_seconds;
+      return decision;
+    }
+    const Stopwatch stopwatch;
+    preparer_.grant(wish, routine, request.cpu, caller.accounts);
+    if (wish != Wish::probe_cache && !settings_.dry_run) waited_seconds += stopwatch.seconds();
+    has_tried_calibrating |= wish == Wish::calibrate;
+    has_tried_timing |= wish == Wish::time_routine;
+  }
+}
+
+void Dispatcher::complete_dry_run(Decision& decision) {
+  if (decision.needs_models && !decision.forecast.is_measured)
+    log_.warn("this dry run has no profile, so it assumes a fast CPU and a fast GPU; try BLASTOFF_PROFILE=h100");
+  if (!decision.forecast.would_offload) return;
+  decision.reason = kWouldOffload;
+  if (has_pretended_to_start_.exchange(true)) decision.forecast.start_up_seconds = 0;
+}
+
+Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares) {
+  const Routine& routine = request.call.routine();
+  if (!job.can_finish_on(request.cpu))
+    return Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need");
+  const std::vector<JobPart> parts =
+      shares.cpu > 0 ? job.split({1 - shares.cpu, shares.cpu}) : std::vector<JobPart>{};
+  if (parts.empty()) return offloader_.run(routine, job, shares);
+
+  Outcome on_devices = Outcome::declined(kNoHostMemory);
   Outcome on_cpu{.use = {.device = "CPU", .kernel = ""}};
-  Outcome on_devices = Outcome::all_left(parts[0].task);
   const auto do_cpu_part = [&] {
     const InsideEngine inside;
-    std::visit(CpuFinisher{request}, parts[1].task);
-    on_cpu.execution.wrote_output = true;
+    parts[1].job->finish_on_cpu(request.cpu);
+    on_cpu.wrote_output = true;
   };
-  attempt([&] { on_devices.update(offloader_.run(routine, parts[0].task, shares, do_cpu_part)); });
-  if (!on_cpu.execution.wrote_output) return on_devices;
+  attempt([&] { on_devices = offloader_.run(routine, *parts[0].job, shares, do_cpu_part); });
+  if (!on_cpu.wrote_output) return on_devices;
   Outcome whole;
   add_part(whole, std::move(on_devices), parts[0].share);
   add_part(whole, std::move(on_cpu), parts[1].share);
   return whole;
 }
 
-// Output may have been written, so this must neither allocate nor throw.
-void Dispatcher::record(const Request& request, const Forecast& forecast, const char* reason, double seconds,
-                        bool offloaded, DeviceUse use) {
+void Dispatcher::forwarded(const Request& request, const Reply& reply, CallerState& caller) {
+  auto note = std::bit_cast<Note>(reply.note);
+  caller.is_in_pretended_offload = false;
+  for (const Wish wish : note.after_call) {
+    if (wish == Wish::nothing) continue;
+    const Stopwatch stopwatch;
+    attempt([&] { preparer_.grant(wish, request.call.routine(), request.cpu, caller.accounts); });
+    note.forecast.start_up_seconds += stopwatch.seconds();
+  }
+  record(request, note, caller);
+}
+
+void Dispatcher::record(const Request& request, const Note& note, CallerState& caller, bool offloaded,
+                        DeviceUse use) {
   if (!log_.wants_every_call()) return;
-  recorded_seconds += seconds;
   const Call& call = request.call;
+  const Forecast& forecast = note.forecast;
+  const double seconds = caller.own_seconds() - note.start_time;
+  caller.recorded_seconds += seconds;
   CallRecord record{.routine = call.routine().name.data(),
                     .symbol = request.symbol,
                     .work = forecast.work,
                     .offloaded = offloaded,
-                    .reason = reason,
+                    .reason = note.reason,
                     .seconds = seconds,
                     .start_up_seconds = forecast.would_offload ? 0 : forecast.start_up_seconds,
                     .predicted_cpu_seconds = forecast.cpu_seconds,
@@ -144,19 +165,11 @@ void Dispatcher::record(const Request& request, const Forecast& forecast, const 
                     .predicted_start_up_seconds = forecast.would_offload ? forecast.start_up_seconds : 0,
                     .use = std::move(use)};
   // gemm_batch gets the sizes of its first group.
-  const Call& sized = call[Parameter::groups] > 0 ? call.group(0) : call;
-  for (const Parameter parameter : call.routine().signature().parameters) {
-    if (is_size(parameter) && !is_list(sized.operation(), parameter))
-      record.sizes.add(name_of(parameter), sized[parameter]);
+  for (const Parameter& size : call.parameters()) {
+    if (size.kind != Kind::size || (size.is_list && call.group_count() <= 0)) continue;
+    record.sizes.add(size.name.data(), size.is_list ? call.integer_at(size, call.address(size)) : call[size]);
   }
   log_.record(std::move(record));
-}
-
-void Dispatcher::forwarded(const Request& request, const Verdict& verdict) {
-  is_in_call_that_would_be_offloaded = false;
-  Forecast forecast = verdict.forecast;
-  if (verdict.follow_up.any()) forecast.start_up_seconds += router_.follow_up(request, verdict.follow_up);
-  record(request, forecast, verdict.reason, own_seconds() - verdict.start_time);
 }
 
 }  // namespace blastoff

@@ -1,9 +1,21 @@
 #pragma once
 
-#include "dispatcher/router.h"
 #include "log/log.h"
+#include "prepare/preparer.h"
 
 namespace blastoff {
+
+// What the engine remembers of one thread of the program.
+struct CallerState {
+  Accounts accounts;
+  // A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so
+  // it is left out of the thread's clock.
+  double recorded_seconds = 0;
+  // In a dry run, the calls inside a routine that would have been offloaded would not have been made.
+  bool is_in_pretended_offload = false;
+
+  double own_seconds() const { return steady_seconds() - recorded_seconds; }
+};
 
 // Takes a call from the shim through decision, device, recovery and log. The methods are those of EngineApi.
 class Dispatcher {
@@ -12,26 +24,36 @@ class Dispatcher {
 
   Gate gate(RoutineId routine);
   const char* cpu_blas() const { return settings_.cpu_blas.c_str(); }
-  Verdict offer(const Request& request);
-  void forwarded(const Request& request, const Verdict& verdict);
+  Reply offer(const Request& request, CallerState& caller, bool directs_rounding);
+  void forwarded(const Request& request, const Reply& reply, CallerState& caller);
   void warn(const char* message) { log_.warn(message); }
   void main_thread_exits() { offloader_.stop_for_exit(); }
   void exits_without_a_call() { log_.write_empty_summary(); }
   void main_thread_left() { offloader_.main_thread_left(); }
 
  private:
-  std::pair<Decision, Outcome> try_device(const Request& request);
-  Outcome run_in_shares(const Request& request, const Task& task, const Shares& shares);
-  void record(const Request& request, const Forecast& forecast, const char* reason, double seconds,
-              bool offloaded = false, DeviceUse use = {});
+  // What must be kept of a call until it is recorded.
+  struct Note {
+    Forecast forecast{};
+    const char* reason = kNoHostMemory;
+    double start_time = 0;
+    std::array<Wish, 2> after_call{};
+  };
+
+  Decision decide_when_prepared(const Request& request, const Job& job, CallerState& caller, bool directs_rounding);
+  void complete_dry_run(Decision& decision);
+  Outcome run(const Request& request, Job& job, const Shares& shares);
+  void record(const Request& request, const Note& note, CallerState& caller, bool offloaded = false,
+              DeviceUse use = {});
 
   // These register fork and exit handlers, so they must stay even if a later member cannot be made.
   Settings& settings_;
   Log& log_;
-  Models& models_;
+  ModelStore& models_;
   Offloader& offloader_;
-  Router router_;
+  Preparer preparer_;
   std::string problems_warning_;
+  std::atomic<bool> has_pretended_to_start_{false};
 };
 
 }  // namespace blastoff

@@ -1,5 +1,7 @@
 // The engine's side of the boundary with the shim.
 
+#include <pthread.h>
+
 #include <cerrno>
 #include <filesystem>
 
@@ -15,7 +17,20 @@ namespace {
 // Never destroyed: exit handlers and other threads may still make calls.
 Dispatcher* dispatcher = nullptr;
 
-// For the methods that throw nothing of their own. Only an error handler of the CPU BLAS may throw through `offer`.
+constinit thread_local CallerState caller_state;
+
+// Only an error handler of the CPU BLAS may throw through this.
+Reply offer(const Request& request) {
+  const CallerGuard guard;
+  return dispatcher->offer(request, caller_state, guard.caller_directs_rounding());
+}
+
+void forwarded(const Request& request, const Reply& reply) {
+  const CallerGuard guard;
+  attempt([&] { dispatcher->forwarded(request, reply, caller_state); });
+}
+
+// For the methods that throw nothing.
 template <auto Method, class... Arguments>
 auto guarded(Arguments... arguments) {
   const CallerGuard guard;
@@ -28,7 +43,13 @@ void attempted(Arguments... arguments) {
   attempt([&] { guarded<Method, Arguments...>(arguments...); });
 }
 
-Surroundings surroundings(const char* folder) {
+bool make_dispatcher(const Surroundings& surroundings) {
+  dispatcher = new Dispatcher(surroundings);
+  pthread_atfork(nullptr, nullptr, [] { caller_state.accounts = {}; });  // A child pays for its own start-up.
+  return true;
+}
+
+Surroundings surroundings_of(const char* folder) {
   std::error_code ignored;
   return {
       secure_getenv, folder, {program_invocation_name, std::filesystem::read_symlink("/proc/self/exe", ignored)}};
@@ -40,8 +61,8 @@ extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(c
   static constexpr EngineApi kApi{
       guarded<&Dispatcher::gate>,
       guarded<&Dispatcher::cpu_blas>,
-      guarded<&Dispatcher::offer, const Request&>,
-      attempted<&Dispatcher::forwarded, const Request&, const Verdict&>,
+      offer,
+      forwarded,
       attempted<&Dispatcher::warn>,
       attempted<&Dispatcher::main_thread_exits>,
       attempted<&Dispatcher::exits_without_a_call>,
@@ -50,8 +71,8 @@ extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(c
   note_engine_is_loaded();
   const CallerGuard guard;
   const SpareMemory spare;
-  const bool is_made = attempt(
-      [&] { [[maybe_unused]] static const auto* const made = dispatcher = new Dispatcher(surroundings(folder)); });
+  const bool is_made =
+      attempt([&] { [[maybe_unused]] static const bool made = make_dispatcher(surroundings_of(folder)); });
   return is_made ? &kApi : nullptr;
 }
 

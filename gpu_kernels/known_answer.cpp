@@ -81,8 +81,8 @@ TestMatrix TestBench::download(const DeviceMatrix& gapless) {
   cl::Event done;
   stream().queue.enqueueReadBuffer(cl::Buffer(gapless.origin.buffer, true), CL_TRUE, 0, memory.size(),
                                    memory.data(), nullptr, &done);
-  ledger_.add(done);
-  for (const Command& command : ledger_.take()) is_complete(*command);
+  unchecked_.add(done);
+  for (const Command& command : unchecked_.take()) is_complete(*command);
   const HostMatrix host = gapless.copy_at(memory.data());
   return {host.rows, host.cols, [&](Index row, Index col) { return load_scalar(precision_, host.at(row, col)); }};
 }

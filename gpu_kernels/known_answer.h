@@ -40,7 +40,7 @@ class TestBench {
   // A unit lower trapezoid of kTestOrder columns. The largest element in each column is on the diagonal.
   TestMatrix lower_factor(Index rows = kTestOrder) const;
 
-  Stream stream() { return {device_.compute_queues.front(), {}, &ledger_}; }
+  Stream stream() { return {device_.compute_queues.front(), {}, &unchecked_}; }
   DeviceAddress zeros(Index bytes);
   DeviceMatrix zeros(Index rows, Index cols);
   DeviceMatrix upload(const TestMatrix& matrix);
@@ -52,7 +52,7 @@ class TestBench {
 
   const Device& device_;
   Precision precision_;
-  Ledger ledger_;
+  UncheckedCommands unchecked_;
   std::vector<cl::Buffer> buffers_;
 };
 

@@ -33,16 +33,16 @@ ProgramText strip_program(const DeviceInfo& device, Precision precision, std::ve
 
 cl::Program build_program(const Device& device, const ProgramText& text, const std::string& cache_dir);
 
-// Where a launch goes, an event that it waits for, and where it is recorded. `after` and `ledger` may be null.
+// Where a launch goes, an event that it waits for, and where it is recorded. `after` and `unchecked` may be null.
 struct Stream {
   const cl::CommandQueue& queue;
   cl::Event after{};
-  Ledger* ledger = nullptr;
+  UncheckedCommands* unchecked = nullptr;
 
   // For a command that only has to follow the commands already in the queue.
-  Stream in_order() const { return {queue, {}, ledger}; }
+  Stream in_order() const { return {queue, {}, unchecked}; }
   void record(const cl::Event& command) const {
-    if (ledger != nullptr) ledger->add(command);
+    if (unchecked != nullptr) unchecked->add(command);
   }
 };
 

@@ -12,14 +12,12 @@
 namespace blastoff {
 namespace {
 
-constinit thread_local bool directs_rounding = false;
 constexpr std::size_t kLargeStackBytes = 1 << 20;
 
 }  // namespace
 
 CallerGuard::CallerGuard() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-  directs_rounding = std::fegetround() != FE_TONEAREST;
   std::fegetenv(&environment_);
   std::fesetenv(FE_DFL_ENV);  // Our threads inherit the default, and so never flush subnormals.
 }
@@ -28,8 +26,6 @@ CallerGuard::~CallerGuard() {
   std::fesetenv(&environment_);
   pthread_setcancelstate(cancel_state_, nullptr);
 }
-
-bool CallerGuard::caller_directs_rounding() { return directs_rounding; }
 
 void run_on_large_stack(const std::function<void()>& work) {
   pthread_attr_t attributes;

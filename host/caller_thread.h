@@ -16,10 +16,10 @@ class CallerGuard {
   CallerGuard& operator=(const CallerGuard&) = delete;
   ~CallerGuard();
 
-  // Whether the caller of this thread's latest guard had asked for directed rounding, which no kernel does.
-  static bool caller_directs_rounding();
+  bool caller_directs_rounding() const { return directs_rounding_; }
 
  private:
+  bool directs_rounding_ = std::fegetround() != FE_TONEAREST;
   std::fenv_t environment_{};
   int cancel_state_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <span>
 
 namespace blastoff {
 namespace {
@@ -31,18 +32,24 @@ double size_of(Bits bits) {
   return std::isnan(size) ? std::numeric_limits<double>::infinity() : size;
 }
 
+// The stored rows of a column, without a diagonal element that is real or is taken to be 1.
+Range plain_rows(const HostMatrix& column) {
+  const Range rows = column.stored_part().rows;
+  const Index diagonal = -column.diagonal;
+  const bool has_special_diagonal = column.form == Form::hermitian || column.form == Form::unit_triangular;
+  if (!has_special_diagonal || diagonal < rows.begin || diagonal >= rows.end()) return rows;
+  return {column.lower ? diagonal + 1 : rows.begin, rows.size - 1};
+}
+
 // Calls visit(row, bits) for each element of a column that a routine may read, and returns the largest bits.
 template <class T, class Visit>
 auto scan_column(const HostMatrix& column, Visit visit) {
   const T* elements = reinterpret_cast<const T*>(column.origin);
-  Range rows = column.stored_part().rows;
+  const Range rows = plain_rows(column);
   decltype(size_bits(T{})) largest = 0;
-  const Index diagonal = -column.diagonal;
-  const bool has_special_diagonal = column.form == Form::hermitian || column.form == Form::unit_triangular;
-  if (has_special_diagonal && diagonal >= rows.begin && diagonal < rows.end()) {
-    if (column.form == Form::hermitian) largest = size_bits(std::real(elements[diagonal]));
-    visit(diagonal, largest);
-    rows = {column.lower ? diagonal + 1 : rows.begin, rows.size - 1};
+  if (column.form == Form::hermitian && rows.size < column.stored_part().rows.size) {
+    largest = size_bits(std::real(elements[-column.diagonal]));
+    visit(-column.diagonal, largest);
   }
   for (Index row = rows.begin, end = rows.end(); row < end; ++row) {
     const auto bits = size_bits(elements[row]);
@@ -81,6 +88,25 @@ double largest_size(const HostMatrix& matrix) {
     for (Index col = 0; col < stored.cols; ++col)
       largest = std::max(largest, size_of(scan_column<T>(stored.col_block({col, 1}), [](Index, auto) {})));
     return largest;
+  });
+}
+
+// A number is not finite if its exponent's bits are all set. Adding 1 to that exponent then carries into the sign's
+// place. Unlike a maximum of 64-bit integers, this has vector instructions on every processor.
+bool is_finite(const HostMatrix& matrix) {
+  const HostMatrix stored = matrix.as_stored();
+  return with_element_type(stored.precision, [&]<class T>(T) {
+    using Real = decltype(std::real(T{}));
+    constexpr auto kExponent = std::bit_cast<SizeBits<Real>>(std::numeric_limits<Real>::infinity());
+    constexpr auto kOne = std::bit_cast<SizeBits<Real>>(std::numeric_limits<Real>::min());
+    SizeBits<Real> carries = 0;
+    for (Index col = 0; col < stored.cols; ++col) {
+      const Range rows = plain_rows(stored.col_block({col, 1}));
+      const std::span reals(reinterpret_cast<const Real*>(stored.at(rows.begin, col)),
+                            static_cast<std::size_t>(rows.size * reals_per_element(stored.precision)));
+      for (const Real number : reals) carries |= (std::bit_cast<SizeBits<Real>>(number) & kExponent) + kOne;
+    }
+    return !std::signbit(std::bit_cast<Real>(carries));
   });
 }
 

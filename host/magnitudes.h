@@ -7,6 +7,8 @@
 namespace blastoff {
 
 double largest_size(const HostMatrix& matrix);
+// Several times as fast as finding the largest size. The matrix must not be Hermitian.
+bool is_finite(const HostMatrix& matrix);
 
 // The size of the largest element in each row and each column.
 struct LineSizes {

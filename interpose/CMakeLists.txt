@@ -1,6 +1,6 @@
 add_layer(interpose
   SOURCES binding.cpp decode.cpp engine_loader.cpp interception.cpp process_exit.cpp surroundings.cpp
-  USES cpu_fallback)
+  USES built_in)
 embed_text(interpose ${PROJECT_SOURCE_DIR}/configs/policy.toml)
 use_libc_only(interpose)
 target_compile_definitions(interpose PRIVATE BLASTOFF_ENGINE_FILE="$<TARGET_FILE_NAME:blastoff_engine>")

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <new>
 
-#include "cpu_fallback/built_in.h"
 #include "cpu_fallback/callers_blas.h"
 #include "cpu_fallback/finder.h"
 #include "interpose/engine_loader.h"
@@ -54,15 +53,15 @@ CpuFunction find_anywhere(Symbol symbol, const CpuFunction& own, bool wide_calle
   CpuFunction function = find_in_chosen_blas(symbol, wide_caller);
   if (function.address == nullptr) function = own;
   // Ours runs on the program's own GEMM, which is better than bringing a second BLAS into the process.
-  if (function.address != nullptr || is_built_in(symbol.routine)) return function;
+  if (function.address != nullptr || routine(symbol.routine).is_built_in()) return function;
   function = find_in_openblas(symbol, wide_caller);
   if (function.address != nullptr) return function;
   fail_unresolved(spell(symbol).data(), "no CPU BLAS has it; install OpenBLAS or set BLASTOFF_CPU_BLAS");
 }
 
-Target find_callers_target(Symbol symbol, Symbol gemm, const void* caller) {
-  Target own;
-  if (!is_always_built_in(symbol.routine)) own.routine = find_callers_own(symbol, caller);
+CpuTarget find_callers_target(Symbol symbol, Symbol gemm, const void* caller) {
+  CpuTarget own;
+  if (!routine(symbol.routine).is_always_built_in()) own.routine = find_callers_own(symbol, caller);
   if (symbol.routine == gemm.routine) {
     own.gemm = own.routine;
   } else if (own.routine.address == nullptr) {
@@ -73,7 +72,7 @@ Target find_callers_target(Symbol symbol, Symbol gemm, const void* caller) {
   }
   if (own.gemm.is_width_known) return own;
   // A built-in routine would have to guess the width, so the library's is better.
-  if (is_always_built_in(symbol.routine)) own.routine = find_callers_own(symbol, caller);
+  if (routine(symbol.routine).is_always_built_in()) own.routine = find_callers_own(symbol, caller);
   own.gemm = {};
   return own;
 }
@@ -81,16 +80,17 @@ Target find_callers_target(Symbol symbol, Symbol gemm, const void* caller) {
 // Whether the call must go to the caller's own routine as it is. Without the width, its arguments cannot be read.
 // Without a GEMM, LAPACK could not be finished after a fault, and a program that brought no BLAS needs none from
 // us.
-bool can_only_forward(const Target& own, const Routine& row) {
+bool can_only_forward(const CpuTarget& own, const Routine& row) {
   if (own.routine.address == nullptr) return false;
   return !own.routine.is_width_known || (row.is_lapack() && own.gemm.address == nullptr);
 }
 
 void find_target(Binding& binding, Symbol symbol, Symbol gemm) {
   const Routine& row = routine(symbol.routine);
-  const Target& own = binding.callers_own;
-  Target& target = binding.target;
-  if (!is_always_built_in(symbol.routine)) target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
+  const CpuTarget& own = binding.callers_own;
+  CpuTarget& target = binding.target;
+  if (!routine(symbol.routine).is_always_built_in())
+    target.routine = find_anywhere(symbol, own.routine, binding.wide_caller);
   if (row.can_repay_copies()) {
     target.gemm =
         symbol.routine == gemm.routine ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);

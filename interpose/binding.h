@@ -7,13 +7,6 @@
 
 namespace blastoff {
 
-struct Target {
-  CpuFunction routine;  // Null if ours is used.
-  CpuFunction gemm;     // For level 3 and LAPACK, where work on the CPU may have to be done by us.
-
-  bool has_wide_integers() const { return (routine.address != nullptr ? routine : gemm).wide_integers; }
-};
-
 // Where one symbol leads for one calling library. Two libraries may mean different BLAS by the same name, even with
 // different integer widths. A binding is never freed, and changes only to match no caller once its
 // library is unloaded.
@@ -22,12 +15,12 @@ struct Binding {
   AddressRange callers;
   const Binding* next = nullptr;
   double gate = 0;  // Calls with less work go straight to the target.
-  Target target;
+  CpuTarget target;
 
   Gate engine_gate{};
   bool is_configured = false;  // Whether the user had set anything.
   bool wide_caller = false;
-  Target callers_own;  // For calls whose integers do not fit `target`.
+  CpuTarget callers_own;  // For calls whose integers do not fit `target`.
   // Reference CBLAS and BLIS come back in through the Fortran name, from this code. That is not a new call.
   std::array<AddressRange, 2> cblas_wrappers{};
   SymbolName name{};

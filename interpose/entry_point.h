@@ -37,6 +37,7 @@ template <Symbol S, std::size_t... Position>
 class EntryPoint<S, std::index_sequence<Position...>> {
   static constexpr Routine kRoutine = routine(S.routine);
   static constexpr ParameterList kParameters = parameters_of(S);
+  static constexpr WorkBound kWorkBound = kRoutine.signature().work_bound;
 
   using Real = std::conditional_t<is_double(kRoutine.precision), double, float>;
   template <std::size_t P>
@@ -50,10 +51,10 @@ class EntryPoint<S, std::index_sequence<Position...>> {
 
   // The fast path has no lock, clock, thread-local or counter, and ends in a jump.
   [[gnu::always_inline]] static Result enter(const void* caller, Argument<Position>... arguments) {
-    const auto size = [&](Parameter parameter) __attribute__((always_inline)) {
-      return low_half(((kParameters[Position] == parameter ? static_cast<Word>(arguments) : 0) | ...));
+    const auto size = [&](std::uint32_t key) __attribute__((always_inline)) {
+      return low_half(((kParameters[Position].key == key ? static_cast<Word>(arguments) : 0) | ...));
     };
-    const double work = work_bound(kRoutine.operation, size);
+    const double work = kWorkBound.evaluate(size);
     auto* slow_path = reinterpret_cast<void*>(&intercept);
     void* target = (std::is_same_v<Argument<Position>, Word> + ...) <= kWordsInRegisters
                        ? choose_target(bindings, caller, work, slow_path)

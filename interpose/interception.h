@@ -14,12 +14,12 @@ class Interception {
 
   // Where to forward the original arguments. Null if the call is done.
   void* forward_to() const { return forward_to_; }
-  const Returned& returned() const { return verdict_.returned; }
+  const Returned& returned() const { return reply_.returned; }
   void report_forwarded() const;
 
  private:
   Request request_;
-  Verdict verdict_;
+  Reply reply_;
   const EngineApi* engine_ = nullptr;
   void* forward_to_ = nullptr;
 };

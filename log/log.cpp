@@ -4,6 +4,7 @@
 #include <spdlog/logger.h>
 
 #include "core/text.h"
+#include "host/caller_thread.h"
 #include "host/exceptions.h"
 #include "host/spare_memory.h"
 #include "log/descriptor_sink.h"

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "gpu_kernels/vector/vector_kernels.h"
+#include "core/declined.h"
 #include "host/exceptions.h"
-#include "routines/lapack/lapack_kernels.h"
 
 namespace blastoff {
 namespace {
@@ -27,59 +26,46 @@ void DeviceSession::forget_kernels() {
   }
 }
 
-const char* DeviceSession::build_kernels(const Routine& routine) try {
-  if (!device_.info.supports(routine.precision)) return nullptr;
-  if (routine.is_lapack()) {
-    LapackKernels::find(*kernels_, routine.operation, routine.precision);
-  } else if (routine.signature().level != Level::three) {
-    kernels_->get<VectorKernels>(routine.precision);
-  } else if (kernels_->gemm(routine.precision) != nullptr &&
-             routine.signature().parameters.contains(Parameter::diag)) {
-    kernels_->get<TriangleKernel>(routine.precision);
-  }
-  return nullptr;
+Outcome DeviceSession::build_kernels(const Routine& routine, Job& job) try {
+  if (device_.info.supports(routine.precision)) job.build_kernels(*kernels_);
+  return {};
+} catch (const Declined& declined) {
+  return Outcome::declined(declined.reason);
 } catch (const cl::Error& error) {
-  if (is_out_of_memory(error)) return kOutOfMemory;
-  count_failure(describe(error));
-  return kDeviceFailed;
-}
-
-Outcome DeviceSession::run(const Routine& routine, const Task& task) {
-  if (device_.info.supports(routine.precision)) return run_and_measure(task);
-  return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
-                                                        : "the device's FP32 is not IEEE arithmetic");
-}
-
-Outcome DeviceSession::run_and_measure(const Task& task) {
-  Device& device = device_;
-  const Index up_before = device.uploader.bytes_moved();
-  const Index down_before = device.downloader.bytes_moved();
-  std::string position = device.info.position();
-  // Output may be written from here on, so nothing may be thrown.
-  Outcome outcome{execute(device, *kernels_, task)};
-  const Execution& execution = outcome.execution;
-  outcome.use = {device.info.name,
-                 execution.kernel,
-                 device.uploader.bytes_moved() - up_before,
-                 device.downloader.bytes_moved() - down_before,
-                 execution.memory_bytes,
-                 std::move(position)};
-
-  if (execution.stopped_because == nullptr) failures_in_a_row_ = 0;
-  const std::string_view reason = outcome.is_complete() ? "" : execution.stopped_because;
-  // A kernel may have been retired, so the next call may compile. Not after every decline: a first call registers
-  // exit handlers, which are never freed.
-  if (reason == kFailedVerification || reason == kDeviceFailed) has_run_.reset();
-  if (reason == kNoRoom)
-    attempt([&] { warn_(fmt::format("{}: it is {} bytes", kNoRoom, device.limits.total_bytes)); });
-  if (!execution.error.empty()) count_failure(execution.error);
+  Outcome outcome = Outcome::after(error);
+  count_failure(outcome);
   return outcome;
 }
 
-void DeviceSession::count_failure(const std::string& error) {
+Outcome DeviceSession::run(const Routine& routine, Job& job) {
+  if (!device_.info.supports(routine.precision))
+    return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
+                                                          : "the device's FP32 is not IEEE arithmetic");
+  const Index up_before = device_.uploader.bytes_moved();
+  const Index down_before = device_.downloader.bytes_moved();
+  std::string position = device_.info.position();
+  // Output may be written from here on, so nothing may be thrown.
+  Outcome outcome = Executor(device_, *kernels_).run(job);
+  outcome.use.device = device_.info.name;
+  outcome.use.position = std::move(position);
+  outcome.use.bytes_up = device_.uploader.bytes_moved() - up_before;
+  outcome.use.bytes_down = device_.downloader.bytes_moved() - down_before;
+
+  if (outcome.is_complete()) failures_in_a_row_ = 0;
+  // A kernel may have been retired, so the next call may compile. Not after every decline: a first call registers
+  // exit handlers, which are never freed.
+  if (outcome.stop == Stop::wrong_result || outcome.stop == Stop::device_failed) has_run_.reset();
+  if (outcome.stop == Stop::cap_too_small)
+    attempt([&] { warn_(fmt::format("{}: it is {} bytes", outcome.reason, device_.limits.total_bytes)); });
+  count_failure(outcome);
+  return outcome;
+}
+
+void DeviceSession::count_failure(const Outcome& outcome) {
+  if (outcome.stop != Stop::device_failed) return;
   if (!has_warned_)
     has_warned_ =
-        attempt([&] { warn_(device_.info.name + " failed (" + error + "); the CPU finishes such calls"); });
+        attempt([&] { warn_(device_.info.name + " failed (" + outcome.error + "); the CPU finishes such calls"); });
   ++failures_in_a_row_;
 }
 

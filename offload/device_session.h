@@ -2,31 +2,13 @@
 
 #include <bitset>
 
-#include "log/record.h"
 #include "routines/executor.h"
 
 namespace blastoff {
 
 using Warn = std::function<void(const std::string&)>;
 
-struct Outcome {
-  Execution execution{};
-  DeviceUse use{};
-  double start_up_seconds = 0;  // That the call waited for the device to open and its kernels to be built.
-
-  static Outcome declined(const char* reason) { return {{.stopped_because = reason}}; }
-  bool is_complete() const { return execution.stopped_because == nullptr; }
-
-  // For one part of a call, before it runs. Once another part is written, there may be no memory to note the task.
-  static Outcome all_left(const Task& part) { return {{.stopped_because = kNoHostMemory, .remaining = {{part}}}}; }
-  // Takes the result of running that part. If nothing was written, all of the part is still left.
-  void update(Outcome result) {
-    if (!result.execution.wrote_output) result.execution.remaining.swap(execution.remaining);
-    *this = std::move(result);
-  }
-};
-
-// The open device and its kernels. Runs tasks on them and keeps count of failures. Used from one thread.
+// The open device and its kernels. Runs jobs on them and keeps count of failures. Used from one thread.
 class DeviceSession {
  public:
   DeviceSession(const DeviceInfo& chosen, const Settings& settings, Warn warn, Device* beside = nullptr);
@@ -41,15 +23,12 @@ class DeviceSession {
   // Whether the routine has yet to run. Its first call may start the driver's compiler.
   bool is_new(const Routine& routine) const { return !has_run_[index_of(routine.id)]; }
   void note_run(const Routine& routine) { has_run_[index_of(routine.id)] = true; }
-  // Returns why the device could not, or null.
-  const char* build_kernels(const Routine& routine);
-  Outcome run(const Routine& routine, const Task& task);
-
+  Outcome build_kernels(const Routine& routine, Job& job);
+  Outcome run(const Routine& routine, Job& job);
   bool keeps_failing() const;
 
  private:
-  Outcome run_and_measure(const Task& task);
-  void count_failure(const std::string& error);
+  void count_failure(const Outcome& outcome);
 
   const Settings& settings_;
   Warn warn_;

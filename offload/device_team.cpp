@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "core/split.h"
 #include "device/driver_needs.h"
 #include "host/exceptions.h"
 
@@ -65,32 +64,30 @@ std::string DeviceTeam::identity() {
 }
 
 // A partner that cannot build them fails again when it gets a part, which then goes to the CPU.
-const char* DeviceTeam::build_kernels(const Routine& routine) {
+Outcome DeviceTeam::build_kernels(const Routine& routine, Job& job) {
   for (DeviceSession* worker : workers_for(routine)) {
-    if (worker != nullptr && worker != &lead_) worker->build_kernels(routine);
+    if (worker != nullptr && worker != &lead_) worker->build_kernels(routine, job);
   }
-  return lead_.build_kernels(routine);
+  return lead_.build_kernels(routine, job);
 }
 
-Outcome DeviceTeam::run(const Routine& routine, const Task& task, const Shares& shares) {
+Outcome DeviceTeam::run(const Routine& routine, Job& job, const Shares& shares) {
   const std::vector<DeviceSession*> workers = workers_for(routine);
   const std::vector<double> usable = weights_for(workers, shares);
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (i == 0 || usable[i] > 0) workers[i]->note_run(routine);
   }
-  if (std::reduce(usable.begin() + 1, usable.end()) == 0) return lead_.run(routine, task);
+  if (std::reduce(usable.begin() + 1, usable.end()) == 0) return lead_.run(routine, job);
 
-  const std::vector<Part> parts = split_task(task, usable);
-  if (parts.size() == 1) return lead_.run(routine, task);
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(parts.size());
-  for (const Part& part : parts) outcomes.push_back(Outcome::all_left(part.task));
+  const std::vector<JobPart> parts = job.split(usable);
+  if (parts.empty()) return lead_.run(routine, job);
+  std::vector<Outcome> outcomes(parts.size(), Outcome::declined(kNoHostMemory));
   std::vector<std::future<void>> running;
   running.reserve(parts.size());
   // The lead's part is first, so it starts last. A part that throws has not begun, and is left to the CPU.
   for (std::size_t i = parts.size(); i-- > 0;) {
     const std::size_t worker = parts[i].worker;
-    const auto work = [&, i, worker] { outcomes[i].update(workers[worker]->run(routine, parts[i].task)); };
+    const auto work = [&, i, worker] { outcomes[i] = workers[worker]->run(routine, *parts[i].job); };
     attempt([&] { worker == 0 ? work() : running.push_back(partners_[worker - 1]->thread.post(work)); });
   }
   for (const std::future<void>& part : running) part.wait();
@@ -101,17 +98,18 @@ Outcome DeviceTeam::run(const Routine& routine, const Task& task, const Shares& 
 }
 
 void DeviceTeam::release_memory() {
-  lead_.device().workspace.release();
+  lead_.device().allocator.release();
   for (const auto& partner : partners_) {
-    if (partner) partner->session.device().workspace.release();
+    if (partner) partner->session.device().allocator.release();
   }
 }
 
 void add_part(Outcome& whole, Outcome part, double share) noexcept {
-  Execution& all = whole.execution;
-  if (all.stopped_because == nullptr) all.stopped_because = part.execution.stopped_because;
-  all.wrote_output |= part.execution.wrote_output;
-  all.remaining.splice(all.remaining.end(), part.execution.remaining);
+  if (whole.is_complete()) {
+    whole.stop = part.stop;
+    whole.reason = part.reason;
+  }
+  whole.wrote_output |= part.wrote_output;
   whole.start_up_seconds += part.start_up_seconds;
 
   DeviceUse& use = whole.use;
@@ -120,11 +118,14 @@ void add_part(Outcome& whole, Outcome part, double share) noexcept {
   use.memory_bytes += part.use.memory_bytes;
   // Without memory, the log lacks these details.
   attempt([&] {
-    if (use.device.empty())
-      std::tie(use.device, use.kernel, use.position) =
-          std::tie(part.use.device, part.use.kernel, part.use.position);
+    if (use.device.empty()) {
+      use.device = part.use.device;
+      use.kernel = part.use.kernel;
+      use.position = part.use.position;
+    }
     if (part.use.parts.empty()) part.use.parts = {{part.use.device, part.use.position, 1}};
-    for (PartUse& each : part.use.parts) use.parts.emplace_back(std::move(each)).share *= share;
+    for (PartUse& each : part.use.parts)
+      use.parts.push_back({each.worker, std::move(each.position), each.share * share});
   });
 }
 

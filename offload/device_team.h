@@ -10,18 +10,18 @@ namespace blastoff {
 // Each of its partners has a thread of its own.
 class DeviceTeam {
  public:
-  // Throws if the first does not open. A partner that does not is warned of and left out.
+  // Throws if the first does not open. A partner that fails to open is left out, with a warning.
   DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& settings, const Warn& warn);
 
   DeviceSession& lead() { return lead_; }
-  // In the order in which they were chosen. Null for one that is left out, keeps failing or cannot compile.
+  // In the order in which they were chosen. Null for a partner that is left out, keeps failing or cannot compile.
   std::vector<DeviceSession*> partners();
 
   // These are as for one session.
   std::string identity();
   bool is_new(const Routine& routine, const Shares& shares);
-  const char* build_kernels(const Routine& routine);
-  Outcome run(const Routine& routine, const Task& task, const Shares& shares);
+  Outcome build_kernels(const Routine& routine, Job& job);
+  Outcome run(const Routine& routine, Job& job, const Shares& shares);
 
   void release_memory();
 

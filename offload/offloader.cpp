@@ -46,7 +46,7 @@ Offloader::Offloader(const Settings& settings, Warn warn) : settings_(settings),
 // `_Fork` and `clone` run no fork handlers.
 bool Offloader::is_in_child() const { return started_ && process_ != getpid(); }
 
-const char* Offloader::prepare() {
+const char* Offloader::obstacle_after_start() {
   if (const char* reason = unavailable_) return reason;
   if (is_in_child()) return kForked;
   if (is_inside_dynamic_linker()) return "called while a library is being loaded or unloaded";
@@ -73,12 +73,12 @@ void Offloader::start_threads() {
   }
 }
 
-Outcome Offloader::run(const Routine& routine, const Task& task, const Shares& shares,
+Outcome Offloader::run(const Routine& routine, Job& job, const Shares& shares,
                        const std::function<void()>& meanwhile) {
-  if (const char* reason = prepare()) return Outcome::declined(reason);
+  if (const char* reason = obstacle_after_start()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
   Outcome outcome;
-  std::future<void> done = thread_->post([&] { outcome = run_on_own_thread(routine, task, shares, asked_at); });
+  std::future<void> done = thread_->post([&] { outcome = run_on_own_thread(routine, job, shares, asked_at); });
   if (meanwhile) meanwhile();
   const ScopedCount counted(callers_);
   poll(done, [this] { return callers_ == 1; });
@@ -89,13 +89,13 @@ Outcome Offloader::run(const Routine& routine, const Task& task, const Shares& s
 // Loading drivers replaces signal handlers and changes the environment for a moment, so the host must not run on
 // meanwhile. Making a context and pinning memory are safe beside it.
 bool Offloader::start_in_background() {
-  if (started_ || prepare() != nullptr) return false;
+  if (started_ || obstacle_after_start() != nullptr) return false;
   thread_->post([this] { choose_device(); });
   return true;
 }
 
 void Offloader::continue_in_background() {
-  if (prepare() != nullptr) return;
+  if (obstacle_after_start() != nullptr) return;
   thread_->wait_for_posted();
   thread_->post([this, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
     const auto until_done = std::move(passage);
@@ -104,7 +104,7 @@ void Offloader::continue_in_background() {
 }
 
 const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor) {
-  const char* reason = prepare();
+  const char* reason = obstacle_after_start();
   if (reason != nullptr) return reason;
   const auto open_and_visit = [&] {
     if (!open(false)) {
@@ -119,7 +119,8 @@ const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor)
 
 void Offloader::start_up(Stage stage, const std::function<void()>& step) {
   std::optional<ForkGate::Passage> passage;
-  if (stage != Stage::background) passage.emplace(start_up_gate_);  // That holds one from when it is posted.
+  // A background step has had a passage since it was posted.
+  if (stage != Stage::background) passage.emplace(start_up_gate_);
   const HandlerGuard guard(stage == Stage::loading_drivers);
   step();
   // A driver aborts if it is used after its exit handlers have run, and it registers more whenever it compiles.
@@ -150,8 +151,10 @@ void Offloader::choose_device() {
 bool Offloader::open(bool in_background) {
   choose_device();
   if (!team_ && unavailable_ == nullptr) {
-    try_to_open(in_background ? Stage::background : Stage::foreground,
-                [this] { pool_ = &team_.emplace(chosen_, settings_, warn_).lead().device().pool; });
+    try_to_open(in_background ? Stage::background : Stage::foreground, [this] {
+      team_.emplace(chosen_, settings_, warn_);
+      pool_ = &team_->lead().device().pool;
+    });
   }
   return unavailable_ == nullptr && can_compile();
 }
@@ -171,20 +174,19 @@ void Offloader::retire(const char* reason, const std::exception& cause) {
   unavailable_ = reason;
 }
 
-Outcome Offloader::run_on_own_thread(const Routine& routine, const Task& task, const Shares& shares,
-                                     double asked_at) {
+Outcome Offloader::run_on_own_thread(const Routine& routine, Job& job, const Shares& shares, double asked_at) {
   if (!open(false)) return Outcome::declined(unavailable_);
   Outcome outcome;
   double waited = std::max(0.0, ready_at_ - asked_at);
   if (team_->is_new(routine, shares)) {
-    start_up(Stage::foreground, [&] { outcome = Outcome::declined(team_->build_kernels(routine)); });
+    start_up(Stage::foreground, [&] { outcome = team_->build_kernels(routine, job); });
     waited = ready_at_ - asked_at;
     // Some drivers finish compiling at a kernel's first launch.
     const HandlerGuard guard;
-    if (outcome.is_complete()) outcome = team_->run(routine, task, shares);
+    if (outcome.is_complete()) outcome = team_->run(routine, job, shares);
     std::atexit(stop_at_exit);
   } else {
-    outcome = team_->run(routine, task, shares);
+    outcome = team_->run(routine, job, shares);
   }
   if (team_->lead().keeps_failing()) unavailable_ = "the device kept failing";
   outcome.start_up_seconds = waited;

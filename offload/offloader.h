@@ -17,9 +17,9 @@ class Offloader {
  public:
   Offloader(const Settings& settings, Warn warn);
 
-  // The CPU's share is not in `task`. The caller does `meanwhile`, if it is set, unless the
-  // task is declined at once. This throws only if the device has written nothing.
-  Outcome run(const Routine& routine, const Task& task, const Shares& shares = {},
+  // The CPU's share is not in `job`. The caller does `meanwhile`, if it is set, unless the job is declined at once.
+  // This throws only if the device has written nothing.
+  Outcome run(const Routine& routine, Job& job, const Shares& shares = {},
               const std::function<void()>& meanwhile = {});
   // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
   bool start_in_background();
@@ -50,7 +50,7 @@ class Offloader {
 
  private:
   // Returns why this thread may not use the device now, or null once `thread_` is there to take work.
-  const char* prepare();
+  const char* obstacle_after_start();
   void start_threads();
   bool is_in_child() const;
   // These run on our thread. Start-up is whatever may load libraries or run a compiler.
@@ -61,7 +61,7 @@ class Offloader {
   bool can_compile();
   void retire(const char* reason, const std::exception& cause);
   void start_up(Stage stage, const std::function<void()>& step);
-  Outcome run_on_own_thread(const Routine& routine, const Task& task, const Shares& shares, double asked_at);
+  Outcome run_on_own_thread(const Routine& routine, Job& job, const Shares& shares, double asked_at);
 
   const Settings& settings_;
   Warn warn_;

@@ -25,22 +25,30 @@ double guessed_beyond_product(const LapackTraits& traits) {
   return traits.steps * 8e-6 + traits.panel_bytes / 4e9 + traits.reread_bytes / 1.5e12;
 }
 
-std::optional<Workload> lapack_workload_of(const Task& task) {
-  if (const auto* factorization = std::get_if<Factorization>(&task)) return workload_of(*factorization);
-  if (const auto* spectrum = std::get_if<Spectrum>(&task)) return workload_of(*spectrum);
-  return {};
-}
-
 double only_if(bool condition, double term) { return condition ? term : 0; }
-
-bool is_triangular(const Workload& load) {
-  return load.family == Family::triangular_product || load.family == Family::solve;
-}
 
 // Libraries share work among threads along the output's sides, so some of it may stay on one. Those parts have
 // terms of their own, whose weights calibration finds.
+struct CpuTerms {
+  double wakings = 0;  // Of the library's threads.
+  double wakings_along_depth = 0;
+  double double_work = 0;
+  double single_work = 0;
+  double triangular_work = 0;
+  double narrow_rank_update_work = 0;
+  double narrow_general_work = 0;
+  double a_bytes = 0;
+  double symmetric_a_bytes = 0;
+  double rank_update_a_bytes = 0;
+  double right_triangle_bytes = 0;
+  double left_triangle_bytes = 0;
+  double b_bytes = 0;
+  double c_bytes = 0;
+  double cleared_bytes = 0;  // Clearing C is a pass of its own.
+};
+
 Terms cpu_terms(const Workload& load) {
-  const bool triangular = is_triangular(load);
+  const bool triangular = load.is_triangular();
   const bool rank_update = load.family == Family::rank_k || load.family == Family::rank_2k;
   // A library spares tiny products the waking of threads. It may share out a batch by whole products.
   const bool alone = load.products == 1;
@@ -48,21 +56,22 @@ Terms cpu_terms(const Workload& load) {
   const double work = is_double(load.precision) ? load.real_work : load.real_work / 2;
   const double breadth = std::max(load.rows, load.cols) / 128;
   const double squared_breadth = breadth * breadth;
-  return {waking,
-          waking * load.depth,
-          only_if(is_double(load.precision), work),
-          only_if(!is_double(load.precision), work),
-          only_if(triangular, work),
-          only_if(rank_update, work / (1 + squared_breadth * squared_breadth)),
-          only_if(load.family == Family::general && alone, work / (1 + squared_breadth)),
-          only_if(!triangular && !rank_update, load.a_bytes),
-          only_if(load.family == Family::symmetric, load.a_bytes),
-          only_if(rank_update, load.a_bytes),
-          only_if(triangular && load.square_on_right, load.a_bytes),
-          only_if(triangular && !load.square_on_right, load.a_bytes),
-          only_if(!triangular, load.b_bytes),
-          load.c_bytes,
-          only_if(!triangular && !load.accumulates, load.c_bytes)};  // Clearing C is a pass of its own.
+  return TimeFit::terms_of(CpuTerms{
+      .wakings = waking,
+      .wakings_along_depth = waking * load.depth,
+      .double_work = only_if(is_double(load.precision), work),
+      .single_work = only_if(!is_double(load.precision), work),
+      .triangular_work = only_if(triangular, work),
+      .narrow_rank_update_work = only_if(rank_update, work / (1 + squared_breadth * squared_breadth)),
+      .narrow_general_work = only_if(load.family == Family::general && alone, work / (1 + squared_breadth)),
+      .a_bytes = only_if(!triangular && !rank_update, load.a_bytes),
+      .symmetric_a_bytes = only_if(load.family == Family::symmetric, load.a_bytes),
+      .rank_update_a_bytes = only_if(rank_update, load.a_bytes),
+      .right_triangle_bytes = only_if(triangular && load.square_on_right, load.a_bytes),
+      .left_triangle_bytes = only_if(triangular && !load.square_on_right, load.a_bytes),
+      .b_bytes = only_if(!triangular, load.b_bytes),
+      .c_bytes = load.c_bytes,
+      .cleared_bytes = only_if(!triangular && !load.accumulates, load.c_bytes)});
 }
 
 // The steps of one tile.
@@ -81,7 +90,7 @@ double seconds_in_kernel(const DeviceProfile& device, const Workload& load) {
   const auto padding = [](double extent) { return std::ceil(extent / kTile) * kTile / extent; };
   const double throughput = 2 * load.real_work * padding(load.rows * reals) * padding(load.cols) / flops;
   double wave = 2 * kTile * kTile * chain_length(load) / tile_flops;
-  if (load.products == 1 && !is_triangular(load)) {
+  if (load.products == 1 && !load.is_triangular()) {
     const double tiles = std::ceil(load.rows * reals / kTile) * std::ceil(load.cols / kTile);
     wave /= static_cast<double>(
         streamed_slices(std::llround(flops / tile_flops), std::llround(tiles), std::llround(load.depth * reals)));
@@ -89,8 +98,18 @@ double seconds_in_kernel(const DeviceProfile& device, const Workload& load) {
   return std::max(wave, throughput + std::min(throughput, wave / 2));
 }
 
-// Everything but the kernel's throughput: the round trip, copies each way, filling the pipeline, launches for each
-// panel, and latencies along the depth.
+// Everything but the kernel's throughput.
+struct DeviceTerms {
+  double round_trips = 0;
+  double bytes_up = 0;
+  double bytes_down = 0;
+  double pipeline_fill = 0;
+  double panels = 0;  // Each has its launches.
+  double depth = 0;   // Latencies add up along it.
+  double solve_depth = 0;
+  double accumulated_bytes = 0;
+};
+
 Terms device_terms(const DeviceProfile& device, const Workload& load) {
   const auto reals = static_cast<double>(reals_per_element(load.precision));
   const auto element = static_cast<double>(element_bytes(load.precision));
@@ -99,21 +118,21 @@ Terms device_terms(const DeviceProfile& device, const Workload& load) {
   const double up =
       std::max(load.a_bytes + load.b_bytes, 2 * load.real_work / (reals * reals) * element / block_side);
   const double chain = chain_length(load);
-  return {1,
-          up,
-          load.c_bytes,
-          std::sqrt(up + load.c_bytes),
-          std::min({std::max(load.rows, load.cols) / 256, (up + load.c_bytes) / 0x3p20, 16.0}),
-          chain,
-          only_if(load.family == Family::solve, chain),
-          only_if(load.accumulates, load.c_bytes)};
+  return TimeFit::terms_of(
+      DeviceTerms{.round_trips = 1,
+                  .bytes_up = up,
+                  .bytes_down = load.c_bytes,
+                  .pipeline_fill = std::sqrt(up + load.c_bytes),
+                  .panels = std::min({std::max(load.rows, load.cols) / 256, (up + load.c_bytes) / 0x3p20, 16.0}),
+                  .depth = chain,
+                  .solve_depth = only_if(load.family == Family::solve, chain),
+                  .accumulated_bytes = only_if(load.accumulates, load.c_bytes)});
 }
 
 TimeFit fit_cpu(const CpuProfile& profile) {
   std::vector<TimeFit::Sample> samples;
-  for (const auto& [trial, seconds] : profile.timings) {
-    if (routine(trial.routine).is_lapack()) continue;
-    const Workload load = workload_of(trial);
+  for (const auto& [trial, seconds, load] : profile.timings) {
+    if (load.family == Family::lapack) continue;
     samples.push_back({load, cpu_terms(load), seconds});
   }
   return TimeFit(samples);
@@ -122,9 +141,8 @@ TimeFit fit_cpu(const CpuProfile& profile) {
 // The kernel overlaps the rest in part. The hypotenuse lies between their maximum and their sum.
 TimeFit fit_device(const DeviceProfile& profile) {
   std::vector<TimeFit::Sample> samples;
-  for (const auto& [trial, seconds] : profile.timings) {
-    if (routine(trial.routine).is_lapack()) continue;
-    const Workload load = workload_of(trial);
+  for (const auto& [trial, seconds, load] : profile.timings) {
+    if (load.family == Family::lapack) continue;
     const double kernel = std::min(seconds_in_kernel(profile, load), 0.95 * seconds);
     samples.push_back({load, device_terms(profile, load), std::sqrt(seconds * seconds - kernel * kernel)});
   }
@@ -141,8 +159,14 @@ CpuModel::CpuModel(const CpuProfile& profile)
 CpuModel CpuModel::assumed(int threads) {
   const double per_work = 1 / (48e9 * std::min(threads, 48));
   const double per_byte = 1 / (25e9 * std::min(threads, 8));
-  return CpuModel(
-      Terms{0, 0, per_work, per_work, 0, 0, 0, per_byte, 0, per_byte, per_byte, per_byte, per_byte, per_byte});
+  return CpuModel(TimeFit::terms_of(CpuTerms{.double_work = per_work,
+                                             .single_work = per_work,
+                                             .a_bytes = per_byte,
+                                             .rank_update_a_bytes = per_byte,
+                                             .right_triangle_bytes = per_byte,
+                                             .left_triangle_bytes = per_byte,
+                                             .b_bytes = per_byte,
+                                             .c_bytes = per_byte}));
 }
 
 double CpuModel::lapack_seconds(const Workload& load) const {
@@ -158,18 +182,21 @@ double CpuModel::seconds(const Workload& load) const {
   return std::lerp(lapack_seconds(values_only), lapack_seconds(load), load.lapack.share_of_vectors);
 }
 
-double CpuModel::seconds(const Task& task) const {
-  return sum_over_workloads(task, [this](const Workload& load) { return seconds(load); });
-}
-
 DeviceModel::DeviceModel(const DeviceProfile& profile)
     : profile_(profile),
       fit_(fit_device(profile)),
       lapack_(profile.timings, [this](const Workload& load) { return seconds_in_turn(load); }) {}
 
 DeviceModel DeviceModel::assumed() {
-  return {{"", "", 0.4, 16e9, {50e12, 0.4e12}, {50e12, 0.4e12}},
-          Terms{150e-6, 1 / 45e9, 1 / 45e9, 0, 0, 0, 250e-9}};
+  constexpr KernelSpeed kSpeed{.flops = 50e12, .tile_flops = 0.4e12};
+  return {{.name = "",
+           .identity = "",
+           .start_up_seconds = 0.4,
+           .memory_bytes = 16e9,
+           .single_speed = kSpeed,
+           .double_speed = kSpeed},
+          TimeFit::terms_of(DeviceTerms{
+              .round_trips = 150e-6, .bytes_up = 1 / 45e9, .bytes_down = 1 / 45e9, .solve_depth = 250e-9})};
 }
 
 // With no overlap of copies and kernels.
@@ -177,7 +204,8 @@ double DeviceModel::seconds_in_turn(const Workload& load) const {
   const double flops = profile_.speed(load.precision).flops;
   if (flops == 0) return std::numeric_limits<double>::infinity();
   return 2 * load.real_work / (flops * kShareOfPeakInLapack) +
-         fit_.sum({1, load.a_bytes + load.b_bytes, load.c_bytes});
+         fit_.sum(TimeFit::terms_of(
+             DeviceTerms{.round_trips = 1, .bytes_up = load.a_bytes + load.b_bytes, .bytes_down = load.c_bytes}));
 }
 
 double DeviceModel::kernel_seconds(const Workload& load) const { return seconds_in_kernel(profile_, load); }
@@ -186,27 +214,28 @@ double DeviceModel::copying_seconds(const Workload& load) const {
   return fit_.sum(device_terms(profile_, load)) * fit_.correction(load);
 }
 
-double DeviceModel::seconds(const Task& task) const {
-  return sum_over_workloads(task, [&](const Workload& load) {
-    if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
-    if (load.family == Family::lapack) {
-      const double product = seconds_in_turn(load);
-      return lapack_.seconds(load, product).value_or(product + guessed_beyond_product(load.lapack));
-    }
-    return std::hypot(kernel_seconds(load), copying_seconds(load));
-  });
+double DeviceModel::seconds(const Workload& load) const {
+  if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
+  if (load.family != Family::lapack) return std::hypot(kernel_seconds(load), copying_seconds(load));
+  const double product = seconds_in_turn(load);
+  return lapack_.seconds(load, product).value_or(product + guessed_beyond_product(load.lapack));
 }
 
-Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task) {
-  if (const auto load = lapack_workload_of(task)) {
-    const bool fits = load->lapack.resident_bytes <= device.profile().memory_bytes;
-    const bool is_guess = fits && !(cpu.lapack().has_timed(*load) && device.lapack().has_timed(*load));
-    return {cpu.seconds(task), device.seconds(task), is_guess ? kLeastSpeedUpIfGuessed : kLeastSpeedUpInLapack,
-            is_guess, fits};
+Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Demand& demand) {
+  Prediction prediction;
+  double excess_output = 0;
+  for_each_workload(demand.load, [&](const Workload& load) {
+    prediction.cpu_seconds += cpu.seconds(load);
+    prediction.gpu_seconds += device.seconds(load);
+    excess_output += load.c_bytes - 2 * (load.a_bytes + load.b_bytes);
+  });
+  prediction.least_speed_up = excess_output > 0 ? kLeastSpeedUpIfFlat : kLeastSpeedUp;
+  if (const Workload* load = demand.lapack_load()) {
+    prediction.fits = load->lapack.device_bytes <= device.profile().memory_bytes;
+    prediction.is_guess = prediction.fits && !(cpu.lapack().has_timed(*load) && device.lapack().has_timed(*load));
+    prediction.least_speed_up = prediction.is_guess ? kLeastSpeedUpIfGuessed : kLeastSpeedUpInLapack;
   }
-  const double excess_output = sum_over_workloads(
-      task, [](const Workload& load) { return load.c_bytes - 2 * (load.a_bytes + load.b_bytes); });
-  return {cpu.seconds(task), device.seconds(task), excess_output > 0 ? kLeastSpeedUpIfFlat : kLeastSpeedUp};
+  return prediction;
 }
 
 const char* Prediction::objection(Index shared_by) const {

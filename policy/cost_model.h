@@ -11,7 +11,6 @@ class CpuModel {
   // Until there is a profile: the fastest that so many threads could be, so that no start-up is risked too soon.
   static CpuModel assumed(int threads);
 
-  double seconds(const Task& task) const;
   double seconds(const Workload& load) const;
   const LapackModel& lapack() const { return lapack_; }
   const CpuProfile& profile() const { return profile_; }
@@ -32,7 +31,7 @@ class DeviceModel {
   static DeviceModel assumed();
 
   // Infinite if the device cannot do the precision.
-  double seconds(const Task& task) const;
+  double seconds(const Workload& load) const;
   // Its two parts, which overlap, for level 3.
   double kernel_seconds(const Workload& load) const;
   double copying_seconds(const Workload& load) const;
@@ -69,9 +68,8 @@ struct Prediction {
   const char* objection(Index shared_by) const;
 };
 
-Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Task& task);
+Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Demand& demand);
 
 inline constexpr const char* kDoesNotFit = "it does not fit in the device's memory";
-inline constexpr const char* kDeviceIsFaster = "the device is predicted to be faster";
 
 }  // namespace blastoff

@@ -6,27 +6,36 @@ namespace {
 // The fit is of the time beyond this share of the product's, so that there is always some left to fit.
 constexpr double kLeastShareOfProduct = 0.8;
 
-// A round trip, a latency for each column, and passes over the data. Only those of a reduction grow as fast as the
-// work, so small trials cannot spoil the rate of a large factorization.
+// Only a reduction's passes over the data grow as fast as the work, so small trials cannot spoil the rate of a
+// large factorization.
+struct LapackTerms {
+  double round_trips;
+  double columns;  // Each has a latency.
+  double a_bytes;
+  double b_bytes;
+  double a_bytes_in_panels;
+  double b_bytes_in_panels;
+  double reread_bytes;
+};
+
 TimeFit::Terms lapack_terms(const Workload& load) {
   constexpr double kPanel = 128;
   const double panel_passes = std::min(load.depth, kPanel) / kPanel;
-  return {1,
-          load.depth,
-          load.a_bytes,
-          load.b_bytes,
-          load.a_bytes * panel_passes,
-          load.b_bytes * panel_passes,
-          load.lapack.reread_bytes};
+  return TimeFit::terms_of(LapackTerms{.round_trips = 1,
+                                       .columns = load.depth,
+                                       .a_bytes = load.a_bytes,
+                                       .b_bytes = load.b_bytes,
+                                       .a_bytes_in_panels = load.a_bytes * panel_passes,
+                                       .b_bytes_in_panels = load.b_bytes * panel_passes,
+                                       .reread_bytes = load.lapack.reread_bytes});
 }
 
 }  // namespace
 
 LapackModel::LapackModel(const std::vector<Timing>& timings, const ProductSeconds& product_seconds) {
   std::map<Kind, std::vector<TimeFit::Sample>> samples;
-  for (const auto& [trial, seconds] : timings) {
-    if (!routine(trial.routine).is_lapack()) continue;
-    const Workload load = workload_of(trial);
+  for (const auto& [trial, seconds, load] : timings) {
+    if (load.family != Family::lapack) continue;
     const double beyond = std::max(seconds - kLeastShareOfProduct * product_seconds(load), seconds / 10);
     samples[kind_of(load)].push_back({load, lapack_terms(load), beyond});
   }

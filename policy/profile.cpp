@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/job.h"
 #include "core/text.h"
 #include "host/files.h"
 #include "host/policy_path.h"
@@ -30,7 +29,7 @@ std::string format_part(const char* name, const nlohmann::ordered_json& fields,
   }
   std::vector<std::string> rows;
   rows.reserve(timings.size());
-  for (const auto& [trial, seconds] : timings) {
+  for (const auto& [trial, seconds, workload] : timings) {
     rows.push_back(fmt::format(R"(      ["{}", [{}], "{}", {:d}, {:.3e}])", routine(trial.routine).name.data(),
                                fmt::join(trial.sizes, ", "), trial.flags, trial.accumulates, seconds));
   }
@@ -48,23 +47,23 @@ KernelSpeed parse_speed(const Json& device, const std::string& precision) {
   return {flops, number(device, precision + "_tile_flops", flops / 1e6)};
 }
 
-std::vector<Timing> parse_timings(const Json& part) {
+std::vector<Timing> parse_timings(const Json& part, WorkloadOf workload_of_trial) {
   std::vector<Timing> timings;
   for (const Json& row : part.at("timings")) {
     const Routine* routine = find_routine(row.at(0).get_ref<const std::string&>());
     Timing timing{{{}, row.at(1), row.at(2), row.at(3) != 0}, row.at(4)};
-    const auto is_valid = [&](Trial& trial) {
+    Trial& trial = timing.trial;
+    std::optional<Workload> workload;
+    if (routine != nullptr && trial.sizes.size() == parameters_of_kind(*routine, Kind::size).size() &&
+        std::ranges::all_of(trial.sizes, [](Index size) { return size > 0 && size <= kLargestSize; })) {
       trial.routine = routine->id;
-      return trial.sizes.size() == size_parameters(*routine).size() &&
-             std::ranges::all_of(trial.sizes, [](Index size) { return size > 0 && size <= kLargestSize; }) &&
-             to_job(trial.call()).cpu_only == nullptr;
-    };
-    if (routine == nullptr || !routine->can_repay_copies() ||
-        routine->signature().parameters.contains(Parameter::count) || !is_valid(timing.trial) ||
-        !(timing.seconds > 1e-12 && timing.seconds < 1e9)) {
+      workload = workload_of_trial(trial);
+    }
+    if (!workload || !(timing.seconds > 1e-12 && timing.seconds < 1e9)) {
       throw std::runtime_error(
           fmt::format("timing {} is not a valid level-3 or LAPACK call with a time", timings.size() + 1));
     }
+    timing.workload = *workload;
     timings.push_back(std::move(timing));
   }
   if (std::ranges::all_of(timings, [](const Timing& timing) { return routine(timing.trial.routine).is_lapack(); }))
@@ -105,7 +104,7 @@ std::string format_profile(const Profile& profile) {
   return text + "\n}\n";
 }
 
-Profile parse_profile(std::string_view text) try {
+Profile parse_profile(std::string_view text, WorkloadOf workload_of_trial) try {
   const SpareMemory spare;
   const Json json = Json::parse(text);
   if (json.at("format").get<double>() != kProfileFormat) {
@@ -114,7 +113,8 @@ Profile parse_profile(std::string_view text) try {
   Profile profile;
   if (json.contains("cpu")) {
     const Json& cpu = json["cpu"];
-    profile.cpu = {cpu.at("processor"), cpu.at("library"), cpu.at("threads"), parse_timings(cpu)};
+    profile.cpu = {cpu.at("processor"), cpu.at("library"), cpu.at("threads"),
+                   parse_timings(cpu, workload_of_trial)};
   }
   if (json.contains("device")) {
     const Json& device = json["device"];
@@ -124,7 +124,7 @@ Profile parse_profile(std::string_view text) try {
                       number(device, "memory_bytes", 1),
                       parse_speed(device, "single"),
                       parse_speed(device, "double"),
-                      parse_timings(device)};
+                      parse_timings(device, workload_of_trial)};
     for (const Json& partner : device.value("partners", Json::array())) {
       profile.device->partners.push_back(
           {partner.at("name"), number(partner, "single_flops", 0), number(partner, "double_flops", 0)});
@@ -136,7 +136,7 @@ Profile parse_profile(std::string_view text) try {
   throw std::runtime_error(std::string(message.substr(message.find(' ') + 1, 200)));  // Without its code.
 }
 
-Profile read_profile(const std::string& file_or_name, const std::string& own_folder) {
+Profile read_profile(const std::string& file_or_name, const std::string& own_folder, WorkloadOf workload_of_trial) {
   namespace fs = std::filesystem;
   const fs::path folder = fs::path(own_folder) / kDataFolder / "profiles";
   const fs::path installed = folder / (lower_case(file_or_name) + ".json");
@@ -152,7 +152,7 @@ Profile read_profile(const std::string& file_or_name, const std::string& own_fol
   const std::string path = is_name ? installed.string() : file_or_name;
   const std::string text = read_text_file(path);
   try {
-    Profile profile = parse_profile(text);
+    Profile profile = parse_profile(text, workload_of_trial);
     if (profile.cpu && profile.device) return profile;
     throw std::runtime_error("it lacks the CPU's or the device's part; `blastoff tune --output FILE` writes both");
   } catch (const std::runtime_error& error) {

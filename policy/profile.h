@@ -4,13 +4,18 @@
 #include <optional>
 
 #include "core/trial.h"
+#include "policy/workload.h"
 
 namespace blastoff {
 
 struct Timing {
   Trial trial;
   double seconds;
+  Workload workload{};  // Follows from the trial, so it is not stored.
 };
+
+// Empty for a trial that a profile may not have.
+using WorkloadOf = std::optional<Workload> (*)(const Trial&);
 
 struct CpuProfile {
   std::string processor;
@@ -27,7 +32,7 @@ struct KernelSpeed {
   double tile_flops = 0;  // With an output of one tile, which leaves most of a device idle.
 };
 
-// A device that takes parts of calls beside the first. Its link is taken to be as fast as that one's.
+// A device that takes parts of calls beside the first. Its link is taken to be as fast as the first's.
 struct PartnerProfile {
   std::string name;
   double single_flops = 0;
@@ -56,8 +61,8 @@ struct Profile {
 
 std::string format_profile(const Profile& profile);
 // Throws with the cause.
-Profile parse_profile(std::string_view text);
+Profile parse_profile(std::string_view text, WorkloadOf workload_of_trial);
 // A whole profile, from a file or by the name of an installed one. Throws with the file and the cause.
-Profile read_profile(const std::string& file_or_name, const std::string& own_folder);
+Profile read_profile(const std::string& file_or_name, const std::string& own_folder, WorkloadOf workload_of_trial);
 
 }  // namespace blastoff

@@ -2,21 +2,11 @@
 
 namespace blastoff {
 
-Ruling rule_on(const std::vector<Rule>& rules, const Call& call, const Job& job) {
-  const Routine& routine = call.routine();
-  const double work = job.work;
-  const auto rule = std::ranges::find_if(rules, [&](const Rule& candidate) {
-    return candidate.routines[index_of(routine.id)] && candidate.least_work <= work && work <= candidate.most_work;
+const Rule* rule_for(const std::vector<Rule>& rules, RoutineId routine, double work) {
+  const auto found = std::ranges::find_if(rules, [&](const Rule& rule) {
+    return rule.routines[index_of(routine)] && rule.least_work <= work && work <= rule.most_work;
   });
-  const Route route = rule != rules.end() ? rule->route : Route::automatic;
-  if (route == Route::cpu && work > 0) return {route, rule->reason.c_str()};
-  if (job.cpu_only != nullptr) return {Route::cpu, job.cpu_only};
-  if (work == 0) return {Route::cpu, "no work for a device"};
-  if (route == Route::gpu) return {route, rule->reason.c_str()};
-
-  if (!routine.can_repay_copies()) return {Route::cpu, "copying cannot pay at this level"};
-  if (work < default_least_work(routine.id)) return {Route::cpu, "too small to repay the copies"};
-  return {Route::automatic, nullptr};
+  return found != rules.end() ? &*found : nullptr;
 }
 
 double least_offloaded_work(const std::vector<Rule>& rules, RoutineId routine) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/job.h"
+#include "core/call.h"
 
 namespace blastoff {
 
@@ -27,14 +27,10 @@ constexpr double work_of_size(Index size) {
   return gemm_work(side, side, side);
 }
 
-struct Ruling {
-  Route route;  // If it is `automatic`, the cost model decides.
-  const char* reason;
-};
+// The first rule that matches. Null if none does.
+const Rule* rule_for(const std::vector<Rule>& rules, RoutineId routine, double work);
 
-Ruling rule_on(const std::vector<Rule>& rules, const Call& call, const Job& job);
-
-// `rule_on` keeps on the CPU every call whose `work_bound` is less than this.
+// Every call whose `work_bound` is less than this stays on the CPU.
 double least_offloaded_work(const std::vector<Rule>& rules, RoutineId routine);
 
 }  // namespace blastoff

@@ -35,9 +35,9 @@ struct Times {
 
 // `share` of the task is cut for a team with those speeds, as it would be. Kernels run side by side, but one set of
 // threads copies for all the devices.
-Times on_devices(const DeviceModel& device, const Task& task, const std::vector<double>& flops, double share) {
+Times on_devices(const DeviceModel& device, const Load& task, const std::vector<double>& flops, double share) {
   Times times;
-  for (const Part& part : split_task(task, flops)) {
+  for (const Part& part : split_task(std::get<Level3Task>(task), flops)) {
     const auto sum_of = [&](auto seconds) {
       return sum_over_workloads(
           task, [&](const Workload& load) { return (device.*seconds)(part_of(load, share * part.share)); });
@@ -49,7 +49,7 @@ Times on_devices(const DeviceModel& device, const Task& task, const std::vector<
   return times;
 }
 
-double on_cpu(const CpuModel& cpu, const Task& task, double share) {
+double on_cpu(const CpuModel& cpu, const Load& task, double share) {
   return sum_over_workloads(task, [&](const Workload& whole) {
     const Workload load = part_of(whole, share);
     const bool has_sides = load.family == Family::symmetric || load.family >= Family::triangular_product;
@@ -57,20 +57,18 @@ double on_cpu(const CpuModel& cpu, const Task& task, double share) {
   });
 }
 
-Precision precision_of(const Task& task) {
+Precision precision_of(const Load& load) {
   Precision precision{};
-  sum_over_workloads(task, [&](const Workload& load) {
-    precision = load.precision;
-    return 0.0;
-  });
+  for_each_workload(load, [&](const Workload& each) { precision = each.precision; });
   return precision;
 }
 
 }  // namespace
 
-Prediction predict_shared(const CpuModel& cpu, const DeviceModel& device, const Task& task) {
-  Prediction best = predict(cpu, device, task);
-  if (!can_split(task) || std::isinf(best.gpu_seconds)) return best;
+Prediction predict_shared(const CpuModel& cpu, const DeviceModel& device, const Demand& demand) {
+  Prediction best = predict(cpu, device, demand);
+  const Load& task = demand.load;
+  if (!std::holds_alternative<Level3Task>(task) || std::isinf(best.gpu_seconds)) return best;
   const auto adopt_if_faster = [&](double seconds, const Shares& shares) {
     if (seconds * kLeastGain > best.gpu_seconds) return;
     best.gpu_seconds = seconds;
@@ -89,7 +87,7 @@ Prediction predict_shared(const CpuModel& cpu, const DeviceModel& device, const 
   const double share =
       (best.gpu_seconds - on_devices(device, task, team, 1).copying) / (on_cpu(cpu, task, 1) + best.gpu_seconds);
   if (share <= 0) return best;
-  const std::vector<Part> parts = split_task(task, {1 - share, share});
+  const std::vector<Part> parts = split_task(std::get<Level3Task>(task), {1 - share, share});
   if (parts.size() < 2) return best;
   const Times rest = on_devices(device, task, team, parts[0].share);
   adopt_if_faster(std::max(rest.both(), on_cpu(cpu, task, parts[1].share) + rest.copying), {team, share});

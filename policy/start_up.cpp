@@ -14,7 +14,7 @@ constexpr double kMostOptimism = 4;
 
 }  // namespace
 
-StartUpStep StartUpLedger::account(const Prediction& call, double start_up_seconds) {
+StartUpStep StartUpAccount::add(const Prediction& call, double start_up_seconds) {
   missed_seconds_ += call.saving();
   if (!paid_ && missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
   paid_ |= call.saving() >= start_up_seconds - overlapped_seconds_;
@@ -23,16 +23,15 @@ StartUpStep StartUpLedger::account(const Prediction& call, double start_up_secon
 }
 
 // A calibration that is saved serves every later process. One that is not must be repaid by this one.
-StartUpStep CalibrationLedger::account(const Prediction& call, const std::function<bool()>& can_save_profile) {
+StartUpStep CalibrationAccount::add(const Prediction& call, bool can_save_profile) {
   if (call.gpu_seconds > kMostOptimism * call.cpu_seconds) return StartUpStep::postpone;
   missed_seconds_ += std::max(call.saving(), call.cpu_seconds / 2);
   if (call.saving() >= kFirstUseSeconds) return StartUpStep::proceed;
   if (missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
-  if (least_missed_seconds_ == 0)
-    least_missed_seconds_ = can_save_profile() ? kLeastMissedSeconds : kFirstUseSeconds;
+  least_missed_seconds_ = can_save_profile ? kLeastMissedSeconds : kFirstUseSeconds;
   return missed_seconds_ < least_missed_seconds_ ? StartUpStep::postpone : StartUpStep::overlap;
 }
 
-bool CalibrationLedger::is_due() const { return missed_seconds_ >= least_missed_seconds_ + kDiscoverySeconds; }
+bool CalibrationAccount::is_due() const { return missed_seconds_ >= least_missed_seconds_ + kDiscoverySeconds; }
 
 }  // namespace blastoff

@@ -2,8 +2,6 @@
 // the call at which a thread changes route is the same in every run.
 #pragma once
 
-#include <functional>
-
 #include "policy/cost_model.h"
 
 namespace blastoff {
@@ -15,10 +13,10 @@ enum class StartUpStep {
 };
 
 // As with renting or buying: paying for start-up once as much has been lost without it is never far from the best.
-class StartUpLedger {
+class StartUpAccount {
  public:
   // For each call that an open device would win.
-  StartUpStep account(const Prediction& call, double start_up_seconds);
+  StartUpStep add(const Prediction& call, double start_up_seconds);
   void mark_paid() { paid_ = true; }
   double overlapped_seconds() const { return overlapped_seconds_; }
 
@@ -29,10 +27,10 @@ class StartUpLedger {
 };
 
 // The same before there is a profile, when proceeding means calibrating.
-class CalibrationLedger {
+class CalibrationAccount {
  public:
-  StartUpStep account(const Prediction& call, const std::function<bool()>& can_save_profile);
-  // Whether to calibrate once an overlapped call is over. Waiting for the next one would leave a program with a
+  StartUpStep add(const Prediction& call, bool can_save_profile);
+  // Whether to calibrate once an overlapped call is over. Waiting for the next call would leave a program with a
   // single large call unaccelerated for good.
   bool is_due() const;
 
@@ -40,8 +38,5 @@ class CalibrationLedger {
   double missed_seconds_ = 0;
   double least_missed_seconds_ = 0;
 };
-
-inline constexpr const char* kStartUpPostponed = "too little work so far to repay the device's start-up";
-inline constexpr const char* kStartUpOverlapped = "the device is starting in the background";
 
 }  // namespace blastoff

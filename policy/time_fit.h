@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "policy/workload.h"
@@ -13,6 +14,15 @@ class TimeFit {
  public:
   static constexpr std::size_t kTerms = 15;
   using Terms = std::array<double, kTerms>;
+
+  // A model names its terms, and their weights, in a struct of doubles.
+  template <class Named>
+  static Terms terms_of(const Named& named) {
+    static_assert(sizeof named <= sizeof(Terms));
+    Terms terms{};
+    std::memcpy(terms.data(), &named, sizeof named);
+    return terms;
+  }
 
   struct Sample {
     Workload workload;

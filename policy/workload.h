@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/job.h"
-#include "core/trial.h"
+#include "core/routine.h"
+#include "core/update.h"
 
 namespace blastoff {
 
@@ -25,7 +25,7 @@ struct LapackTraits {
   double steps = 0;             // That wait for each other, in units of one column of a factorization.
   double panel_bytes = 0;       // That one work-group must go through.
   double reread_bytes = 0;      // By the matrix-vector products of a reduction.
-  double resident_bytes = 0;    // The least that it needs on a device.
+  double device_bytes = 0;      // The least that it needs on a device.
   double share_of_vectors = 1;  // That the CPU must compute. The device's merges are for them all.
 };
 
@@ -44,31 +44,50 @@ struct Workload {
   double c_bytes = 0;
   double products = 1;  // The work and the bytes are for them all.
   LapackTraits lapack{};
+
+  bool is_triangular() const { return family == Family::triangular_product || family == Family::solve; }
 };
+
+inline double stored_bytes(const HostMatrix& matrix) {
+  return stored_elements(matrix) * static_cast<double>(element_bytes(matrix.precision));
+}
+inline double extent(Index size) { return static_cast<double>(std::max<Index>(1, size)); }
+inline double in_reals(double work, Precision precision) { return is_complex(precision) ? 4 * work : work; }
 
 Workload workload_of(const Update& update);
 Workload workload_of(const Solve& solve);
 Workload workload_of(const Batch& batch);
-Workload workload_of(const VectorJob& job);
-Workload workload_of(const Factorization& task);
-Workload workload_of(const Spectrum& task);
-// For a task that is not a batch.
-Workload workload_of(const Trial& trial);
 
-// The sum of `value(workload)` over the parts of a task.
+// A call of level 3 is kept as its task, because it can be shared out.
+using Load = std::variant<Workload, Level3Task>;
+
+// All that deciding needs to know of a call.
+struct Demand {
+  double work = 0;                 // Multiply-adds. Zero if there is nothing for a device to do.
+  const char* cpu_only = nullptr;  // If set, why no device can take the call.
+  Load load{};
+
+  // Null unless the call is of LAPACK.
+  const Workload* lapack_load() const {
+    const auto* only = std::get_if<Workload>(&load);
+    return only != nullptr && only->family == Family::lapack ? only : nullptr;
+  }
+};
+
+template <class Visitor>
+void for_each_workload(const Load& load, Visitor visit) {
+  const auto* task = std::get_if<Level3Task>(&load);
+  if (task == nullptr) return visit(std::get<Workload>(load));
+  if (const auto* update = std::get_if<Update>(task)) return visit(workload_of(*update));
+  if (const auto* solve = std::get_if<Solve>(task)) return visit(workload_of(*solve));
+  for (const Batch& batch : std::get<Batches>(*task)) visit(workload_of(batch));
+}
+
 template <class Function>
-double sum_over_workloads(const Task& task, Function value) {
-  return std::visit(
-      [&]<class Part>(const Part& part) {
-        if constexpr (std::is_same_v<Part, Batches>) {
-          double sum = 0;
-          for (const Batch& batch : part) sum += value(workload_of(batch));
-          return sum;
-        } else {
-          return value(workload_of(part));
-        }
-      },
-      task);
+double sum_over_workloads(const Load& load, Function value) {
+  double sum = 0;
+  for_each_workload(load, [&](const Workload& each) { sum += value(each); });
+  return sum;
 }
 
 }  // namespace blastoff

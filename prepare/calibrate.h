@@ -16,14 +16,14 @@ struct Effort {
 inline constexpr Effort kQuickCalibration{0.75, Index{24} << 20, 2048, 12, 2};
 inline constexpr Effort kFullCalibration{8, Index{256} << 20, 8192, 30, 4};
 
-// Times seeded random calls of all shapes, as large as the time allows. Routines that `wanted` rejects are left
-// out, as are those that the runner cannot do.
+// Times seeded random calls of all shapes, as large as the time allows. Routines whose workload `wanted` rejects
+// are left out, as are those that the runner cannot do.
 std::vector<Timing> time_trials(TrialTimer& timer, const Runner& runner, const Effort& effort,
-                                const std::function<bool(const Routine&)>& wanted);
+                                const std::function<bool(const Workload&)>& wanted);
 
 inline constexpr double kLapackCalibrationSeconds = 0.4;  // For one routine on one route.
 
-// Times one LAPACK routine at growing sizes, with and without vectors if it has any. Empty if it cannot.
+// Times one LAPACK routine at growing sizes, as its descriptor says. Empty if it cannot.
 std::vector<Timing> time_lapack_trials(RoutineId id, const Runner& runner);
 
 }  // namespace blastoff

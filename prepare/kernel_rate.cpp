@@ -11,10 +11,21 @@ namespace {
 constexpr Index kPeriod = 10007;  // A prime, so that no two columns are equal.
 constexpr int kCheckedElements = 32;
 
-std::vector<Index> buffer_sizes(const Packing& packing, Precision precision, Index n, Index depth) {
-  return {n * depth * element_bytes(precision), n * n * element_bytes(precision),
-          packing.bytes_of_a(precision, n, depth), packing.bytes_of_b(precision, depth, n)};
-}
+struct Product {
+  DeviceMatrix a;
+  DeviceMatrix c;
+  DeviceAddress packed_a;
+  DeviceAddress packed_b;
+
+  MemoryPlan plan(const Packing& packing, Precision precision, Index n, Index depth) {
+    MemoryPlan memory;
+    memory.add(a, precision, n, depth);
+    memory.add(c, precision, n, n);
+    memory.add(packed_a, packing.bytes_of_a(precision, n, depth));
+    memory.add(packed_b, packing.bytes_of_b(precision, depth, n));
+    return memory;
+  }
+};
 
 double operations(Precision precision, Index n, Index depth) {
   return (is_complex(precision) ? 8 : 2) * static_cast<double>(n * n * depth);
@@ -23,10 +34,10 @@ double operations(Precision precision, Index n, Index depth) {
 // A random matrix times its transpose.
 template <class T>
 double median_seconds(Device& device, GemmKernels& kernels, Precision precision, Index n, Index depth, int runs) {
-  const auto buffers =
-      device.workspace.reserve(buffer_sizes(kernels.packing(), precision, n, depth), device.limits.total_bytes);
-  const DeviceMatrix a{buffers[0], precision, n, depth, n};
-  const DeviceMatrix c{buffers[1], precision, n, n, n};
+  Product product;
+  device.allocator.allocate(product.plan(kernels.packing(), precision, n, depth), device.limits.total_bytes);
+  const DeviceMatrix& a = product.a;
+  const DeviceMatrix& c = product.c;
   const cl::CommandQueue& queue = device.compute_queues.front();
 
   std::minstd_rand random;  // NOLINT(cert-msc51-cpp): the check must be repeatable.
@@ -44,9 +55,9 @@ double median_seconds(Device& device, GemmKernels& kernels, Precision precision,
   std::vector<double> times(static_cast<std::size_t>(runs));
   for (double& time : times) {
     const Stopwatch stopwatch;
-    kernels.pack_a({queue}, a, buffers[2]);
-    kernels.pack_b({queue}, a.transpose(), buffers[3]);
-    kernels.multiply({queue}, {buffers[2], buffers[3], depth, c}).wait();
+    kernels.pack_a({queue}, a, product.packed_a);
+    kernels.pack_b({queue}, a.transpose(), product.packed_b);
+    kernels.multiply({queue}, {product.packed_a, product.packed_b, depth, c}).wait();
     time = stopwatch.seconds();
   }
 
@@ -81,7 +92,7 @@ KernelRate kernel_rate(Device& device, GemmKernels& kernels, Index largest, doub
   for (Index n = 128;; n *= 2) {
     const double flops = kernel_flops(device, kernels, real, side(n), n, 2);
     const bool is_enough = n >= largest || operations(real, side(n), n) / flops >= enough_seconds;
-    if (is_enough || !device.limits.allow(buffer_sizes(kernels.packing(), real, side(2 * n), 2 * n)))
+    if (is_enough || !Product().plan(kernels.packing(), real, side(2 * n), 2 * n).fits(device.limits))
       return {n, flops};
   }
 }

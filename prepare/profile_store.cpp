@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "host/cpu_share.h"
+#include "routines/trial_call.h"
 
 namespace blastoff {
 namespace {
@@ -22,14 +23,6 @@ std::string rank_key(const Settings& settings) {
 }
 
 }  // namespace
-
-Index device_users(const Settings& settings, const Prediction& call, const std::function<void()>& open_device) {
-  if (settings.shared_by) return *settings.shared_by;
-  if (!settings.placement.shares_host() || call.objection(1) != nullptr) return 1;
-  // A dry run opens nothing, so it supposes one device.
-  if (!ranks_on_own_device(settings) && !settings.dry_run) open_device();
-  return ranks_on_own_device(settings).value_or(settings.placement.local_ranks);
-}
 
 CacheFile cpu_profile_file(const Settings& settings, const CpuLibrary& library, int threads) {
   const int cpus = std::min(threads, process_cpu_count());
@@ -49,7 +42,7 @@ CacheFile device_profile_file(const Settings& settings) {
 Profile load_profile(const CacheFile& file) {
   try {
     const auto text = file.load();
-    return text ? parse_profile(*text) : Profile{};
+    return text ? parse_profile(*text, workload_of_trial) : Profile{};
   } catch (const std::runtime_error&) {
     return {};  // Calibration replaces it.
   }

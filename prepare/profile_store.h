@@ -4,16 +4,11 @@
 
 #include "device/device_list.h"
 #include "host/cache.h"
-#include "policy/cost_model.h"
 #include "policy/profile.h"
 #include "policy/settings.h"
 #include "prepare/cpu_library.h"
 
 namespace blastoff {
-
-// The threads and processes among which the cost model divides the device, for a call that would win on a free one.
-// If no list has been saved, `open_device` must make one: a guess would give a first run routes of its own.
-Index device_users(const Settings& settings, const Prediction& call, const std::function<void()>& open_device);
 
 CacheFile cpu_profile_file(const Settings& settings, const CpuLibrary& library, int threads);
 CacheFile device_profile_file(const Settings& settings);

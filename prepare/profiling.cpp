@@ -24,17 +24,17 @@ KernelSpeed gemm_speed(DeviceSession& session, Precision precision, const Effort
 }  // namespace
 
 Runner device_runner(Offloader& offloader) {
-  return [&offloader](const Call& call) { return offloader.run(call.routine(), to_job(call).task).is_complete(); };
+  return {[&offloader](const Call& call) { return offloader.run(call.routine(), *make_job(call)).is_complete(); }};
 }
 
 std::optional<CpuProfile> profile_cpu(const CpuLibrary& library, TrialTimer& timer, const Effort& effort) {
   CpuProfile profile{processor_name(), library.name(), library.threads(),
-                     time_trials(timer, cpu_runner(library), effort, [](const Routine&) { return true; })};
+                     time_trials(timer, cpu_runner(library), effort, [](const Workload&) { return true; })};
   return profile.timings.empty() ? std::nullopt : std::optional(std::move(profile));
 }
 
 std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
-                                            const std::vector<Precision>& triangles) {
+                                            std::vector<Precision> triangles) {
   DeviceProfile profile;
   const char* obstacle = offloader.visit([&](DeviceSession& session) {
     profile = {session.device().info.name,
@@ -57,13 +57,14 @@ std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& ti
   if (obstacle != nullptr) return {};
 
   const Runner runner = device_runner(offloader);
-  for (const Precision precision : triangles) {
+  // A device without a precision is timed in single precision instead.
+  for (Precision& precision : triangles) {
+    if (profile.speed(precision).flops == 0) precision = Precision::s;
     timer.time({routine_for(Operation::trsm, precision), {8, 8}}, runner, 1, 0);  // Compiling is not to be timed.
   }
-  profile.timings = time_trials(timer, runner, effort, [&](const Routine& routine) {
-    const bool is_triangular = routine.signature().parameters.contains(Parameter::diag);
-    return profile.speed(routine.precision).flops > 0 &&
-           (!is_triangular || std::ranges::count(triangles, routine.precision) > 0);
+  profile.timings = time_trials(timer, runner, effort, [&](const Workload& load) {
+    return profile.speed(load.precision).flops > 0 &&
+           (!load.is_triangular() || std::ranges::count(triangles, load.precision) > 0);
   });
   // A device that failed on the way has not been measured.
   return profile.timings.empty() || offloader.unavailable() != nullptr ? std::nullopt
@@ -71,8 +72,14 @@ std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& ti
 }
 
 bool add_lapack_timings(std::vector<Timing>& timings, RoutineId id, const Runner& runner) {
-  const auto operation_of = [](const Timing& timing) { return routine(timing.trial.routine).operation; };
-  if (std::ranges::count(timings, routine(id).operation, operation_of) > 0) return true;
+  const auto has_series = [&](bool with_vectors) {
+    return std::ranges::any_of(timings, [&](const Timing& timing) {
+      return routine(timing.trial.routine).operation == routine(id).operation &&
+             timing.workload.lapack.has_vectors == with_vectors;
+    });
+  };
+  if (has_series(false) && (descriptor_of(routine(id)).values_only_flags == nullptr || has_series(true)))
+    return true;
   const std::vector<Timing> added = time_lapack_trials(id, runner);
   timings.insert(timings.end(), added.begin(), added.end());
   return !added.empty();

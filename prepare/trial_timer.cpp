@@ -6,7 +6,6 @@
 
 #include "cpu_fallback/cpu_routine.h"
 #include "host/stopwatch.h"
-#include "prepare/lapack_problem.h"
 
 namespace blastoff {
 namespace {
@@ -25,83 +24,89 @@ void fill(std::byte* array, Range bytes, double scale) {
     std::memcpy(array + at, pattern.data(), kPatternBytes);
 }
 
-bool run_trial(const CpuFunction& function, Call call) {
-  if (function.address == nullptr) return false;
-  std::vector<std::int32_t> narrow_pivots;
-  if (call.has(Parameter::ipiv) && !function.wide_integers) {
-    const auto* pivots = reinterpret_cast<const Index*>(call.address(Parameter::ipiv));
-    narrow_pivots.assign(pivots, pivots + call[Parameter::n]);
-    call.set_address(Parameter::ipiv, narrow_pivots.data());
+bool run_if_found(const CpuFunction& function, const Call& call) {
+  if (function.address != nullptr) call_on_cpu(function, call);
+  return function.address != nullptr;
+}
+
+std::unique_ptr<std::byte[]> uninitialized(Index bytes) {
+  return std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(bytes));
+}
+
+// An array that is neither a matrix nor a workspace holds at most a complex number for each row or column, and
+// starts as zeros.
+std::vector<std::unique_ptr<std::byte[]>> give_own_arrays(Arguments& call, Index longest) {
+  std::vector<std::unique_ptr<std::byte[]>> arrays;
+  const Index vector_bytes = (longest + 1) * Index{sizeof(Scalar)};
+  for (std::size_t position = 0; position < call.parameters().size(); ++position) {
+    const Parameter& parameter = call.parameters()[position];
+    if (!parameter.is_array()) continue;
+    const Index workspace_bytes =
+        parameter.kind == Kind::workspace ? call[parameter::lwork] * element_bytes(call.precision()) : 0;
+    arrays.push_back(
+        uninitialized(std::max<Index>({vector_bytes, workspace_bytes, std::llround(call.matrix_bytes(position))})));
+    std::fill_n(arrays.back().get(), vector_bytes, std::byte{});
+    call.set_address(parameter, arrays.back().get());
   }
-  call_on_cpu(function, call);
-  return true;
+  return arrays;
 }
 
 }  // namespace
 
-// Not gemmt: some releases of OpenBLAS reject valid arguments to it, or crash.
-bool can_be_timed(const Routine& routine) {
-  return routine.can_repay_copies() && routine.operation != Operation::gemmt &&
-         !routine.signature().parameters.contains(Parameter::count);
-}
-
 Runner cpu_runner(const CpuLibrary& library) {
-  return [&library, functions = std::map<RoutineId, CpuFunction>{}](const Call& call) mutable {
+  const bool wide = library.find(RoutineId::dgemm).wide_integers;
+  const auto run = [&library, wide, functions = std::map<RoutineId, CpuFunction>{}](const Call& call) mutable {
     const auto [entry, is_new] = functions.try_emplace(call.routine().id);
     if (is_new) entry->second = library.find(call.routine().id);
-    return run_trial(entry->second, call);
+    return (entry->second.wide_integers == wide || !call.routine().is_lapack()) &&
+           run_if_found(entry->second, call);
   };
+  return {run, wide};
 }
 
-Runner cpu_runner(const CpuFunction& function) { return std::bind_front(run_trial, function); }
+Runner cpu_runner(const CpuFunction& function) {
+  return {std::bind_front(run_if_found, function), function.wide_integers};
+}
+
+void set_matrices(Call& call, const void* a, const void* b, void* output) {
+  call.set_address(parameter::a, a);
+  call.set_address(parameter::b, b);
+  call.set_address(parameters_of_kind(call.routine(), Kind::array).back(), output);
+}
 
 TrialTimer::TrialTimer(Index array_bytes) : array_bytes_(round_up(array_bytes, kPatternBytes)) {}
 
-Index TrialTimer::array_bytes(const Trial& trial) {
-  const Task task = to_job(trial.call()).task;
-  if (const auto* lapack = std::get_if<Factorization>(&task)) return std::max(lapack->a.bytes(), lapack->b.bytes());
-  if (const auto* spectrum = std::get_if<Spectrum>(&task))
-    return std::max(spectrum->a.bytes(), spectrum->left.bytes());
-  const Update update =
-      std::holds_alternative<Solve>(task) ? as_product(std::get<Solve>(task)) : std::get<Update>(task);
-  return std::max({update.a.bytes(), update.b.bytes(), update.c.bytes()});
+void TrialTimer::use_shared_arrays(Call& call, Index bytes) {
+  const bool doubles = is_double(call.precision());
+  auto& [arrays, filled_bytes] = shared_[doubles ? 1 : 0];
+  const Range bare = Range::between(filled_bytes, round_up(bytes, kPatternBytes));
+  for (Memory& array : arrays) {
+    if (!array) array = uninitialized(array_bytes_);
+    if (bare.size > 0)
+      (doubles ? fill<double> : fill<float>)(array.get(), bare, &array == &arrays.back() ? 1 : kInputScale);
+  }
+  filled_bytes = bare.end();
+  set_matrices(call, arrays[0].get(), arrays[1].get(), arrays[2].get());
+  call.set(parameter::diag, kUnit);
 }
 
 std::optional<double> TrialTimer::time(const Trial& trial, const Runner& runner, int runs, double enough_seconds) {
-  const auto shortest_of = [&](const auto& next_call) -> std::optional<double> {
-    double shortest = std::numeric_limits<double>::infinity();
-    for (int run = 0; run < runs && (run == 0 || shortest <= enough_seconds); ++run) {
-      const Call call = next_call();
-      const Stopwatch stopwatch;
-      if (!runner(call)) return {};
-      shortest = std::min(shortest, stopwatch.seconds());
-    }
-    return shortest;
-  };
-  if (routine(trial.routine).is_lapack()) {
-    LapackProblem problem(trial);
-    return shortest_of([&] { return problem.fresh_call(); });
+  Arguments call = arguments_of(trial, runner.wide_integers);
+  std::vector<Memory> own_arrays;
+  if (call.routine().is_lapack()) {
+    own_arrays = give_own_arrays(call, std::ranges::max(trial.sizes));
+  } else {
+    use_shared_arrays(call, std::llround(largest_matrix_bytes(trial)));
   }
 
-  const bool doubles = is_double(routine(trial.routine).precision);
-  Arrays& arrays = arrays_[doubles ? 1 : 0];
-  if (!arrays.inputs) {
-    arrays.inputs = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(2 * array_bytes_));
-    arrays.output = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(array_bytes_));
+  double shortest = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < runs && (run == 0 || shortest <= enough_seconds); ++run) {
+    make_job(call)->fill_trial();  // LAPACK destroys its input.
+    const Stopwatch stopwatch;
+    if (!runner.run(call)) return {};
+    shortest = std::min(shortest, stopwatch.seconds());
   }
-  std::byte* a = arrays.inputs.get();
-  std::byte* b = a + array_bytes_;
-  if (const Range bare = Range::between(arrays.filled_bytes, round_up(array_bytes(trial), kPatternBytes));
-      bare.size > 0) {
-    for (std::byte* array : {a, b, arrays.output.get()}) {
-      (doubles ? fill<double> : fill<float>)(array, bare, array == arrays.output.get() ? 1 : kInputScale);
-    }
-    arrays.filled_bytes = bare.end();
-  }
-
-  Call call = trial.call(a, b, arrays.output.get());
-  if (call.has(Parameter::diag)) call.set(Parameter::diag, kUnit);
-  return shortest_of([&] { return call; });
+  return shortest;
 }
 
 }  // namespace blastoff

@@ -1,46 +1,45 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
-#include "core/job.h"
-#include "core/trial.h"
 #include "prepare/cpu_library.h"
+#include "routines/trial_call.h"
 
 namespace blastoff {
 
-// Runs a call on one route. False if it could not.
-using Runner = std::function<bool(const Call&)>;
+// Runs calls on one route.
+struct Runner {
+  std::function<bool(const Call&)> run;  // False if it could not.
+  bool wide_integers = true;             // In the arrays that it reads and writes.
+};
 
 Runner cpu_runner(const CpuLibrary& library);
 // For trials of one routine.
 Runner cpu_runner(const CpuFunction& function);
 
-// Whether it is in standard level 3 or in LAPACK.
-bool can_be_timed(const Routine& routine);
-
 // Times trials on arrays of its own.
 class TrialTimer {
  public:
-  // Only the part of the arrays that trials use is ever touched.
+  // For level 3, whose trials share three arrays of up to that size. Only the part that they use is ever touched.
   explicit TrialTimer(Index array_bytes);
-
-  // The size of the trial's largest operand.
-  static Index array_bytes(const Trial& trial);
 
   // The shortest of some runs, or nothing if the runner fails. A trial that takes longer than `enough_seconds` is
   // not repeated.
   std::optional<double> time(const Trial& trial, const Runner& runner, int runs, double enough_seconds);
 
  private:
-  struct Arrays {
-    std::unique_ptr<std::byte[]> inputs;
-    std::unique_ptr<std::byte[]> output;
+  using Memory = std::unique_ptr<std::byte[]>;
+  struct SharedArrays {
+    std::array<Memory, 3> arrays;  // Two inputs and the output.
     Index filled_bytes = 0;
   };
+  void use_shared_arrays(Call& call, Index bytes);
 
   Index array_bytes_;
-  std::array<Arrays, 2> arrays_;  // Of floats and of doubles.
+  std::array<SharedArrays, 2> shared_;  // Of floats and of doubles.
 };
+
+// Gives a level-3 call its matrices. The last is the output, so a routine that works in place does not get `b`.
+void set_matrices(Call& call, const void* a, const void* b, void* output);
 
 }  // namespace blastoff

@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "core/call.h"
 #include "gpu_kernels/program.h"
-#include "routines/level3/remainder.h"
 
 namespace blastoff {
 
@@ -12,12 +12,6 @@ struct Conditions {
   Device& device;
   MemoryLimits limits;  // The device's, or less once it has run out of memory.
   bool verify;
-};
-
-// Stops a task that the CPU should do after all, with no blame on the device.
-struct BetterOnCpu : std::exception {
-  explicit BetterOnCpu(const char* why) : reason(why) {}
-  const char* reason;
 };
 
 // A task on its way through the device, from host memory to host memory.
@@ -33,9 +27,9 @@ class Pipeline {
   virtual void start() = 0;
   // Runs once the downloads are over. It may throw only before it writes anything.
   virtual Returned conclude() { return {}; }
-  // The work that is left if a failure came after that many chunks, or nothing if that is the whole task. It is
-  // called once, and must not allocate: the failure may have been a lack of memory.
-  virtual std::optional<Remainder> remaining_after(Index chunks_written) noexcept = 0;
+  // After a failure that came when that many chunks were written: notes what is left to do, and returns whether any
+  // output has changed. It must not allocate, because the failure may have been a lack of memory.
+  virtual bool settle(Index chunks_written) noexcept = 0;
 
  protected:
   // Work that holds one of a few sets of buffers, which are used in turn.
@@ -68,11 +62,9 @@ class Pipeline {
     if (turn.launches_left == 0) turn.downloaded = device_.downloader.fence();
   }
 
-  std::vector<DeviceAddress> reserve(const std::vector<Index>& sizes) {
-    return device_.workspace.reserve(sizes, limits_.total_bytes);
-  }
+  void allocate(const MemoryPlan& plan) { device_.allocator.allocate(plan, limits_.total_bytes); }
   Stream compute_stream(std::size_t number, const cl::Event& after = {}) const {
-    return {device_.compute_queues[number % device_.compute_queues.size()], after, &device_.ledger};
+    return {device_.compute_queues[number % device_.compute_queues.size()], after, &device_.unchecked};
   }
 
   Device& device_;

@@ -5,7 +5,6 @@
 #include <list>
 
 #include "core/decompose.h"
-#include "core/job.h"
 
 namespace blastoff {
 
@@ -18,13 +17,13 @@ void drop_written(BlockLists& chunks, Index written) noexcept;
 
 // Work that is still to do.
 struct Remainder {
-  Task task;
+  Level3Task task;
   BlockLists unwritten{};    // If there are any lists, the task is an update or a solve, and only these are left.
   Batches later_products{};  // If the task is the product at which a batched call stopped.
 
   bool is_whole_task() const { return unwritten.empty(); }
 
-  // Visits the work in order, as alternatives of Task.
+  // Visits the work in order, as alternatives of Level3Task.
   template <class Visitor>
   void for_each_task(Visitor visit) const {
     if (is_whole_task()) return std::visit(visit, task);

@@ -4,8 +4,7 @@
 namespace blastoff {
 namespace {
 
-enum : std::size_t { kA, kB, kC, kPackedBatchA, kPackedBatchB, kBuffers };
-using Sizes = std::array<Index, kBuffers>;
+using Sizes = BundleBuffers<Index>;
 
 constexpr std::size_t kSets = 4;
 constexpr Index kLargestBuffer = Index{128} << 20;
@@ -17,16 +16,20 @@ Sizes sizes_of_one(const Update& update, const Packing& packing) {
           packing.bytes_of_b(update.precision(), update.depth(), update.c.cols)};
 }
 
+Index largest_of(const Sizes& sizes) {
+  return std::max({sizes.a, sizes.b, sizes.c, sizes.packed_a, sizes.packed_b});
+}
+
 // Every buffer gets the same allowance, so batches of any shapes fit together.
 Index allowance(const MemoryLimits& limits) {
-  return std::min({kLargestBuffer, limits.buffer_bytes, limits.total_bytes / Index{kSets * kBuffers}});
+  return std::min({kLargestBuffer, limits.buffer_bytes, limits.total_bytes / (Index{kSets} * Sizes::kCount)});
 }
 
 // The results of a bundle of several fit one chunk, so that after a failure they are all written or none is.
 Index bundle_size(const Batch& batch, const Packing& packing, const MemoryLimits& limits) {
   const Sizes sizes = sizes_of_one(batch.pattern, packing);
-  const Index by_memory = std::min(kBundleBufferBytes, allowance(limits)) / std::ranges::max(sizes);
-  return std::clamp<Index>(std::min(by_memory, StagingRing::kSlotBytes / sizes[kC]), 1, batch.products.size);
+  const Index by_memory = std::min(kBundleBufferBytes, allowance(limits)) / largest_of(sizes);
+  return std::clamp<Index>(std::min(by_memory, StagingRing::kSlotBytes / sizes.c), 1, batch.products.size);
 }
 
 DeviceMatrix side_by_side(const HostMatrix& one, Index count, DeviceAddress address) {
@@ -51,18 +54,24 @@ void for_each_product(const HostMatrix& pattern, Index first_product, const Bloc
 }  // namespace
 
 bool StreamedBatches::takes(const Batch& batch, const Packing& packing, const MemoryLimits& limits) {
-  return batch.pattern.has_product() && std::ranges::max(sizes_of_one(batch.pattern, packing)) <= allowance(limits);
+  return batch.pattern.has_product() && largest_of(sizes_of_one(batch.pattern, packing)) <= allowance(limits);
 }
 
 void StreamedBatches::start() {
-  std::vector<Index> sizes(kSets * kBuffers);
+  Sizes largest;
   for (const Batch& batch : batches_) {
     chunks_.push_back(Download::chunks_of(batch.pattern.c));
-    const Sizes one = sizes_of_one(batch.pattern, kernels_.packing());
+    Sizes one = sizes_of_one(batch.pattern, kernels_.packing());
     const Index count = bundle_size(batch, kernels_.packing(), limits_);
-    for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], count * one[i % kBuffers]);
+    for (Index i = 0; i < Sizes::kCount; ++i)
+      *largest.all()[i] = std::max(*largest.all()[i], count * *one.all()[i]);
   }
-  const std::vector<DeviceAddress> buffers = reserve(sizes);
+  std::array<BundleBuffers<DeviceAddress>, kSets> sets;
+  MemoryPlan memory;
+  for (BundleBuffers<DeviceAddress>& set : sets) {
+    for (Index i = 0; i < Sizes::kCount; ++i) memory.add(*set.all()[i], *largest.all()[i]);
+  }
+  allocate(memory);
 
   std::size_t number = 0;
   for (const Batch& batch : batches_) {
@@ -70,12 +79,13 @@ void StreamedBatches::start() {
     Batch bundle = batch;
     for (Index first = batch.products.begin; first < batch.products.end(); first += count, ++number) {
       bundle.products = {first, std::min(count, batch.products.end() - first)};
-      start_bundle(bundle, &buffers[number % kSets * kBuffers], number);
+      start_bundle(bundle, sets[number % kSets], number);
     }
   }
 }
 
-void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set, std::size_t number) {
+void StreamedBatches::start_bundle(const Batch& bundle, const BundleBuffers<DeviceAddress>& set,
+                                   std::size_t number) {
   Turn& turn = begin_turn(kSets, 1);
   const Update& pattern = bundle.pattern;
   const Index first = bundle.products.begin;
@@ -88,8 +98,8 @@ void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set
                        });
     });
   };
-  upload(pattern.a, bundle.a, set[kA]);
-  upload(pattern.b, bundle.b, set[kB]);
+  upload(pattern.a, bundle.a, set.a);
+  upload(pattern.b, bundle.b, set.b);
 
   const auto write = [=, c = pattern.c, origins = bundle.c, alpha = pattern.alpha, beta = pattern.beta](
                          const Block& block, const HostMatrix& staged) {
@@ -97,11 +107,11 @@ void StreamedBatches::start_bundle(const Batch& bundle, const DeviceAddress* set
       merge(alpha, from, beta, origins.of(c, product).block(part));
     });
   };
-  const DeviceMatrix a = pattern.a.copy_at(set[kA]);
-  const DeviceMatrix b = pattern.b.copy_at(set[kB]);
-  const GemmKernels::Product product{set[kPackedBatchA],         set[kPackedBatchB], pattern.depth(),
-                                     pattern.c.copy_at(set[kC]), Accumulate::no,     count};
-  const DeviceMatrix results = side_by_side(pattern.c, count, set[kC]);
+  const DeviceMatrix a = pattern.a.copy_at(set.a);
+  const DeviceMatrix b = pattern.b.copy_at(set.b);
+  const GemmKernels::Product product{set.packed_a,   set.packed_b, pattern.depth(), pattern.c.copy_at(set.c),
+                                     Accumulate::no, count};
+  const DeviceMatrix results = side_by_side(pattern.c, count, set.c);
   device_.uploader.then([=, this, &turn](const cl::Event& uploaded) {
     const Stream stream = compute_stream(number, uploaded);
     kernels_.pack_a(stream, a, product.packed_a, count);
@@ -125,8 +135,8 @@ void StreamedBatches::check(const Batch& bundle, const Block& chunk, const HostM
   for_each_product(bundle.pattern.c, bundle.products.begin, chunk, staged, check_part);
 }
 
-std::optional<Remainder> StreamedBatches::remaining_after(Index chunks_written) noexcept {
-  if (chunks_written == 0) return {};
+bool StreamedBatches::settle(Index chunks_written) noexcept {
+  if (chunks_written == 0) return false;
   // Find the bundle that has the last written chunk.
   auto batch = batches_.begin();
   auto chunks = chunks_.begin();
@@ -145,7 +155,8 @@ std::optional<Remainder> StreamedBatches::remaining_after(Index chunks_written) 
   chunks_.erase(chunks_.begin() + 1, chunks_.end());
   drop_written(chunks_, chunks_written);
   std::erase_if(batches_, [](const Batch& each) { return each.products.size == 0; });
-  return Remainder{last_product, std::move(chunks_), std::move(batches_)};
+  remainder_ = {last_product, std::move(chunks_), std::move(batches_)};
+  return true;
 }
 
 }  // namespace blastoff

@@ -11,7 +11,13 @@ constexpr Index kMostBlocks = 8;
 // Also the depth of the products, which reach full speed there. In double complex, half of it does.
 constexpr Index kLeastPanelHeight = 512;
 
-enum : std::size_t { kTriangle, kScratch, kBlocks = kScratch + std::tuple_size_v<Resident::ScratchSizes> };
+struct SolveBuffers {
+  Operand a;
+  // For one block of columns each. The second pair is used only if there are several blocks.
+  std::array<DeviceAddress, 2> b{};
+  std::array<DeviceAddress, 2> x{};
+  std::size_t sets = 1;
+};
 
 // In the order in which they are solved.
 std::vector<Range> panels_of(const Solve& solve) {
@@ -21,19 +27,21 @@ std::vector<Range> panels_of(const Solve& solve) {
   return panels;
 }
 
-Resident::ScratchSizes scratch_sizes(const Solve& solve, const Packing& packing, Index block_width) {
-  if (solve.order() <= kDiagonalBlock) return {};
+MemoryPlan memory_for(const Solve& solve, const Packing& packing, Index block_width, SolveBuffers& buffers,
+                      DeviceBlas& blas) {
   const HostMatrix block = solve.b.col_block({0, block_width}).as_stored();
-  const Index tallest = std::ranges::max(panels_of(solve), {}, &Range::size).size;
-  return Resident::scratch_sizes(packing, block.precision, block.rows, block.cols, tallest);
-}
-
-std::vector<Index> buffer_sizes(const Solve& solve, const Packing& packing, Index block_width) {
-  const HostMatrix block = solve.b.col_block({0, block_width});
-  const auto scratch = scratch_sizes(solve, packing, block_width);
-  std::vector<Index> sizes{solve.a.bytes(), scratch[0], scratch[1], scratch[2]};
-  sizes.insert(sizes.end(), block_width < solve.b.cols ? 4 : 2, block.bytes());  // B and X, once or twice.
-  return sizes;
+  MemoryPlan memory;
+  buffers.a.plan(memory);
+  if (solve.order() > kDiagonalBlock) {
+    const Index tallest = std::ranges::max(panels_of(solve), {}, &Range::size).size;
+    blas.plan(memory, packing, block.precision, block.rows, block.cols, tallest);
+  }
+  buffers.sets = block_width < solve.b.cols ? 2 : 1;
+  for (std::size_t set = 0; set < buffers.sets; ++set) {
+    memory.add(buffers.b[set], block.bytes());
+    memory.add(buffers.x[set], block.bytes());
+  }
+  return memory;
 }
 
 }  // namespace
@@ -42,7 +50,9 @@ std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& pack
   const Index cols = solve.b.cols;
   const Index least = solve.order() <= kDiagonalBlock ? 1 : solve.order() / 4;
   Index width = even_part(cols, std::max({kLeastBlockWidth, solve.order(), cols / kMostBlocks}));
-  while (!limits.allow(buffer_sizes(solve, packing, width))) {
+  SolveBuffers buffers{{solve.a}};
+  DeviceBlas blas;
+  while (!memory_for(solve, packing, width, buffers, blas).fits(limits)) {
     if (width <= least) return {};
     width = even_part(cols, width / 2);
   }
@@ -51,12 +61,11 @@ std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& pack
 
 void StreamedSolve::start() {
   list_chunks();
-  const std::vector<DeviceAddress> buffers = reserve(buffer_sizes(solve_, kernels_.packing(), block_width_));
-  const std::size_t sets = (buffers.size() - kBlocks) / 2;
+  SolveBuffers buffers{{solve_.a}};
+  allocate(memory_for(solve_, kernels_.packing(), block_width_, buffers, blas_));
+  blas_.start(kernels_, triangles_, compute_stream(0));
   const std::vector<Range> panels = panels_of(solve_);
-  const DeviceMatrix a = solve_.a.copy_at(buffers[kTriangle]);
-  resident_.emplace(kernels_, triangles_, compute_stream(0), &buffers[kScratch],
-                    scratch_sizes(solve_, kernels_.packing(), block_width_));
+  const DeviceMatrix a = buffers.a.device;
   if (verify_) {
     // A row takes at most one product from each earlier diagonal block, and then the substitution in its own.
     const Index stores = solve_.order() / kDiagonalBlock + std::min(solve_.order(), triangles_.solve_order());
@@ -65,23 +74,23 @@ void StreamedSolve::start() {
 
   std::size_t block_number = 0;
   for (const Range cols : split(solve_.b.cols, block_width_)) {
-    Turn& turn = begin_turn(sets, panels.size());
+    Turn& turn = begin_turn(buffers.sets, panels.size());
     const HostMatrix user = solve_.b.col_block(cols);
-    const DeviceAddress* set = &buffers[kBlocks + block_number++ % sets * 2];
-    const DeviceMatrix b = user.copy_at(set[0]);
-    const DeviceMatrix x = user.copy_at(set[1]);
-    resident_->clear(x);
+    const std::size_t set = block_number++ % buffers.sets;
+    const DeviceMatrix b = user.copy_at(buffers.b[set]);
+    const DeviceMatrix x = user.copy_at(buffers.x[set]);
+    blas_.clear(x);
     for (const Range rows : panels) {
       // Scaling comes first, as in reference BLAS: it may be what keeps the solution from overflowing.
-      device_.uploader.push(user.row_block(rows), b.row_block(rows), solve_.alpha);
-      if (cols.begin == 0) device_.uploader.push(solve_.a.col_block(rows), a.col_block(rows));
-      device_.uploader.then([=, this, &turn](const cl::Event& uploaded) {
+      device_.operands.acquire(Operand{user, Access::update, b}.row_block(rows), solve_.alpha);
+      if (cols.begin == 0) device_.operands.acquire(buffers.a.col_block(rows));
+      device_.operands.on_arrival([=, this, &turn](const cl::Event& uploaded) {
         const DeviceMatrix panel = x.row_block(rows);
-        resident_->wait_for(uploaded);
-        const cl::Event solved = resident_->solve(a.block({rows, rows}), b.row_block(rows), panel);
+        blas_.wait_for(uploaded);
+        const cl::Event solved = blas_.solve(a.block({rows, rows}), b.row_block(rows), panel);
         launched(turn, solved, download_of({rows, cols}, panel));
         if (const Range rest = solve_.rows_after(rows); rest.size > 0) {
-          resident_->multiply(a.block({rest, rows}), panel, x.row_block(rest), Accumulate::subtract);
+          blas_.multiply(a.block({rest, rows}), panel, x.row_block(rest), Accumulate::subtract);
         }
       });
     }
@@ -120,10 +129,11 @@ void StreamedSolve::list_chunks() {
   }
 }
 
-std::optional<Remainder> StreamedSolve::remaining_after(Index chunks_written) noexcept {
-  if (chunks_written == 0) return {};
+bool StreamedSolve::settle(Index chunks_written) noexcept {
+  if (chunks_written == 0) return false;
   drop_written(chunks_, chunks_written);
-  return Remainder{solve_, std::move(chunks_)};
+  remainder_.unwritten = std::move(chunks_);
+  return true;
 }
 
 }  // namespace blastoff

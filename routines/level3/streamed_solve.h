@@ -1,5 +1,6 @@
 #pragma once
 
+#include "routines/level3/remainder.h"
 #include "routines/level3/verify/solve_check.h"
 #include "routines/pipeline.h"
 #include "steps/device_blas.h"
@@ -15,12 +16,17 @@ class StreamedSolve final : public Pipeline {
   // The width of those blocks. Empty if A does not fit beside a worthwhile one.
   static std::optional<Index> plan(const Solve& solve, const Packing& packing, const MemoryLimits& limits);
 
-  StreamedSolve(const Conditions& conditions, GemmKernels& kernels, TriangleKernel& triangles, const Solve& solve,
-                Index block_width)
-      : Pipeline(conditions), kernels_(kernels), triangles_(triangles), solve_(solve), block_width_(block_width) {}
+  StreamedSolve(const Conditions& conditions, GemmKernels& kernels, TriangleKernel& triangles, Index block_width,
+                Remainder& remainder)
+      : Pipeline(conditions),
+        remainder_(remainder),
+        kernels_(kernels),
+        triangles_(triangles),
+        solve_(std::get<Solve>(remainder.task)),
+        block_width_(block_width) {}
 
   void start() override;
-  std::optional<Remainder> remaining_after(Index chunks_written) noexcept override;
+  bool settle(Index chunks_written) noexcept override;
 
  private:
   void list_chunks();
@@ -28,11 +34,12 @@ class StreamedSolve final : public Pipeline {
   std::vector<Block> chunks_of(const Block& tile) const;
   Block in_b(const Block& chunk, const Block& tile) const;
 
+  Remainder& remainder_;  // The whole task, and after a failure what is left of it.
   GemmKernels& kernels_;
   TriangleKernel& triangles_;
   Solve solve_;
   Index block_width_;
-  std::optional<Resident> resident_;
+  DeviceBlas blas_;
   std::optional<SolveCheck> check_;
   BlockLists chunks_;  // Of every download, for recovery.
 };

@@ -5,14 +5,16 @@
 namespace blastoff {
 
 StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernels, TriangleKernel* triangles,
-                               const Update& update, const UpdatePlan& plan)
+                               const UpdatePlan& plan, Remainder& remainder)
     : Pipeline(conditions),
+      remainder_(remainder),
       kernels_(kernels),
       triangles_(triangles),
-      update_(update),
+      update_(std::get<Update>(remainder.task)),
       plan_(plan),
       input_factor_(1),
-      output_factor_(update.alpha) {
+      output_factor_(update_.alpha) {
+  const Update& update = update_;
   if (update.second && update.second->alpha != update.alpha) std::swap(input_factor_, output_factor_);
   if (!verify_) return;
   std::vector<Term> terms{{input_factor_, update.a, update.b}};
@@ -26,12 +28,15 @@ StreamedUpdate::StreamedUpdate(const Conditions& conditions, GemmKernels& kernel
 
 void StreamedUpdate::start() {
   list_chunks();
-  std::vector<Index> sizes = plan_.buffer_sizes();
-  sizes.push_back(slice_bytes());
-  if (!limits_.allow(sizes)) sizes.back() = 0;
-  const std::vector<DeviceAddress> buffers = reserve(sizes);
-  slices_ = {buffers.back(), sizes.back()};
-  const DeviceAddress* outputs = &buffers[plan_.input_sets() * kInputBuffers];
+  UpdateBuffers buffers;
+  MemoryPlan memory = plan_.memory_for(buffers);
+  MemoryPlan with_slices = memory;
+  with_slices.add(slice_sums_, wanted_slice_bytes());
+  if (with_slices.fits(limits_)) {
+    slice_bytes_ = wanted_slice_bytes();
+    memory = std::move(with_slices);
+  }
+  allocate(memory);
   const std::vector<Range> slabs = plan_.slabs();
   std::size_t block_number = 0;
   std::size_t pass_number = 0;
@@ -39,28 +44,31 @@ void StreamedUpdate::start() {
   for (const Block& block : plan_.blocks()) {
     const Update part = update_.restricted_to(block);
     const std::vector<Step> steps = plan_.steps(block);
-    const DeviceMatrix c = part.c.copy_at(outputs[block_number++ % plan_.output_buffers()]);
+    const DeviceMatrix c = part.c.copy_at(buffers.outputs[block_number++ % plan_.output_buffers()]);
     for (const Range slab : slabs) {
-      const DeviceAddress* set = &buffers[pass_number++ % plan_.input_sets() * kInputBuffers];
-      const Term inputs{part.alpha, part.a.col_block(slab), part.b.row_block(slab)};
-      const auto on_device = [&](const HostMatrix& operand, InputBuffer raw) {
-        return plan_.shares_raw_buffer(operand) ? operand.copy_at(buffers[raw]).col_block(slab)
-                                                : operand.col_block(slab).copy_at(set[raw]);
+      const UpdateBuffers::Inputs& set = buffers.inputs[pass_number++ % plan_.input_sets()];
+      const auto slab_of = [&](const HostMatrix& whole, DeviceAddress UpdateBuffers::Inputs::*buffer) {
+        const HostMatrix host = whole.col_block(slab);
+        return Operand{host, Access::read,
+                       plan_.shares_raw_buffer(whole) ? whole.copy_at(buffers.inputs[0].*buffer).col_block(slab)
+                                                      : host.copy_at(set.*buffer)};
       };
-      const Pass pass{on_device(part.a, kRawA),
-                      on_device(part.b.transpose(), plan_.b_is_a() ? kRawA : kRawB).transpose(),
-                      c,
-                      set[kPackedA],
-                      set[kPackedB],
-                      slab.begin == 0,
-                      slab.end() == update_.depth(),
-                      block};
-      start_pass(pass, inputs, steps);
+      const Pass pass{
+          slab_of(part.a, &UpdateBuffers::Inputs::a),
+          slab_of(part.b.transpose(), plan_.b_is_a() ? &UpdateBuffers::Inputs::a : &UpdateBuffers::Inputs::b)
+              .transpose(),
+          c,
+          set.packed_a,
+          set.packed_b,
+          slab.begin == 0,
+          slab.end() == update_.depth(),
+          block};
+      start_pass(pass, steps);
     }
   }
 }
 
-Index StreamedUpdate::slice_bytes() const {
+Index StreamedUpdate::wanted_slice_bytes() const {
   const Precision precision = update_.precision();
   const Index tiles = kernels_.packing().tiles(precision, update_.c.rows, update_.c.cols);
   const Index depth = plan_.slabs().front().size * reals_per_element(precision);
@@ -70,26 +78,30 @@ Index StreamedUpdate::slice_bytes() const {
   return slices * tiles * kernels_.packing().tile_bytes(precision);
 }
 
-void StreamedUpdate::start_pass(const Pass& pass, const Term& inputs, const std::vector<Step>& steps) {
+void StreamedUpdate::start_pass(const Pass& pass, const std::vector<Step>& steps) {
   Turn& turn = begin_turn(plan_.input_sets(), steps.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Step step = steps[i];
-    upload_rows(inputs.a, pass.a, step.a_panel, input_factor_);
-    if (!plan_.b_is_a()) upload_rows(inputs.b.transpose(), pass.b.transpose(), step.b_panel, 1);
-    device_.uploader.then([this, &turn, pass, step, i, is_last = i + 1 == steps.size()](const cl::Event& uploaded) {
-      // A tile keeps its queue from slab to slab, which orders its sums.
-      const cl::Event computed = compute(pass, step, is_last, compute_stream(i, uploaded));
-      std::optional<Download> download;
-      if (pass.last_slab && !step.tile.empty()) download = download_of(pass, step.tile);
-      launched(turn, computed, std::move(download));
-    });
+    acquire_rows(pass.a, step.a_panel, input_factor_);
+    if (!plan_.b_is_a()) acquire_rows(pass.b.transpose(), step.b_panel, 1);
+    device_.operands.on_arrival(
+        [this, &turn, pass, step, i, is_last = i + 1 == steps.size()](const cl::Event& uploaded) {
+          // A tile keeps its queue from slab to slab, which orders its sums.
+          const cl::Event computed = compute(pass, step, is_last, compute_stream(i, uploaded));
+          std::optional<Download> download;
+          if (pass.last_slab && !step.tile.empty()) download = download_of(pass, step.tile);
+          launched(turn, computed, std::move(download));
+        });
   }
 }
 
-void StreamedUpdate::upload_rows(const HostMatrix& from, const DeviceMatrix& to, Range panel, Scalar factor) {
+void StreamedUpdate::acquire_rows(const Operand& operand, Range panel, Scalar factor) {
+  const HostMatrix& from = operand.host;
   if (panel.size == 0) return;
-  if (!from.is_structured() || from.is_triangular())
-    return device_.uploader.push(from.row_block(panel), to.row_block(panel), factor);
+  if (!from.is_structured() || from.is_triangular()) {
+    device_.operands.acquire(operand.row_block(panel), factor);
+    return;
+  }
 
   // Of symmetric rows, an element came already if its mirror image is in an earlier slab or panel.
   const Range slab{-from.diagonal, from.cols};
@@ -98,14 +110,14 @@ void StreamedUpdate::upload_rows(const HostMatrix& from, const DeviceMatrix& to,
   Block block{panel, is_below_slab ? slab : Range::between(panel.begin, slab.end())};
   if (from.lower != is_below_slab) block = block.transpose();
   block.cols.begin -= slab.begin;
-  device_.uploader.push(from.block(block), to.block(block), factor);
+  device_.operands.acquire(operand.block(block), factor);
 }
 
 // Packs the step's panels and computes its tile. Returns the last kernel, or null if there is no tile. Only the
 // last tile is sliced, since it has the room to itself.
 cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, bool is_last, const Stream& stream) {
   const Block& tile = step.tile;
-  const Index depth = pass.a.cols;
+  const Index depth = pass.a.device.cols;
   const DeviceMatrix c = pass.c.block(tile);
   const auto bytes_of_a = [&](Index rows) { return kernels_.packing().bytes_of_a(c.precision, rows, depth); };
   const auto bytes_of_b = [&](Index cols) { return kernels_.packing().bytes_of_b(c.precision, depth, cols); };
@@ -119,21 +131,21 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, bool is_la
       .accumulate = pass.first_slab ? Accumulate::no : Accumulate::add,
       .keeps_to_triangle = c.is_structured() && !verify_};  // Checks cover whole rectangles.
   if (!tile.empty() && triangles_ != nullptr) {
-    if (pass.a.is_triangular()) {
-      triangles_->multiply(stream, pass.a.square(tile.rows), pass.b.block(tile), c);
-      product.triangular_a = pass.a.row_block(tile.rows);
+    if (pass.a.device.is_triangular()) {
+      triangles_->multiply(stream, pass.a.device.square(tile.rows), pass.b.device.block(tile), c);
+      product.triangular_a = pass.a.device.row_block(tile.rows);
     } else {
-      triangles_->multiply(stream, pass.b.square(tile.cols).transpose(), pass.a.block(tile).transpose(),
-                           c.transpose());
-      product.triangular_b = pass.b.col_block(tile.cols);
+      triangles_->multiply(stream, pass.b.device.square(tile.cols).transpose(),
+                           pass.a.device.block(tile).transpose(), c.transpose());
+      product.triangular_b = pass.b.device.col_block(tile.cols);
     }
     product.accumulate = Accumulate::add;
   }
 
   cl::Event computed;
   for (Index term = 0; term < (update_.second ? 2 : 1); ++term) {
-    const DeviceMatrix a = term == 0 ? pass.a : flip(pass.b);
-    const DeviceMatrix b = term == 0 ? pass.b : flip(pass.a);
+    const DeviceMatrix a = term == 0 ? pass.a.device : flip(pass.b.device);
+    const DeviceMatrix b = term == 0 ? pass.b.device : flip(pass.a.device);
     const DeviceAddress packed_a = pass.packed_a + term * bytes_of_a(a.rows);
     const DeviceAddress packed_b = pass.packed_b + term * bytes_of_b(b.cols);
     cl::Event packed;
@@ -146,7 +158,7 @@ cl::Event StreamedUpdate::compute(const Pass& pass, const Step& step, bool is_la
     if (tile.empty()) break;
     product.packed_a = packed_a + bytes_of_a(tile.rows.begin);
     product.packed_b = packed_b + bytes_of_b(tile.cols.begin);
-    computed = kernels_.multiply(stream.in_order(), product, slices_.first, is_last ? slices_.second : 0);
+    computed = kernels_.multiply(stream.in_order(), product, slice_sums_, is_last ? slice_bytes_ : 0);
     product.accumulate = Accumulate::add;
   }
   return computed;
@@ -198,10 +210,11 @@ void StreamedUpdate::list_chunks() {
   }
 }
 
-std::optional<Remainder> StreamedUpdate::remaining_after(Index chunks_written) noexcept {
-  if (chunks_written == 0) return {};
+bool StreamedUpdate::settle(Index chunks_written) noexcept {
+  if (chunks_written == 0) return false;
   drop_written(chunks_, chunks_written);
-  return Remainder{update_, std::move(chunks_)};
+  remainder_.unwritten = std::move(chunks_);
+  return true;
 }
 
 }  // namespace blastoff

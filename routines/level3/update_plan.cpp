@@ -56,7 +56,7 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   plan.most_panels_ = std::max<Index>(1, bytes / limits.least_panel_bytes);
   const Index slabs = divide_up(update.depth(), plan.k_);
   if (slabs >= kManySlabs) plan.most_panels_ = std::max<Index>(1, plan.most_panels_ / slabs / kFewerPanelsInSlabs);
-  while (!limits.allow(plan.buffer_sizes())) {
+  while (!plan.fits(limits)) {
     if (!plan.shrink()) return {};
   }
   // Whether the kernels take longer than the uploads. Then it is the device's idle start that costs.
@@ -66,7 +66,7 @@ std::optional<UpdatePlan> UpdatePlan::make(const Update& update, const Packing& 
   plan.cuts_triangle_ = is_triangular;
   if (is_triangular || plan.input_sets() > 1 || plan.k_ < limits.terms_outlasting_upload / 2) return plan;
   const UpdatePlan led = plan.with_lead_slab();
-  return limits.allow(led.buffer_sizes()) ? led : plan;
+  return led.fits(limits) ? led : plan;
 }
 
 // The work that panels make possible grows with the square of the bytes uploaded, so the device starts out idle. A
@@ -90,23 +90,30 @@ bool UpdatePlan::b_is_a() const {
          !update_.second;
 }
 
-std::vector<Index> UpdatePlan::buffer_sizes() const {
+MemoryPlan UpdatePlan::memory_for(UpdateBuffers& buffers) const {
   const Precision precision = update_.precision();
   const Index element = element_bytes(precision);
   const Index terms = update_.second ? 2 : 1;
-  std::vector<Index> sizes;
+  MemoryPlan memory;
   for (std::size_t set = 0; set < input_sets(); ++set) {
     const Index k = set == 0 && lead_ > 0 ? lead_ : k_;
     const auto raw_bytes = [&](const HostMatrix& matrix, Index extent) {
       if (shares_raw_buffer(matrix)) return set == 0 ? matrix.bytes() : 0;
       return extent * k * element;
     };
-    sizes.insert(sizes.end(),
-                 {raw_bytes(update_.a, m_), b_is_a() ? 0 : raw_bytes(update_.b, n_),
-                  terms * packing_.bytes_of_a(precision, m_, k), terms * packing_.bytes_of_b(precision, k, n_)});
+    UpdateBuffers::Inputs& inputs = buffers.inputs[set];
+    memory.add(inputs.a, raw_bytes(update_.a, m_));
+    memory.add(inputs.b, b_is_a() ? 0 : raw_bytes(update_.b, n_));
+    memory.add(inputs.packed_a, terms * packing_.bytes_of_a(precision, m_, k));
+    memory.add(inputs.packed_b, terms * packing_.bytes_of_b(precision, k, n_));
   }
-  sizes.insert(sizes.end(), output_buffers(), m_ * n_ * element);
-  return sizes;
+  for (std::size_t i = 0; i < output_buffers(); ++i) memory.add(buffers.outputs[i], m_ * n_ * element);
+  return memory;
+}
+
+bool UpdatePlan::fits(const MemoryLimits& limits) const {
+  UpdateBuffers buffers;
+  return memory_for(buffers).fits(limits);
 }
 
 bool UpdatePlan::shrink() {

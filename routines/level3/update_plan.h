@@ -12,13 +12,23 @@
 #include <optional>
 
 #include "core/update.h"
-#include "device/workspace.h"
+#include "device/allocator.h"
 #include "gpu_kernels/gemm/variants.h"
 
 namespace blastoff {
 
-// The buffers of one pass. A second term's packed operands follow the first's in theirs.
-enum InputBuffer : std::size_t { kRawA, kRawB, kPackedA, kPackedB, kInputBuffers };
+// The second of each pair is used only if there are several passes or blocks.
+struct UpdateBuffers {
+  // Of one pass. A second term's packed operands follow the first's.
+  struct Inputs {
+    DeviceAddress a;
+    DeviceAddress b;
+    DeviceAddress packed_a;
+    DeviceAddress packed_b;
+  };
+  std::array<Inputs, 2> inputs;
+  std::array<DeviceAddress, 2> outputs;
+};
 
 // Any of the three may be empty.
 struct Step {
@@ -47,11 +57,11 @@ class UpdatePlan {
   // Two of each, unless there is only one pass or block, so that transfers overlap the previous one's kernels.
   std::size_t input_sets() const { return output_buffers() > 1 || k_ < update_.depth() ? 2 : 1; }
   std::size_t output_buffers() const { return m_ < update_.c.rows || n_ < update_.c.cols ? 2 : 1; }
-  // The input sets, then the output buffers.
-  std::vector<Index> buffer_sizes() const;
+  MemoryPlan memory_for(UpdateBuffers& buffers) const;
 
  private:
   UpdatePlan(const Update& update, const Packing& packing);
+  bool fits(const MemoryLimits& limits) const;
   bool shrink();
   UpdatePlan with_lead_slab() const;
   std::vector<Range> row_panels(const HostMatrix& operand, Index rows, bool keep_narrow) const;

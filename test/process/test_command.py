@@ -32,7 +32,7 @@ def test_help(blastoff, command):
         (["explain", "dgemm", "5", "6"], 1, "dgemm takes 3 sizes (m n k)"),
         (["explain", "dgemm", "99999999999"], 1, "is not a size"),
         (["explain", "dgemm", "big"], 1, "'big' is not a size"),
-        (["explain", "dgemm", "5", "--flags", "NX"], 1, "those of dgemm are: trans_a trans_b"),
+        (["explain", "dgemm", "5", "--flags", "NX"], 1, "those of dgemm are: transa transb"),
         (["explain", "a\x1b[2J", "5"], 1, r"a\x1b[2J"),
         (["explain", "dgemm", "5", "--profile=h200"], 1, "nor an installed one: h100"),
         (["explain", "dgemm", "5x6"], 1, "dgemm takes 3 sizes"),
@@ -144,6 +144,26 @@ def test_explain_gives_the_route_and_why(blastoff, no_drivers):
     assert "-> cpu: no GPU found" in blastoff("explain", "dgemm", 4096, **no_drivers).stdout
     assert "copying cannot pay" in blastoff("explain", "dgemv", 9999).stdout
     assert "below the threshold" in blastoff("explain", "ztrsm", 99, BLASTOFF_THRESHOLD=500).stdout
+
+
+@pytest.mark.parametrize(("memory", "route"), [("1GiB", "cpu"), ("2GiB", "gpu")])
+def test_explain_counts_the_memory_that_a_run_needs(blastoff, memory, route):
+    assert (
+        f"-> {route}" in blastoff("explain", "--profile=h100", "dgesdd", 5000, BLASTOFF_DEVICE_MEMORY=memory).stdout
+    )
+
+
+def test_a_complex_routine_is_predicted_from_its_real_twin(blastoff):
+    real, dual = (
+        json.loads(blastoff("explain", "--json", "--profile=h100", name, 4096).stdout)["predicted_cpu_seconds"]
+        for name in ["dgesdd", "zgesdd"]
+    )
+    assert dual > real
+
+
+def test_explain_takes_the_largest_sizes(blastoff):
+    assert "no memory holds" in blastoff("explain", "sgbmv", "1x2147483647x2147483647x0", status=1).stderr
+    assert "-> cpu" in blastoff("explain", "--profile=h100", "zgesdd", 2**30).stdout
 
 
 def test_bench_times_both_routes(blastoff):

@@ -1,7 +1,7 @@
 """Makes one call of an eigensolver or an SVD. Vectors are not unique, so they are judged by their residuals."""
 
 import numpy as np
-from harness import BLASTOFF, REFERENCE, Case, last_record
+from harness import BLASTOFF, LIBC, REFERENCE, Case, last_record
 from lapack_calls import FILLER, Operand, on_blastoff, on_reference, place_and_call, results_of, unscaled
 from spectra import HAVE_EXACT_VALUES, eps_of, unit_of
 from testkit.calls import FORTRAN, Flag
@@ -51,7 +51,8 @@ def check(case, operation, arguments):
     """Takes LAPACK's arguments but for leading dimensions, workspaces and info. Returns blastoff's arrays."""
     routine = routine_name(case.precision, operation)
     optimal = query(BLASTOFF, case.spelling, routine, arguments)
-    assert last_record()["reason"] == "a workspace query"
+    reason = last_record()["reason"]
+    assert reason == "a workspace query" or (reason == "the process is out of memory" and LIBC.injected_faults())
     lengths = case.pick(*least_and_ample(routine, arguments, optimal))
     layout = {"padding": case.pick(0, 1, 5), "filler": case.pick(case.nan, FILLER)}
     got = on_blastoff(case, routine, arguments, lengths, layout)

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "policy/start_up.h"
+#include "routines/trial_call.h"
 
 namespace blastoff {
 namespace {
@@ -80,12 +81,10 @@ const Machine kWeakOneThread{"the same beside one thread", 1, 8e9, 0.3e12, 0.07e
 Trial random_trial(std::mt19937& random) {
   const std::array operations{Operation::gemm, Operation::gemm, Operation::syrk, Operation::trsm};
   Trial trial{routine_for(operations[random() % 4], static_cast<Precision>(random() % 4)), {}};
-  trial.sizes.resize(size_parameters(routine(trial.routine)).size());
+  trial.sizes.resize(parameters_of_kind(routine(trial.routine), Kind::size).size());
   for (Index& size : trial.sizes) size = std::llround(8 * std::pow(2048, static_cast<double>(random()) / 0x1p32));
   return trial;
 }
-
-Job job_of(const Trial& trial) { return to_job(trial.call()); }
 
 // As a quick calibration gives it: a few hundred short calls, with noise and the odd spoilt one. It passes through
 // its text form.
@@ -97,7 +96,7 @@ Profile profile_of(const Machine& machine) {
       const Trial trial = random_trial(random);
       const double seconds = (machine.*seconds_of)(trial);
       const double noise = random() % 40 == 0 ? 5 : 1 + static_cast<double>(random()) / 0x1p32 / 8;
-      if (job_of(trial).work > 0x1p18 && seconds < (found.size() < 20 ? 0.02 : 0.003))
+      if (demand_of(trial).work > 0x1p18 && seconds < (found.size() < 20 ? 0.02 : 0.003))
         found.push_back({trial, seconds * noise});
     }
     return found;
@@ -110,15 +109,16 @@ Profile profile_of(const Machine& machine) {
                                     8e9,
                                     {machine.single_flops, machine.single_flops / machine.compute_units},
                                     {machine.double_flops, machine.double_flops / machine.compute_units},
-                                    timings(&Machine::gpu_seconds)}}));
+                                    timings(&Machine::gpu_seconds)}}),
+      workload_of_trial);
 }
 
 struct Chooser {
   explicit Chooser(const Profile& profile) : cpu(profile.cpu.value()), device(profile.device.value()) {}
 
-  Prediction predict(const Trial& trial) const { return blastoff::predict(cpu, device, job_of(trial).task); }
+  Prediction predict(const Trial& trial) const { return blastoff::predict(cpu, device, demand_of(trial)); }
   bool offloads(const Trial& trial, Index shared_by = 1) const {
-    return job_of(trial).work >= default_least_work(trial.routine) &&
+    return demand_of(trial).work >= default_least_work(trial.routine) &&
            predict(trial).objection(shared_by) == nullptr;
   }
 
@@ -191,7 +191,7 @@ TEST(Profile, AFaultIsNamed) {
                                                {"]\n  }", "", "parse error at line"}}) {
     std::string text = good;
     text.replace(text.find(from), from.size(), to);
-    EXPECT_THAT([&] { parse_profile(text); },
+    EXPECT_THAT([&] { parse_profile(text, workload_of_trial); },
                 testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr(message)))
         << text;
   }
@@ -202,12 +202,12 @@ TEST(StartUp, IsNeverBegunForLittleWorkAndCostsOneAtMost) {
   for (const double start_up : {0.05, 0.4, 2.0}) {
     for (const double cpu : {0.001, 0.04, 0.29, 0.5, 3.0}) {
       for (const double speed_up : {1.3, 50.0}) {
-        StartUpLedger ledger;
+        StartUpAccount account;
         double clock = 0;
         std::optional<double> ready_at;
         StartUpStep step{};
         for (double work = cpu; work < 8; work += cpu) {
-          step = ledger.account({cpu, cpu / speed_up}, start_up);
+          step = account.add({cpu, cpu / speed_up}, start_up);
           if (step != StartUpStep::postpone && !ready_at) ready_at = clock + start_up;
           clock = step == StartUpStep::proceed ? std::max(clock, *ready_at) + cpu / speed_up : clock + cpu;
           ASSERT_TRUE(work >= 0.3 || !ready_at);
@@ -222,10 +222,9 @@ TEST(StartUp, IsNeverBegunForLittleWorkAndCostsOneAtMost) {
 
 TEST(StartUp, ACalibrationThatCannotBeSavedNeedsMoreWork) {
   const auto calls_until_due = [](bool can_save) {
-    CalibrationLedger ledger;
+    CalibrationAccount account;
     int calls = 1;
-    while (ledger.account({0.11, 0.001}, [=] { return can_save; }) != StartUpStep::overlap || !ledger.is_due())
-      ++calls;
+    while (account.add({0.11, 0.001}, can_save) != StartUpStep::overlap || !account.is_due()) ++calls;
     return calls;
   };
   EXPECT_EQ(calls_until_due(true), 6);
@@ -234,9 +233,9 @@ TEST(StartUp, ACalibrationThatCannotBeSavedNeedsMoreWork) {
 
 TEST(StartUp, CallsThatOnlyTheAssumedCpuWinsStillLeadToACalibration) {
   const auto ever_calibrates = [](const Prediction& call) {
-    CalibrationLedger ledger;
-    for (int i = 0; i < 100'000; ++i) ledger.account(call, [] { return true; });
-    return ledger.is_due();
+    CalibrationAccount account;
+    for (int i = 0; i < 100'000; ++i) account.add(call, true);
+    return account.is_due();
   };
   EXPECT_TRUE(ever_calibrates({160e-6, 250e-6}));
   EXPECT_FALSE(ever_calibrates({20e-6, 160e-6}));

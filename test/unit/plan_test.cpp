@@ -46,10 +46,12 @@ TEST(UpdatePlan, CoversTheProductWithinTheLimits) {
                                   log_uniform(0, 22), trial % 3 == 0, trial % 5 == 0);
     const MemoryLimits limits{log_uniform(23, 36), log_uniform(22, 34)};
     const UpdatePlan plan = UpdatePlan::make(update, kPacking, limits).value();
+    UpdateBuffers buffers;
     Index total = 0;
-    for (const Index size : plan.buffer_sizes()) {
-      EXPECT_LE(size, limits.buffer_bytes);
-      total += size;
+    const MemoryPlan memory = plan.memory_for(buffers);
+    for (const MemoryPlan::Request& request : memory.requests()) {
+      EXPECT_LE(request.bytes, limits.buffer_bytes);
+      total += request.bytes;
     }
     EXPECT_LE(total, limits.total_bytes);
     EXPECT_EQ(plan.slabs().back().end(), update.depth());
@@ -76,8 +78,11 @@ TEST(UpdatePlan, LeadsWithAThinSlabWhenKernelsOutlastUploads) {
         UpdatePlan::make(product(Precision::d, n, n, 8192), kPacking, {72 * kGiB, 20 * kGiB}).value();
     std::vector<Index> sizes;
     for (const Range slab : plan.slabs()) sizes.push_back(slab.size);
+    UpdateBuffers buffers;
+    const std::vector<MemoryPlan::Request> requests = plan.memory_for(buffers).requests();
     for (std::size_t set = 0; set < sizes.size(); ++set)
-      EXPECT_EQ(plan.buffer_sizes()[set * kInputBuffers + kRawA], n * sizes[set] * 8);
+      EXPECT_EQ(std::ranges::find(requests, &buffers.inputs[set].a, &MemoryPlan::Request::address)->bytes,
+                n * sizes[set] * 8);
     return sizes;
   };
   EXPECT_EQ(depths(4096), (std::vector<Index>{8192}));

@@ -3,7 +3,8 @@
 #include <fstream>
 #include <map>
 
-#include "policy/settings.h"
+#include "policy/decision.h"
+#include "routines/trial_call.h"
 
 namespace blastoff {
 namespace {
@@ -19,13 +20,12 @@ Settings settings_from(const std::map<std::string, std::string>& variables) {
 }
 
 Route route_of(const Settings& settings, Index rows, Index cols, Index depth, RoutineId id = RoutineId::dgemm) {
-  using enum Parameter;
-  Call call(id, true);
-  for (const Parameter leading : {lda, ldb, ldc}) call.set(leading, std::max({rows, cols, depth}));
-  for (const Parameter increment : {incx, incy}) call.set(increment, 1);
-  for (const Parameter flag : {side, uplo, trans_a, trans_b, diag}) call.set(flag, values_of(flag).first);
-  for (const auto& [size, value] : {std::pair{m, rows}, {n, cols}, {k, depth}}) call.set(size, value);
-  const Route route = rule_on(settings.rules, call, to_job(call)).route;
+  std::vector<Index> sizes;
+  for (const Parameter& size : parameters_of_kind(routine(id), Kind::size))
+    sizes.push_back(size == parameter::m ? rows : size == parameter::n ? cols : size == parameter::k ? depth : 0);
+  const Call call = arguments_of({id, sizes});
+  const Decision decision = decide(settings, routine(id), make_job(call)->demand(), {});
+  const Route route = decision.needs_models ? Route::automatic : decision.offload ? Route::gpu : Route::cpu;
   EXPECT_TRUE(route == Route::cpu || call.work_bound() >= least_offloaded_work(settings.rules, id))
       << "the shim's gate would hide this call";
   return route;

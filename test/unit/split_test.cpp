@@ -2,12 +2,14 @@
 
 #include <gmock/gmock.h>
 
-#include "core/trial.h"
+#include "routines/trial_call.h"
 
 namespace blastoff {
 namespace {
 
-double elements_written_by(const Task& task) {
+Level3Task task_of(const Trial& trial) { return std::get<Level3Task>(demand_of(trial).load); }
+
+double elements_written_by(const Level3Task& task) {
   const HostMatrix& output = std::get<Update>(task).c;
   Index count = 0;
   for (Index col = 0; col < output.cols; ++col) count += output.col_block({col, 1}).stored_part().rows.size;
@@ -17,7 +19,7 @@ double elements_written_by(const Task& task) {
 TEST(SplitTask, ATriangleIsCutByAreaAndSoIsWhatThatLeaves) {
   constexpr double kTriangle = 4096.0 * 4097 / 2;
   for (const char* flags : {"ln", "un"}) {
-    const auto halves = split_task(to_job(Trial{RoutineId::dsyrk, {4096, 100}, flags}.call()).task, {1, 1});
+    const auto halves = split_task(task_of({RoutineId::dsyrk, {4096, 100}, flags}), {1, 1});
     double total = 0;
     for (const Part& half : halves) {
       for (const Part& quarter : split_task(half.task, {1, 1})) {
@@ -33,7 +35,7 @@ TEST(SplitTask, ATriangleIsCutByAreaAndSoIsWhatThatLeaves) {
 TEST(SplitTask, GroupsOfOneProductAreSharedByTheirWork) {
   Batches groups;
   for (const Index depth : {300, 100, 100, 100}) {
-    const Update product = std::get<Update>(to_job(Trial{RoutineId::dgemm, {8, 8, depth}}.call()).task);
+    const Update product = std::get<Update>(task_of({RoutineId::dgemm, {8, 8, depth}}));
     groups.push_back({product, {std::ssize(groups), 1}, {}, {}, {}});
   }
   const auto parts = split_task(groups, {1, 0, 1});
@@ -45,7 +47,7 @@ TEST(SplitTask, GroupsOfOneProductAreSharedByTheirWork) {
 }
 
 TEST(SplitTask, AThinOutputStaysWhole) {
-  const auto parts = split_task(to_job(Trial{RoutineId::dgemm, {64, 64, 9999}}.call()).task, {1, 1});
+  const auto parts = split_task(task_of({RoutineId::dgemm, {64, 64, 9999}}), {1, 1});
   ASSERT_EQ(parts.size(), 1);
   EXPECT_EQ(parts[0].share, 1);
 }

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "core/declined.h"
 #include "routines/level3/verify/checksums.h"
 
 namespace blastoff {
@@ -12,8 +13,8 @@ struct WrongResult : std::runtime_error {
 };
 
 // With NaN, infinities or sums near overflow, a right result can be anything.
-struct UncheckableResult : std::runtime_error {
-  UncheckableResult() : std::runtime_error("a result cannot be checked") {}
+struct UncheckableResult : Declined {
+  UncheckableResult() : Declined("NaN, infinity or overflow prevents verification") {}
 };
 
 // Twice the unit roundoff, so bounds also hold for hardware that truncates.

@@ -103,7 +103,7 @@ std::string process_state() {
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0) continue;
-    const int flags = action.sa_handler == SIG_DFL ? 0 : action.sa_flags;
+    const int flags = action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ? 0 : action.sa_flags;
     state << "signal " << signal << ' ' << reinterpret_cast<void*>(action.sa_handler) << ' ' << flags << ' '
           << sigismember(&mask, signal) << '\n';
   }

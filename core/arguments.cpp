@@ -1,0 +1,63 @@
+#include "core/arguments.h"
+
+namespace blastoff {
+
+Arguments::Arguments(const Call& call, bool is_trial) : Call(call), is_trial_(is_trial) {
+  if (routine().signature().level == Level::one) return;  // Level 1 rejects nothing.
+  for (std::size_t position = 0; position < parameters().size(); ++position) {
+    const Parameter& parameter = parameters()[position];
+    const Index value = argument(position);
+    if (parameter.is_list) continue;
+    if (parameter.is_flag())
+      require(value >= parameter.first_value && value < parameter.first_value + parameter.value_count, parameter);
+    if (parameter.kind == Kind::size) require(value >= 0, parameter);
+  }
+}
+
+void Arguments::require(bool condition, const Parameter& parameter) {
+  if (!condition && !bad_) bad_ = parameter;
+}
+
+Index Arguments::at_least(const Parameter& parameter, Index least) {
+  least = std::max<Index>(1, least);
+  if (is_trial_) set(parameter, std::max(least, (*this)[parameter]));
+  const Index value = (*this)[parameter];
+  require(value >= least, parameter);
+  return value;
+}
+
+HostMatrix Arguments::view(const Parameter& array, Index ld, Index rows, Index cols, Index op) const {
+  return {
+      .origin = address(array),
+      .precision = precision(),
+      .rows = rows,
+      .cols = cols,
+      .ld = ld,
+      .transposed = transposes(op) != is_row_major(),
+      .conjugated = op >= kConjugateTranspose && is_complex(precision()),
+  };
+}
+
+HostMatrix Arguments::matrix(const Parameter& array, const Parameter& ld, Index rows, Index cols, Index op) {
+  HostMatrix result = view(array, 0, rows, cols, op);
+  const HostMatrix stored = result.as_stored();
+  result.ld = at_least(ld, stored.rows);
+  matrix_bytes_[parameters().position_of(array.key)] = static_cast<double>(result.ld) *
+                                                       static_cast<double>(stored.cols) *
+                                                       static_cast<double>(element_bytes(precision()));
+  return result;
+}
+
+HostMatrix Arguments::with_form(HostMatrix matrix, Form form, Index op) const {
+  matrix.form = form == Form::triangular && (*this)[parameter::diag] == kUnit ? Form::unit_triangular : form;
+  matrix.lower = ((*this)[parameter::uplo] == kLower) != transposes(op);
+  return matrix;
+}
+
+HostMatrix Arguments::real_column(const Parameter& array, Index length) const {
+  HostMatrix result = column(array, length);
+  result.precision = real_part(precision());
+  return result;
+}
+
+}  // namespace blastoff

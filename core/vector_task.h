@@ -1,0 +1,36 @@
+// Everything below level 3, as one launch of a generic kernel on whole arrays.
+#pragma once
+
+#include <array>
+
+#include "core/matrix.h"
+#include "core/vector_arguments.h"
+
+namespace blastoff {
+
+// gpu_kernels/vector/vectors.cl says what each does with its arguments.
+enum class VectorKernel { map, reduce, multiply_vector, solve_vector, update_rank, copy_matrix, image_to_columns };
+
+struct VectorArray {
+  HostMatrix memory{};  // Column-major. The device's copy has no gaps.
+  bool read = false;
+  bool written = false;
+};
+
+struct VectorTask {
+  VectorKernel kernel{};
+  Precision precision{};
+  VectorArray a{};
+  VectorArray x{};
+  VectorArray y{};
+  VectorArguments arguments{};
+  std::array<Scalar, 4> scalars{};
+  double work = 0;  // Zero if there is nothing for a device to do.
+
+  // For reductions
+  bool needs_double_sums = false;
+  double initial_sum = 0;
+  std::byte* complex_result = nullptr;
+};
+
+}  // namespace blastoff

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/signature.h"
+
+namespace blastoff::eigen {
+
+using namespace parameter;
+
+inline constexpr Parameter jobz{"jobz", "vn"}, range{"range", "avi"};
+inline constexpr Parameter w{"w", Kind::array}, z{"z", Kind::array}, ldz{"ldz", Kind::integer};
+inline constexpr Parameter vl{"vl", Kind::array}, vu{"vu", Kind::array}, il{"il", Kind::array},
+    iu{"iu", Kind::array};
+inline constexpr Parameter abstol{"abstol", Kind::array}, m_found{"m", Kind::status}, isuppz{"isuppz", Kind::array};
+
+namespace signature {
+
+inline constexpr Signature heev{
+    Level::lapack, {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), info}, 3 * n* n* n};
+inline constexpr Signature heevd{
+    Level::lapack,
+    {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), only_in_complex(lrwork), iwork, liwork, info},
+    3 * n* n* n};
+inline constexpr Signature heevr{Level::lapack,
+                                 {jobz,
+                                  range,
+                                  uplo,
+                                  n,
+                                  a,
+                                  lda,
+                                  vl,
+                                  vu,
+                                  il,
+                                  iu,
+                                  abstol,
+                                  m_found,
+                                  w,
+                                  z,
+                                  ldz,
+                                  isuppz,
+                                  work,
+                                  lwork,
+                                  only_in_complex(rwork),
+                                  only_in_complex(lrwork),
+                                  iwork,
+                                  liwork,
+                                  info},
+                                 3 * n* n* n};
+
+}  // namespace signature
+
+}  // namespace blastoff::eigen

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "cpu_fallback/cpu_lapack.h"
+#include "routines/job.h"
+#include "routines/lapack/line_writer.h"
+#include "steps/step_plan.h"
+
+namespace blastoff {
+
+// What a driver's steps run on. Between an upload and a download the host only launches: it waits for no result.
+struct Run {
+  Device& device;
+  DeviceBlas blas{};
+  LineWriter writer{device.downloader};
+
+  // The next step starts once the operand is on the device.
+  DeviceMatrix acquire(const Operand& operand, const OperandStore::Inspect& inspect = {}) {
+    const DeviceMatrix matrix = device.operands.acquire(operand, 1, inspect);
+    blas.wait_for_uploads(device.uploader);
+    return matrix;
+  }
+  // These follow every step so far. Only an `Overwritten` output can be finished by the CPU.
+  void write(Overwritten& output, Range lines) { writer.push(output, output.device.origin, lines); }
+  void write_all(Overwritten& output, DeviceAddress from) { writer.push(output, from, {0, output.lines.cols}); }
+  void download(Download download) { device.downloader.push(std::move(download)); }
+};
+
+// One LAPACK routine. Its constructor takes the Arguments and checks them. An object runs once at most, and its
+// methods are called in this order.
+class Driver {
+ public:
+  Driver() = default;
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+  virtual ~Driver() = default;
+
+  // The work and the traffic. Device memory is taken from `plan`.
+  virtual Workload workload() const = 0;
+  // Why these valid arguments are never offloaded, or null.
+  virtual const char* cpu_only() const { return nullptr; }
+  // The other routines that `finish_on_cpu` calls.
+  virtual std::vector<Operation> needs_on_cpu() const { return {}; }
+
+  // Declares the operands and the steps. It may be called again with a smaller plan. The kernels must be the same
+  // for all arguments, because they are built at the routine's first call.
+  virtual void plan(StepPlan& plan) = 0;
+  // Throws Declined if the values in the input are better left to the CPU.
+  virtual void check_input(CopyPool& /*pool*/, Route /*mode*/) {}
+  virtual void run(Run& run) = 0;
+  // Comes after the downloads, and returns `info`. It may throw only before it writes anything.
+  virtual Index conclude(CopyPool& /*pool*/) { return 0; }
+
+  // After a failure, neither of these may allocate. A driver whose outputs are not `Overwritten` operands puts its
+  // input back, and the call is forwarded. Any other finishes the unwritten lines, and returns `info`.
+  virtual void roll_back() noexcept {}
+  virtual Index finish_on_cpu(const CpuLapack& cpu) const { return cpu.run(cpu.original()); }
+
+  // Gives the arrays of a trial an input on which the routine does its usual work.
+  virtual void fill_trial() const = 0;
+};
+
+using MakeDriver = std::unique_ptr<Driver> (*)(Arguments&);
+std::unique_ptr<Job> lapack_job(Arguments& args, MakeDriver make_driver);
+
+template <class OwnDriver>
+constexpr Descriptor descriptor_for(std::array<Extent, 3> extents, const char* values_only_flags = nullptr) {
+  const auto make_job = [](Arguments& args) {
+    return lapack_job(
+        args, [](Arguments& given) -> std::unique_ptr<Driver> { return std::make_unique<OwnDriver>(given); });
+  };
+  return {make_job, true, extents, values_only_flags};
+}
+
+}  // namespace blastoff

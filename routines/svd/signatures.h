@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/signature.h"
+
+namespace blastoff::svd {
+
+using namespace parameter;
+
+inline constexpr Parameter jobz{"jobz", "snao"}, jobu{"jobu", "snao"}, jobvt{"jobvt", "snao"};
+inline constexpr Parameter s{"s", Kind::array}, u{"u", Kind::array}, vt{"vt", Kind::array};
+inline constexpr Parameter ldu{"ldu", Kind::integer}, ldvt{"ldvt", Kind::integer};
+
+namespace signature {
+
+inline constexpr Signature gesdd{
+    Level::lapack,
+    {jobz, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, only_in_complex(rwork), iwork, info},
+    3 * m* n*(m + n)};
+inline constexpr Signature gesvd{
+    Level::lapack,
+    {jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, only_in_complex(rwork), info},
+    3 * m* n*(m + n)};
+
+}  // namespace signature
+
+}  // namespace blastoff::svd

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "steps/device_blas.h"
+
+namespace blastoff {
+
+// X = inverse(T), with zeros in its other triangle. X is general, and has the layout of T.
+void trtri(DeviceBlas& blas, const DeviceMatrix& triangle, const DeviceMatrix& x);
+
+// The lower triangle of C = L^H L. L is a general matrix with zeros above its diagonal.
+void lauum(DeviceBlas& blas, const DeviceMatrix& l, const DeviceMatrix& c);
+
+}  // namespace blastoff

@@ -1,0 +1,68 @@
+#include <gmock/gmock.h>
+#include <map>
+
+#include "policy/decision.h"
+#include "routines/trial_call.h"
+
+namespace blastoff {
+namespace {
+
+Settings default_settings() {
+  return read_settings({[](const char*) -> const char* { return nullptr; }, "", {"/usr/bin/python3"}});
+}
+
+Decision decision_for(const Settings& settings, Index order, const Situation& situation) {
+  const Trial trial{RoutineId::dgemm, {order, order, order}};
+  return decide(settings, routine(trial.routine), demand_of(trial), situation);
+}
+
+TEST(Decide, WishesForAProfileOnlyWhenThatWouldPay) {
+  const Settings settings = default_settings();
+  const Situation first_run{.can_save_profile = true};
+  const Decision small = decision_for(settings, 300, first_run);
+  EXPECT_FALSE(small.offload);
+  EXPECT_THAT((std::array{small.first, small.before_call, small.after_call}), testing::Each(Wish::nothing));
+  EXPECT_EQ(decision_for(settings, 60000, first_run).first, Wish::calibrate);
+}
+
+TEST(Decide, NeverWishesTwiceForOneCall) {
+  const Settings settings = default_settings();
+  const Decision decision = decision_for(settings, 60000, {.has_tried_calibrating = true});
+  EXPECT_EQ(decision.first, Wish::nothing);
+  EXPECT_FALSE(decision.offload);
+}
+
+TEST(Decide, OpensTheDeviceOnceEnoughHasBeenMissed) {
+  const Settings settings = default_settings();
+  const CpuModel cpu = CpuModel::assumed(1);
+  const DeviceModel device = DeviceModel::assumed();
+  Situation situation{.models = {&cpu, &device}};
+  // The accounts change only in the result, so asking again changes nothing.
+  for (int call = 0; call < 1000; ++call) ASSERT_FALSE(decision_for(settings, 700, situation).offload);
+
+  int calls_on_cpu = 0;
+  for (; calls_on_cpu < 1000; ++calls_on_cpu) {
+    const Decision decision = decision_for(settings, 700, situation);
+    if (decision.offload) break;
+    situation.accounts = decision.accounts;
+  }
+  EXPECT_THAT(calls_on_cpu, testing::AllOf(testing::Gt(0), testing::Lt(1000)));
+}
+
+TEST(Signatures, AKeyStandsForOneParameter) {
+  std::map<std::uint32_t, Parameter> seen;
+  for (std::size_t id = 0; id < kRoutines.size(); ++id) {
+    const ParameterList& parameters = routine(static_cast<RoutineId>(id)).signature().parameters;
+    ASSERT_LT(parameters.size(), kMostArguments);
+    for (std::size_t position = 0; position < parameters.size(); ++position) {
+      const Parameter& parameter = parameters[position];
+      const Parameter& first = seen.emplace(parameter.key, parameter).first->second;
+      EXPECT_TRUE(first.name == parameter.name && first.kind == parameter.kind) << parameter.name.data();
+      EXPECT_EQ(parameters.position_of(parameter.key), position) << parameter.name.data();
+    }
+  }
+}
+
+}  // namespace
+
+}  // namespace blastoff
