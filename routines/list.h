@@ -63,12 +63,15 @@
   BLASTOFF_EACH(O, R, cholesky, potrs)     \
   BLASTOFF_EACH(O, R, cholesky, posv)      \
   BLASTOFF_EACH(O, R, cholesky, potri)     \
+  BLASTOFF_EACH(O, R, cholesky, lauum)     \
   BLASTOFF_EACH(O, R, triangular, trtri)   \
   BLASTOFF_EACH(O, R, triangular, trtrs)   \
   BLASTOFF_EACH(O, R, qr, geqrf)           \
   BLASTOFF_PAIR(O, R, qr, orgqr, ungqr)    \
   BLASTOFF_PAIR(O, R, qr, ormqr, unmqr)    \
   BLASTOFF_EACH(O, R, qr, gels)            \
+  BLASTOFF_PAIR(O, R, eigen, sytrd, hetrd) \
+  BLASTOFF_PAIR(O, R, eigen, ormtr, unmtr) \
   BLASTOFF_PAIR(O, R, eigen, syev, heev)   \
   BLASTOFF_PAIR(O, R, eigen, syevd, heevd) \
   BLASTOFF_PAIR(O, R, eigen, syevr, heevr) \

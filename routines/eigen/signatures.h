@@ -11,9 +11,13 @@ inline constexpr Parameter w{"w", Kind::array}, z{"z", Kind::array}, ldz{"ldz", 
 inline constexpr Parameter vl{"vl", Kind::array}, vu{"vu", Kind::array}, il{"il", Kind::array},
     iu{"iu", Kind::array};
 inline constexpr Parameter abstol{"abstol", Kind::array}, m_found{"m", Kind::status}, isuppz{"isuppz", Kind::array};
+inline constexpr Parameter d{"d", Kind::array}, e{"e", Kind::array};
 
 namespace signature {
 
+inline constexpr Signature hetrd{Level::lapack, {uplo, n, a, lda, d, e, tau, work, lwork, info}, n* n* n};
+inline constexpr Signature unmtr{
+    Level::lapack, {side, uplo, trans, m, n, a, lda, tau, c, ldc, work, lwork, info}, m* n*(m + n)};
 inline constexpr Signature heev{
     Level::lapack, {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), info}, 3 * n* n* n};
 inline constexpr Signature heevd{
