@@ -83,6 +83,9 @@ SIGNATURES = {
     "orgqr": Signature("m n k a lda tau work lwork", lambda call: {"work": call.n}, "ungqr"),
     "ormqr": Signature("side trans m n k a lda tau c ldc work lwork", multiply_by_q_lengths, "unmqr"),
     "gels": Signature("trans m n nrhs a lda b ldb work lwork", gels_lengths),
+    "lauum": Signature("uplo n a lda"),
+    "sytrd": Signature("uplo n a lda d e tau work lwork", lambda call: {"work": 1}, "hetrd"),
+    "ormtr": Signature("side uplo trans m n a lda tau c ldc work lwork", multiply_by_q_lengths, "unmtr"),
     "syev": Signature("jobz uplo n a lda w work lwork rwork", syev_lengths, "heev"),
     "syevd": Signature("jobz uplo n a lda w work lwork rwork lrwork iwork liwork", syevd_lengths, "heevd"),
     "syevr": Signature(

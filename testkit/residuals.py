@@ -31,6 +31,13 @@ def q_times(a: Array, tau: Array, trans: str, x: Array) -> Array:
     return y
 
 
+def tridiagonal_q_times(a: Array, tau: Array, uplo: str, trans: str, x: Array) -> Array:
+    """op(Q) x, for the Q of sytrd's outputs. An upper triangle is a lower triangle in reverse order."""
+    if uplo == "U":
+        return tridiagonal_q_times(a[::-1, ::-1], tau[::-1], "L", trans, x[::-1])[::-1]
+    return np.concatenate([x[:1], q_times(a[1:], tau, trans, x[1:])])
+
+
 def orthogonality_error(q: Array, x: Array) -> Array:
     """(Q^H Q - I) x, without a conjugated copy of Q. x is a vector or a matrix."""
     return np.asarray((q.T @ (q @ x).conj()).conj() - x)

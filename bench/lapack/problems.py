@@ -6,7 +6,7 @@ from bench.common.cases import Case
 from testkit.calls import Argument, Array, Flag
 from testkit.lapack import EIGENSOLVERS, OPERATION_OF, SPECTRAL_DRIVERS, SVD_DRIVERS, parameters_of
 
-ONLY_READ_A = ("getrs", "potrs", "trtrs", "ormqr")
+ONLY_READ_A = ("getrs", "potrs", "trtrs", "ormqr", "ormtr")
 
 
 def has_valid_shape(case: Case) -> bool:
@@ -39,6 +39,11 @@ def describe(case: Case) -> str:
     return " ".join(filter(None, [case.routine, "".join(flags_of(case).values()), shape, nrhs]))
 
 
+def unitary_taus(a: Array) -> list[float]:
+    """With these, the columns below the diagonal are reflectors."""
+    return [2 / (1 + float(np.linalg.norm(a[j + 1 :, j])) ** 2) for j in range(min(a.shape))]
+
+
 class LapackProblem:
     """The arrays of a case, which every contender gets. Factors are made up, so set-up is O(n^2)."""
 
@@ -51,7 +56,7 @@ class LapackProblem:
 
         # At this scale a triangle, or the Hermitian matrix that it stands for, has a norm of about 0.8 at most.
         self.given_a = randomize(allocate(case, m, n), max(m, n) ** -0.5)
-        if self.operation in EIGENSOLVERS:
+        if self.operation in ("sytrd", *EIGENSOLVERS):
             # Hermitian but no more: a heavy diagonal would make divide and conquer deflate unusually.
             np.fill_diagonal(self.given_a, self.given_a.diagonal().real)
         elif self.operation not in ("getrf", "gesv", "geqrf", "gels", *SVD_DRIVERS):
@@ -68,7 +73,11 @@ class LapackProblem:
         self.ipiv = np.random.default_rng(0).integers(np.arange(k) + 1, m + 1, dtype=np.int32)
         self.tau = np.zeros(k, case.dtype)
         if self.operation in ("orgqr", "ormqr"):
-            self.tau[:] = [2 / (1 + np.linalg.norm(self.given_a[j + 1 :, j]) ** 2) for j in range(k)]
+            self.tau[:] = unitary_taus(self.given_a)
+        elif self.operation == "ormtr":
+            step = 1 if case.uplo == "L" else -1
+            self.tau[:-1] = unitary_taus(self.given_a[::step, ::step][1:])[::step]
+        self.off_diagonal = np.zeros(k - 1, self.a.real.dtype)
 
         self.values = np.zeros(k, self.a.real.dtype)
         self.z, self.u, self.vt = self.vectors("z", n, n), self.vectors("u", m, k), self.vectors("vt", k, n)
@@ -93,6 +102,7 @@ class LapackProblem:
             **matrices,
             **{f"ld{name}": len(matrix) for name, matrix in matrices.items()},
             **{"ipiv": self.ipiv, "tau": self.tau, "w": self.values, "s": self.values},
+            **{"d": self.values, "e": self.off_diagonal},
             **{"vl": zero, "vu": zero, "il": 1, "iu": n, "abstol": zero, "isuppz": np.ones(2 * k, np.int32)},
         }
 
@@ -100,7 +110,7 @@ class LapackProblem:
         if self.a is not self.given_a:
             copy_matrix(self.a, self.given_a)
         copy_matrix(self.b, self.given_b)
-        if self.operation in SPECTRAL_DRIVERS:  # Or the last contender's result would pass for the next one's.
+        if self.operation in ("sytrd", *SPECTRAL_DRIVERS):  # Or a contender could pass on the last one's result.
             self.values.fill(0)
             for vectors in (self.z, self.u, self.vt):
                 copy_matrix(vectors, np.broadcast_to(np.zeros(1, vectors.dtype), vectors.shape))

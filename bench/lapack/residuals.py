@@ -17,6 +17,7 @@ from testkit.residuals import (
     probe,
     q_times,
     relative_error,
+    tridiagonal_q_times,
 )
 
 
@@ -52,7 +53,7 @@ def given_operator(problem: LapackProblem) -> Operator:
     match problem.operation:
         case "getrs" | "getri":
             return partial(lu_times, a, problem.ipiv, trans)
-        case "potrf" | "posv":
+        case "potrf" | "posv" | "sytrd":
             return partial(mirrored_times, a, uplo)
         case "potrs" | "potri":
             return partial(cholesky_times, a, uplo)
@@ -60,6 +61,8 @@ def given_operator(problem: LapackProblem) -> Operator:
             return Triangle(a, uplo, trans).times
         case "orgqr" | "ormqr":
             return partial(q_times, a, problem.tau, trans)
+        case "ormtr":
+            return partial(tridiagonal_q_times, a, problem.tau[:-1], uplo, trans)
     return partial(apply, trans, a)
 
 
@@ -131,9 +134,16 @@ def backward_error(problem: LapackProblem) -> float:
             return relative_error(q_times(a, problem.tau, "N", Triangle(a, "U").times(x)), given(x))
         case "orgqr":
             return relative_error(a @ x, given(padded(x, len(a))))
-        case "ormqr":
+        case "ormqr" | "ormtr":
             on_left = problem.case.side == "L"
             return relative_error(b @ x, given(problem.given_b @ x) if on_left else problem.given_b @ given(x))
+        case "lauum":
+            left, right = cholesky_factors(problem.given_a, uplo)
+            return relative_error(mirrored_times(a, uplo, x), right.times(left.times(x)))
+        case "sytrd":  # Q T x = A Q x
+            q = partial(tridiagonal_q_times, a, problem.tau[:-1], uplo, "N")
+            d, e = problem.values, problem.off_diagonal
+            return relative_error(q(d * x + np.pad(e * x[1:], (0, 1)) + np.pad(e * x[:-1], (1, 0))), given(q(x)))
         case "getri":
             return inverse_error(partial(apply, "N", a))
         case "potri":

@@ -22,6 +22,7 @@ from reference_runs import (
 FACTORIZATIONS = ["getrf", "gesv", "potrf", "posv", "geqrf", "gels"]
 INVERSES = ["getri", "potri", "trtri"]
 QR = ["geqrf", "orgqr", "ormqr", "gels"]
+TRIDIAGONAL = ["sytrd", "ormtr"]
 SOME_SHAPES = ["1x1x1", "9x7x3", "19x33x2"]
 ONE_PANEL_MORE = "140x130x2"
 # The first tests go the other way, so two workers with an empty cache compile different kernels.
@@ -62,6 +63,7 @@ def test_several_blocks_of_right_hand_sides(check, precisions):
     check(
         ["11x9x4100"], routines=["getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "gels"], precisions=precisions
     )
+    check(["11x9x4100"], routines=["ormtr"], precisions=precisions)
 
 
 @SOME_PRECISIONS
@@ -82,7 +84,7 @@ def test_the_pivot_is_the_first_of_the_largest(check):
 
 
 def test_ill_conditioned_matrices_have_small_residuals(check):
-    check(["9x7x3", "40x70x2", ONE_PANEL_MORE], routines=FACTORIZATIONS, hazards=["ill-conditioned"])
+    check(["9x7x3", "40x70x2", ONE_PANEL_MORE], routines=[*FACTORIZATIONS, "sytrd"], hazards=["ill-conditioned"])
 
 
 def test_singular_and_indefinite_matrices_are_reported_from_the_device(check):
@@ -94,9 +96,14 @@ def test_zeros_on_a_unit_diagonal_do_not_count(check):
     check(SOME_SHAPES, "--flags", "LLNU", "LUNU", routines=["trtri", "trtrs"], hazards=["singular"])
 
 
+def test_a_triangle_with_zeros_on_its_diagonal_still_has_a_product(check):
+    check(SOME_SHAPES, routines=["lauum"], hazards=["singular"])
+
+
 def test_reflectors_may_be_the_identity(check):
     check([*SOME_SHAPES, ONE_PANEL_MORE], routines=QR, hazards=["zero tau"])
     check(SOME_SHAPES, routines=["geqrf", "orgqr", "ormqr"], hazards=["zero"])
+    check([*SOME_SHAPES, ONE_PANEL_MORE], routines=TRIDIAGONAL, hazards=["zero tau", "zero"])
 
 
 def test_scales_whose_squares_are_out_of_range(check):
@@ -113,7 +120,8 @@ def test_subnormal_matrices(check):
 
 
 def test_nan_spreads_and_pivots_stay_in_range(check):
-    check([*SOME_SHAPES, "33x33x2"], routines=all_but("potrf", "posv", *INVERSES, *QR), hazards=["NaN"])
+    routines = all_but("potrf", "posv", "lauum", *INVERSES, *QR, *TRIDIAGONAL)
+    check([*SOME_SHAPES, "33x33x2"], routines=routines, hazards=["NaN"])
 
 
 @pytest.mark.parametrize(
@@ -122,6 +130,8 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
         ([*INVERSES, "trtrs"], ["singular"], "the matrix is singular"),
         (["potrf", "posv"], ["NaN"], "a pivot is NaN"),
         ([*INVERSES, "orgqr", "ormqr"], ["NaN"], "the input has NaN or infinity"),
+        (["lauum", *TRIDIAGONAL], ["NaN", "infinity"], "the input has NaN or infinity"),
+        (["ormtr"], ["NaN in tau", "infinity in tau"], "the input has NaN or infinity"),
         (["gels"], ["huge", "subnormal", "zero", "huge B"], "the input needs scaling"),
         (
             ["gels"],
@@ -129,7 +139,7 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
             "only overdetermined systems without a transpose are offloaded",
         ),
     ],
-    ids=["singular", "NaN", "NaN in blocks", "scaling", "not least squares"],
+    ids=["singular", "NaN", "NaN in blocks", "not finite", "tau not finite", "scaling", "not least squares"],
 )
 @SOME_PRECISIONS
 def test_what_the_cpu_must_do(check, routines, hazards, reason, precisions):
@@ -223,6 +233,9 @@ for name, *arguments in [
     ("geqrf", 30, n, tall, 150, tau, work, lwork),
     ("ormqr", b"L", b"T", 30, 2, n, tall, 150, tau, b, 150, work, lwork),
     ("orgqr", 30, n, n, tall, 150, tau, work, lwork),
+    ("lauum", b"L", n, factor, n),
+    ("sytrd", b"U", n, definite, n, b[:, 1], b[:, 0], tau, work, lwork),
+    ("ormtr", b"L", b"U", b"T", n, 2, definite, n, tau, b, 150, work, lwork),
     ("getrf", n, n, np.zeros((n, n)), n, pivots),
     ("potrf", b"U", n, -np.eye(n), n),
 ]:
@@ -231,7 +244,7 @@ for name, *arguments in [
     script = fortran_calls(library, integer) + script
     result = python(script, **ONE_WORK_ITEM)
     assert numbers(result) == pytest.approx(numbers(python(script, LD_PRELOAD=None)), rel=1e-8)
-    assert result.routes == ["gpu"] * 16
+    assert result.routes == ["gpu"] * 19
     assert on_the_device(result) == lapack_names("d")
 
 
@@ -246,12 +259,15 @@ print(call("dgeqrf_", 150, 99, a, 150, tau, work, -1), work[0])
 print(call("dorgqr_", 150, 99, 9, a, 150, tau, work, -1), work[0])
 print(call("dormqr_", b"L", b"T", 150, 99, 9, a, 150, tau, a, 150, work, -1), work[0])
 print(call("dgels_", b"N", 150, 99, 9, a, 150, a, 150, work, -1), work[0])
+print(call("dsytrd_", b"L", 150, a, 150, tau, tau, tau, work, -1), work[0])
+print(call("dormtr_", b"R", b"U", b"T", 99, 150, a, 150, tau, a, 150, work, -1), work[0])
 assert (a == before).all()
 """
     )
     result = python(script)
     assert result.stdout == python(script, LD_PRELOAD=None).stdout
-    assert set(outcomes(result)) == {(name, "a workspace query") for name in lapack_names("d", ["getri", *QR])}
+    names = lapack_names("d", ["getri", *QR, *TRIDIAGONAL])
+    assert set(outcomes(result)) == {(name, "a workspace query") for name in names}
 
 
 def test_a_call_on_the_device_leaves_the_workspace_that_a_query_asks_for(python):
@@ -264,6 +280,8 @@ for name, *arguments in [
     ("geqrf", 30, n, a, 150, tau),
     ("ormqr", b"L", b"T", 30, 2, n, a, 150, tau, b, 150),
     ("orgqr", 30, n, n, a, 150, tau),
+    ("sytrd", b"L", n, a, 150, b[:, 2], b[:, 3], tau),
+    ("ormtr", b"L", b"L", b"T", n, 2, a, 150, tau, b, 150),
 ]:
     assert call(f"d{name}_", *arguments, work, -1) == 0
     optimal, work[0] = work[0], 0
@@ -271,7 +289,17 @@ for name, *arguments in [
     assert work[0] == optimal, (name, work[0], optimal)
 """
     result = python(fortran_calls("libopenblas.so.0", "i4") + script, **ONE_WORK_ITEM)
-    assert result.reasons == ["a workspace query", ON_DEVICE] * 5
+    assert result.reasons == ["a workspace query", ON_DEVICE] * 7
+
+
+def test_a_q_of_order_zero_or_one_is_no_work(python):
+    script = """
+before = a.copy()
+for side, m, n in [(b"L", 0, 9), (b"R", 9, 0), (b"L", 1, 9), (b"R", 9, 1)]:
+    assert call("dormtr_", side, b"U", b"N", m, n, a, 150, tau, a[:, 50:], 150, work, 150) == 0
+assert (a == before).all()
+"""
+    assert python(fortran_calls("libopenblas.so.0", "i4") + script).reasons == ["no work for a device"] * 4
 
 
 @WIDTHS
@@ -284,13 +312,18 @@ assert call("dpotrf_", b"X", 150, a, 150) == -1
 assert call("dgeqrf_", 150, 150, a, 150, tau, work, 149) == -7
 assert call("dorgqr_", 9, 10, 9, a, 150, tau, work, 150) == -2
 assert call("dormqr_", b"L", b"C", 9, 9, 9, a, 150, tau, a, 150, work, 150) == -2
+assert call("dlauum_", b"U", 150, a, 149) == -4
+assert call("dsytrd_", b"L", 9, a, 150, tau, tau, tau, work, 0) == -9
+assert call("dormtr_", b"L", b"U", b"C", 9, 9, a, 150, tau, a, 150, work, 150) == -3
+assert call("dormtr_", b"R", b"U", b"N", 5, 9, a, 8, tau, a, 150, work, 150) == -7
+assert call("dormtr_", b"L", b"L", b"N", 5, 9, a, 150, tau, a, 150, work, 8) == -12
 assert call("dgetrf_", 9, 9, a, 150, pivots) == 0
 """
     )
     result = python(script, **ONE_WORK_ITEM)
     assert result.stdout == python(script, LD_PRELOAD=None).stdout
-    assert result.stdout.count("illegal value") == 5
-    assert result.reasons == ["invalid arguments"] * 5 + [ON_DEVICE]
+    assert result.stdout.count("illegal value") == 10
+    assert result.reasons == ["invalid arguments"] * 10 + [ON_DEVICE]
 
 
 @pytest.mark.parametrize(
@@ -393,9 +426,13 @@ assert_close(times(square, getri(*linalg.lu_factor(square))[0]), identity)
 inverse = trtri(upper)[0]
 assert_close(times(upper, inverse), identity)
 assert_close(potri(upper)[0], np.triu(times(inverse, inverse.conj().T)))
+lauum, sytrd = linalg.get_lapack_funcs(["lauum", "hetrd" if KIND in "FD" else "sytrd"], [x])
+assert_close(lauum(upper)[0], np.triu(times(upper, upper.conj().T)))
+_, d, e, _, _ = sytrd(definite)
+assert_close((d**2).sum() + 2 * (e**2).sum(), (abs(definite) ** 2).sum())
 """
     result = python(f"KIND = '{kind}'" + MATRICES + script, **ONE_WORK_ITEM)
-    assert on_the_device(result) == lapack_names(precision)
+    assert on_the_device(result) == lapack_names(precision, all_but("ormtr"))  # SciPy does not wrap it.
     assert_only_queries_stayed_on_the_cpu(result)
 
 

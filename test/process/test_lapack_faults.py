@@ -16,8 +16,9 @@ WRITTEN_IN_PARTS = [
     "lapack breakdowns",
 ]
 LONG_REFLECTORS = "lapack long reflectors"
-# Eigensolvers and the SVD put A back instead.
+# sytrd, the eigensolvers and the SVD put A back instead.
 STARTED_AGAIN = [
+    "lapack reductions",
     "spectra",
     "spectra with merges",
     "spectra in chunks",
@@ -43,6 +44,7 @@ def test_any_call_may_fail_once_or_from_then_on(run, stride):
 def test_a_command_that_fails_after_it_was_accepted_is_always_noticed(run):
     points = sweep(run, "lapack", ["command", "cascade"], **WITH_LAPACK)
     assert first_reasons(points) == {FAILED, FINISHED_BY_CPU}
+    assert not any("hetrd" in scenario for scenario in scenarios_with(FINISHED_BY_CPU, points))
 
 
 @pytest.mark.parametrize("stride", [3, exhaustive(1)])

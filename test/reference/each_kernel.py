@@ -60,6 +60,7 @@ def factorizations(p):
 
 def all_of_lapack(p):
     flags = {"getrs": ["--N", "--C"], "trtri": ["-LNN", "-UNU"], "trtrs": ["-UCN"], "ormqr": ["L-N", "R-N"]}
+    flags["ormtr"] = ["LUN", "RLN"]
     return [
         *(scenario for name in lapack.FAMILIES for scenario in variants(p + name, (11, 9, 2), flags.get(name))),
         *(variants(p + name, (11, 9, 2), hazard="singular")[0] for name in ["gesv", "posv", "gels"]),

@@ -8,19 +8,22 @@ import itertools
 
 import numpy as np
 from harness import in_triangle
-from lapack_calls import Operand, check, on_reference, output, tolerance, unscaled
+from lapack_calls import NON_FINITE, Operand, check, on_reference, output, tolerance, unscaled
 from matrices import (
     breakdowns,
     general,
     needing_pivots,
+    needing_reduction,
     needing_reflectors,
     positive_definite,
     scale_of,
+    tridiagonal,
     with_zeros_on_the_diagonal,
 )
 from testkit.calls import Flag
-from testkit.lapack import parameters_of, routine_name
-from testkit.residuals import cholesky_factors, lu_factors
+from testkit.lapack import SIGNATURES, SPECTRAL_DRIVERS, parameters_of, routine_name
+from testkit.products import triangle
+from testkit.residuals import cholesky_factors, in_double, lu_factors, tridiagonal_q_times
 
 
 def factor_scales(case, m, n):
@@ -37,11 +40,11 @@ def right_hand_sides(case, rows, written=True):
     return Operand(values, written=written, compared=has_unique_factors(case))
 
 
-def assert_small_residual(case, left, right, product, what):
+def assert_small_residual(case, left, right, product, what, slack=1):
     """left @ right = product, as nearly as a backward stable algorithm gets it."""
-    if case.hazard != "NaN":
+    if case.hazard not in NON_FINITE:
         residual = np.linalg.norm(left @ right - product)
-        allowed = tolerance(case) * np.linalg.norm(np.abs(left) @ np.abs(right)) / 4
+        allowed = slack * tolerance(case) * np.linalg.norm(np.abs(left) @ np.abs(right)) / 4
         assert residual <= allowed, (
             f"{what} has a residual of {residual:.3g}, not {allowed:.3g}: {case.description}"
         )
@@ -112,7 +115,7 @@ def cholesky_operand(case, a, uplo):
 def assert_is_cholesky(case, a, uplo, got):
     order = got.info[0] - 1 if got.info else len(a)
     factor = unscaled(got.a[:order, :order], np.sqrt(scale_of(case)))
-    lower, upper = (triangle.dense() for triangle in cholesky_factors(factor, uplo.letter))
+    lower, upper = (each.dense() for each in cholesky_factors(factor, uplo.letter))
     assert case.hazard == "NaN" or not lower.diagonal().imag.any(), f"a complex diagonal: {case.description}"
     assert_small_residual(case, lower, upper, unscaled(a[:order, :order], scale_of(case)), "Cholesky")
 
@@ -150,6 +153,16 @@ def potri(case):
     n, uplo = case.sizes[1], case.flag("uplo")
     factor = Operand(reference_cholesky(case, n, uplo), in_triangle(uplo, n), 1 / scale_of(case))
     check(case, "potri", uplo=uplo, n=n, a=factor)
+
+
+def lauum(case):
+    """The diagonal is real. With a complex diagonal, reference LAPACK's result depends on its block size."""
+    n, uplo = case.sizes[1], case.flag("uplo")
+    factor = Operand(reference_cholesky(case, n, uplo), in_triangle(uplo, n), scale_of(case), condition=2)
+    got = check(case, "lauum", uplo=uplo, n=n, a=factor)
+    left, right = cholesky_factors(unscaled(factor.values, np.sqrt(scale_of(case))), uplo.letter)
+    half = triangle(unscaled(got.a, scale_of(case)), uplo.letter)
+    assert_small_residual(case, right.dense(), left.dense(), half + triangle(half, uplo.letter, 1).conj().T, "A")
 
 
 def triangular(case, n, uplo, diag):
@@ -239,10 +252,45 @@ def gels(case):
         assert_solves(case, a, got.b[:n], b)
 
 
-FAMILIES = {
-    family.__name__: family
-    for family in [getrf, getrs, gesv, getri, potrf, potrs, posv, potri, trtri, trtrs, geqrf, orgqr, ormqr, gels]
-}
+def sytrd(case):
+    n, uplo, scale = case.sizes[1], case.flag("uplo"), scale_of(case)
+    a, unique = needing_reduction(case, n, uplo), has_unique_factors(case)
+    # Each step passes its errors on to every later step. Reference LAPACK does not scale, so it also underflows.
+    condition = n * (16 if case.hazard == "subnormal" else 1)
+    holds_reflectors = np.abs(np.subtract.outer(np.arange(n), np.arange(n))) > 1
+    stored = Operand(case.triangle(a, uplo, True), in_triangle(uplo, n), 1, unique & holds_reflectors, condition)
+    d, e, tau = (
+        Operand(output(max(length, 0), dtype).values, True, size, unique, condition)
+        for length, dtype, size in [(n, case.real, scale), (n - 1, case.real, scale), (n - 1, case.dtype, 1)]
+    )
+    got = check(case, "sytrd", uplo=uplo, n=n, a=stored, d=d, e=e, tau=tau)
+    if case.hazard in NON_FINITE:
+        return
+    # Reference LAPACK may leave a NaN in the diagonal's imaginary parts, which it does not read.
+    diagonal, beside = got.a.diagonal(), got.a.diagonal(-1 if uplo.letter == "L" else 1)
+    assert [*diagonal.real, *beside] == [*got.d, *got.e], f"A does not hold d and e: {case.description}"
+    assert not np.any(np.abs(diagonal.imag) > 0), f"a complex diagonal: {case.description}"
+    q = tridiagonal_q_times(got.a, got.tau, uplo.letter, "N", in_double(np.eye(n, dtype=case.dtype)))
+    t = tridiagonal(unscaled(got.d, scale), unscaled(got.e, scale))
+    # Both products have the rounding errors of the stored reflectors twice.
+    assert_small_residual(case, q @ t, q.conj().T, unscaled(a, scale), "Q T Q^H", slack=3)
+    assert_small_residual(case, q.conj().T, q, np.eye(n), "Q", slack=3)
+
+
+def ormtr(case):
+    """The columns count the reflectors, so the order of Q is one more. A holds NaN but for the reflectors."""
+    (_, k, other), side, uplo = case.sizes, case.flag("side"), case.flag("uplo")
+    m, n = (k + 1, other) if side.letter == "L" else (other, k + 1)
+    a = np.full((k + 1, k + 1), case.nan)
+    a[1:, :-1], tau = reference_reflectors(case, k, k)
+    if uplo.letter == "U":
+        a, tau = a[::-1, ::-1], Operand(tau.values[::-1])
+    c = Operand(case.values(m, n) * scale_of(case), True, scale_of(case))
+    check(case, "ormtr", side=side, uplo=uplo, trans=case.flag("trans"), m=m, n=n, a=Operand(a), tau=tau, c=c)
+
+
+# Each routine of the table has a function of its name above.
+FAMILIES = {name: globals()[name] for name in SIGNATURES if name not in SPECTRAL_DRIVERS}
 
 
 def flags_of(precision, family):

@@ -10,6 +10,13 @@ from testkit.lapack import in_order, least_lengths, routine_name, workspaces
 
 # A finite filler shows a stray write, where NaN shows a stray read.
 FILLER = 77
+# The hazards that spoil one element of an input.
+NON_FINITE = {
+    "NaN": ("a", np.nan),
+    "infinity": ("a", -np.inf),
+    "NaN in tau": ("tau", np.nan),
+    "infinity in tau": ("tau", np.inf),
+}
 
 
 @dataclass
@@ -20,6 +27,7 @@ class Operand:
     written: np.ndarray | bool = False
     scale: np.ndarray | float = 1  # The size of the results, for each element if they differ.
     compared: np.ndarray | bool = True  # Whether reference LAPACK's results are the only right ones.
+    condition: float = 1  # How much the results magnify rounding errors.
 
 
 def output(length, dtype):
@@ -87,9 +95,9 @@ def on_blastoff(case, routine, arguments, lengths, layout):
     return results_of(placed)
 
 
-def with_a_nan(case, operand):
+def with_one_element(case, operand, value):
     values = operand.values.copy()
-    values.flat[case.rng.choice(np.flatnonzero(~np.isnan(values.real)))] = np.nan
+    values.flat[case.rng.choice(np.flatnonzero(~np.isnan(values.real)))] = value
     return replace(operand, values=values)
 
 
@@ -113,21 +121,23 @@ def compare(case, name, operand, ours, theirs):
         return
     ours, theirs = (unscaled(values, operand.scale)[where] for values in (ours, theirs))
     assert np.isfinite(theirs).all(), f"reference LAPACK cannot do this: {case.description}"
-    error, allowed = np.abs(ours - theirs).max(initial=0), tolerance(case) * np.abs(theirs).max(initial=0)
+    error = np.abs(ours - theirs).max(initial=0)
+    allowed = tolerance(case) * operand.condition * np.abs(theirs).max(initial=0)
     assert error <= allowed, f"{name} is out by {error:.3g}, not {allowed:.3g}: {case.description}"
 
 
 def check(case, operation, **arguments):
     """Takes LAPACK's arguments but for leading dimensions, workspaces and info. Returns blastoff's arrays."""
     routine = routine_name(case.precision, operation)
-    if case.hazard == "NaN":
-        name = "a" if not np.isnan(arguments["a"].values.real).all() else "tau"
-        arguments[name] = with_a_nan(case, arguments[name])
+    if case.hazard in NON_FINITE:
+        name, value = NON_FINITE[case.hazard]
+        name = name if not np.isnan(arguments[name].values.real).all() else "tau"  # A may store no reflector.
+        arguments[name] = with_one_element(case, arguments[name], value)
     if case.pick("upper case", "lower case") == "lower case":
         arguments |= {k: Flag(a.kind, a.letter.lower()) for k, a in arguments.items() if isinstance(a, Flag)}
     layout = {
         "padding": case.pick(0, 1, 5),
-        "filler": case.nan if case.hazard == "NaN" else case.pick(case.nan, FILLER),
+        "filler": case.nan if case.hazard in NON_FINITE else case.pick(case.nan, FILLER),
     }
     spare_work = case.pick(0, 64 * min(max(case.sizes), 600) + 4160)
     least = least_lengths(routine, arguments)
@@ -142,7 +152,7 @@ def check(case, operation, **arguments):
         assert got.work[0] == int(got.work[0].real) >= needed, f"work[0] is {got.work[0]}: {case.description}"
     for name, argument in arguments.items():
         ours, theirs = getattr(got, name, None), getattr(expected, name, None)
-        if isinstance(argument, Operand) and case.hazard != "NaN":
+        if isinstance(argument, Operand) and case.hazard not in NON_FINITE:
             compare(case, name, argument, ours, theirs)
         elif isinstance(argument, Operand) and name != "tau":
             written = np.broadcast_to(argument.written, ours.shape)

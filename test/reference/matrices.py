@@ -82,6 +82,28 @@ def needing_reflectors(case, m, n):
     return a * scale_of(case)
 
 
+def needing_reduction(case, n, uplo):
+    """A Hermitian Q T Q^H. In a random matrix, rounding would decide the later elements of T and their signs.
+
+    Here the subdiagonal dominates each column as it is reduced, and T's diagonals are so nearly constant that
+    errors grow only linearly from step to step.
+    """
+    if case.hazard == "ill-conditioned":
+        return positive_definite(case, n)
+    d, e = 1 + case.values(2, n).real / (8 * max(n, 1) ** 1.5)
+    e = (e * case.rng.choice([-1, 1], n))[1:]
+    first = n // 2 + 1 if case.hazard == "zero tau" else 1  # The columns before this need no reflector.
+    q = np.eye(n, dtype=complex if case.is_complex else float)
+    q[first:, first:] = np.linalg.qr(general(case, *q[first:, first:].shape).astype(q.dtype))[0]
+    a = q @ tridiagonal(d, e) @ q.conj().T * (case.hazard != "zero")
+    a = ((a + a.conj().T) / 2).astype(case.dtype) * scale_of(case)
+    return a if uplo.letter == "L" else a[::-1, ::-1]
+
+
+def tridiagonal(d, e):
+    return np.diag(d) + np.diag(e, 1) + np.diag(e, -1)
+
+
 def with_zeros_on_the_diagonal(case, triangle):
     if case.hazard == "singular":
         triangle[breakdowns(len(triangle)), breakdowns(len(triangle))] = 0

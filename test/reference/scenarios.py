@@ -170,11 +170,14 @@ SETS = {
         *variants("zunmqr", (9, 9, 15_000), ["L-C", "R-N"]),
         *variants("dormqr", (9, 9, 30_000), ["L-N", "R-T"]),
         *variants("zgels", (11, 9, 15_000)),
+        *variants("zunmtr", (8, 8, 15_000), ["LLC", "RUN"]),
+        *variants("dormtr", (8, 8, 30_000), ["LUN", "RLT"]),
     ],
     "lapack inverses": [
         *variants("zgetri", (400, 400, 1)),
         *variants("zpotri", (400, 400, 1)),
         *variants("ztrtri", (400, 400, 1), ["-LNN", "-UNU"]),
+        *variants("zlauum", (400, 400, 1)),
     ],
     # Columns, or rows, longer than a chunk.
     "lapack long columns": [*variants("zgetrf", (132_000, 2, 1)), *variants("zunmqr", (132_000, 1, 2), ["R-N"])],
@@ -197,6 +200,12 @@ SETS = {
         *variants("zgesv", (9, 9, 2), hazard="singular"),
         *variants("zposv", (300, 300, 2), hazard="singular"),
         *variants("zgels", (140, 130, 2), hazard="singular"),
+    ],
+    # In one chunk and in several. The CPU needs the whole of A as it was.
+    "lapack reductions": [
+        *variants("ssytrd", (9, 9, 1)),
+        *variants("dsytrd", (9, 9, 1), hazard="huge"),
+        *variants("zhetrd", (400, 400, 1)),
     ],
     # One chunk to each output, of which one is A.
     "spectra": [
