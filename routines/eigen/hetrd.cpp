@@ -59,7 +59,7 @@ class Hetrd final : public Driver {
     // 3. T and tau wait in host memory until nothing can fail.
     memory_.resize(static_cast<std::size_t>(3 * order_));
     run.download(Download::copying(reduction_.diagonals(), results().col_block({kDiagonal, 2})));
-    run.download(Download::copying(reduction_.q().tau, results().block({{0, count_}, {kTau, 1}})));
+    if (count_ > 0) run.download(Download::copying(reduction_.q().tau, results().block({{0, count_}, {kTau, 1}})));
   }
 
   Index conclude(CopyPool& /*pool*/) override {
