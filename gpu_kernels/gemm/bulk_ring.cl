@@ -74,7 +74,8 @@ INLINE void start_loads(Loader* loader, local Stages* stages, global const uint4
 }
 
 INLINE void await_step(Loader* loader, local Stages* stages, uint step, uint steps) {
-  if (get_local_id(0) == 0 && step + PREFETCH < steps) fetch(loader, stages, step + PREFETCH);
+  if (get_local_id(0) == step % (THREADS / 32) * 32 && step + PREFETCH < steps)
+    fetch(loader, stages, step + PREFETCH);
   await_phase(&stages->filled[step % STAGES], step / STAGES);
   sync_warp();
 }
