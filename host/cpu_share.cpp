@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <limits>
 
 #include "host/launcher_process.h"
 
@@ -17,7 +20,38 @@ int cpu_count_of(pid_t process) {
   return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+// A group without a quota has "max" in version 2, which reads as 0, and -1 in version 1.
+double quota_of_group(const std::filesystem::path& group) {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? quota / period : std::numeric_limits<double>::infinity();
+}
+
 }  // namespace
+
+// A line is "number:controllers:path". Version 2 names no controllers, and version 1 mounts each list by its name.
+// A container may see its own group as the root, so groups that are missing count for nothing.
+int cpu_quota(std::istream& membership, const std::filesystem::path& root) {
+  double least = std::numeric_limits<int>::max();
+  std::string number;
+  std::string controllers;
+  std::string path;
+  while (std::getline(membership, number, ':') && std::getline(membership, controllers, ':') &&
+         std::getline(membership, path)) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    std::filesystem::path group = root / controllers;
+    least = std::min(least, quota_of_group(group));
+    for (const auto& part : std::filesystem::path(path).relative_path()) {
+      group /= part;
+      least = std::min(least, quota_of_group(group));
+    }
+  }
+  return static_cast<int>(std::ceil(least));
+}
 
 int cpu_share(Index own_cpus, Index job_cpus, Index local_ranks) {
   return static_cast<int>(std::max<Index>(1, std::min(own_cpus, std::max(own_cpus, job_cpus) / local_ranks)));
@@ -30,6 +64,9 @@ int cpu_share(const Placement& placement) {
   return cpu_share(process_cpu_count(), job_cpus, placement.local_ranks);
 }
 
-int process_cpu_count() { return cpu_count_of(getpid()); }
+int process_cpu_count() {
+  std::ifstream membership("/proc/self/cgroup");
+  return std::min(cpu_count_of(getpid()), cpu_quota(membership, "/sys/fs/cgroup"));
+}
 
 }  // namespace blastoff

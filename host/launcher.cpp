@@ -1,5 +1,8 @@
 #include "host/launcher.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -66,13 +69,22 @@ bool read_job_step(const Lookup& variable, Placement& placement) {
 
 }  // namespace
 
-Placement read_placement(const Lookup& variable) {
+bool has_controlling_terminal() {
+  const int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  return terminal >= 0 && close(terminal) == 0;
+}
+
+Placement read_placement(const Lookup& variable, bool has_terminal) {
+  // The other tasks of `srun --pty` have no terminal, so their shells end at once. A step that is started from the
+  // shell inherits the variable, but not the terminal.
+  const bool is_shell = has_terminal && !variable("SLURM_PTY_PORT").empty();
   Placement placement;
   placement.host_gpus = launcher_number(variable("SLURM_GPUS_ON_NODE")).value_or(0);
   // Under an mpirun inside an allocation, Slurm's variables describe the script or mpirun's daemon.
   const bool is_launched =
       read_mpirun(variable, "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", placement) ||
-      read_mpirun(variable, "MPI_LOCALRANKID", "MPI_LOCALNRANKS", placement) || read_job_step(variable, placement);
+      read_mpirun(variable, "MPI_LOCALRANKID", "MPI_LOCALNRANKS", placement) ||
+      (!is_shell && read_job_step(variable, placement));
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID"}) {
     if (!placement.rank) placement.rank = launcher_number(variable(name));
   }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <map>
 
 #include "host/cpu_share.h"
@@ -18,7 +19,7 @@ LauncherVariables operator+(LauncherVariables first, const LauncherVariables& se
 }
 
 Placement placement_from(LauncherVariables variables) {
-  return read_placement([&](const char* name) { return variables[name]; });
+  return read_placement([&](const char* name) { return variables[name]; }, false);
 }
 
 std::string place(const LauncherVariables& variables) {
@@ -55,6 +56,39 @@ TEST(Placement, EachLauncher) {
   EXPECT_EQ(place(step_with("SLURM_NODEID", "2")), "7: 1 of 2");
   EXPECT_EQ(place(step_with("SLURM_NODEID", "5")), "7: 1 of 6");
   EXPECT_EQ(place({{"PMIX_RANK", "3"}}), "3: 0 of 1");
+}
+
+TEST(Placement, AShellFromSrunIsAlone) {
+  LauncherVariables variables = step_with("SLURM_PTY_PORT", "40123");
+  const auto lookup = [&](const char* name) { return variables[name]; };
+  EXPECT_EQ(read_placement(lookup, true).local_ranks, 1);
+  EXPECT_EQ(read_placement(lookup, false).local_ranks, 4) << "a step that was started from that shell";
+  variables.erase("SLURM_PTY_PORT");
+  EXPECT_EQ(read_placement(lookup, true).local_ranks, 4);
+}
+
+TEST(CpuQuota, IsTheLeastOfAGroupAndItsAncestors) {
+  const std::filesystem::path root = testing::TempDir() + "cgroups" + std::to_string(getpid());
+  const auto save = [&](const char* file, const char* text) {
+    std::filesystem::create_directories((root / file).parent_path());
+    std::ofstream(root / file) << text << '\n';
+  };
+  const auto quota = [&](const char* text) {
+    std::istringstream membership(text);
+    return cpu_quota(membership, root);
+  };
+  save("pod/cpu.max", "350000 100000");
+  save("pod/job/cpu.max", "max 100000");
+  save("pod/small/cpu.max", "5000 100000");
+  save("cpu,cpuacct/cpu.cfs_quota_us", "200000");
+  save("cpu,cpuacct/cpu.cfs_period_us", "100000");
+  save("cpu/cpu.cfs_quota_us", "-1");
+  save("cpu/cpu.cfs_period_us", "100000");
+  EXPECT_EQ(quota("0::/pod/job\n"), 4);
+  EXPECT_EQ(quota("0::/pod/small\n"), 1);
+  EXPECT_EQ(quota("5:cpuset:/pod\n4:cpu,cpuacct:/docker/1f\n"), 2);
+  for (const char* unlimited : {"", "0::/\n", "0::/other\n", "3:cpu:/\n"}) EXPECT_EQ(quota(unlimited), INT_MAX);
+  std::filesystem::remove_all(root);
 }
 
 TEST(Placement, MpirunComesBeforeTheAllocationAroundIt) {
