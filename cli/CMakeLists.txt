@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 
 add_subdirectory(report)
 add_layer(commands
-  SOURCES bench.cpp child_process.cpp devices.cpp doctor.cpp explain.cpp question.cpp run.cpp self_test.cpp terminal.cpp tune.cpp
-          workbench.cpp
+  SOURCES bench.cpp child_process.cpp devices.cpp doctor.cpp explain.cpp prepare.cpp question.cpp run.cpp self_test.cpp
+          terminal.cpp tune.cpp workbench.cpp
   USES dispatcher log_readers)
 
 add_executable(blastoff_command main.cpp)

@@ -29,6 +29,12 @@ struct BenchOptions {
 };
 int bench(const BenchOptions& options);
 
+struct PrepareOptions {
+  std::vector<std::string> routines{"*"};
+  bool json = false;
+};
+int prepare(const PrepareOptions& options);
+
 struct TuneOptions {
   double seconds = 90;
   std::string output;

@@ -32,6 +32,7 @@ class CommandLine {
                      [this] { return doctor(json_); }));
     add_explain();
     add_bench();
+    add_prepare();
     add_tune();
     add_report();
     add("self-test", "What doctor runs under the preload", self_test)->group("");
@@ -123,6 +124,17 @@ class CommandLine {
     command->footer("Example:  blastoff bench sgemm dgemm --sizes 512 2048 4096x4096x64");
   }
 
+  void add_prepare() {
+    CLI::App* command = add("prepare", "Compile and measure ahead of time, for an image or a job script", [this] {
+      prepare_.json = json_;
+      return prepare(prepare_);
+    });
+    command->add_option("routines", prepare_.routines,
+                        "Such as dgemm, getrf or 'd*'; all of level 3 and LAPACK if none");
+    add_cpu_blas(command);
+    command->footer("What is in the cache already is kept.\nExample:  blastoff prepare dgemm dsyevd");
+  }
+
   void add_tune() {
     CLI::App* command = add("tune", "Search for this device's best kernels, and calibrate in full", [this] {
       tune_.json = json_;
@@ -155,6 +167,7 @@ class CommandLine {
   std::vector<std::string> command_;
   ExplainOptions explain_;
   BenchOptions bench_;
+  PrepareOptions prepare_;
   TuneOptions tune_;
   ReportOptions report_;
 };

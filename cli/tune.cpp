@@ -18,10 +18,7 @@ constexpr double kMostLapackSeconds = 20;
 
 // Found out before the work, not after it.
 void require_writable(const Settings& settings, const std::string& output) {
-  if (!make_cache_folder(settings.cache_dir)) {
-    throw std::runtime_error("cannot write in the cache folder '" + settings.cache_dir +
-                             "'; set BLASTOFF_CACHE_DIR");
-  }
+  require_writable_cache(settings);
   if (output.empty()) return;
   const auto path = std::filesystem::absolute(output);
   const bool exists = std::filesystem::exists(path);
@@ -100,8 +97,7 @@ int tune(const TuneOptions& options) {
   workbench.cpu_library();
   workbench.require_device();
   const CalibrationLock lock(settings.cache_dir);
-  if (!lock.is_held())
-    throw std::runtime_error("another process is calibrating this machine; try again when it is done");
+  require_held(lock);
 
   Effort effort = kFullCalibration;
   effort.seconds = std::clamp(options.seconds * kShareOfEachCalibration, kQuickCalibration.seconds, effort.seconds);

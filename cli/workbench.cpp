@@ -22,6 +22,16 @@ void require_valid(const Settings& settings) {
   if (!settings.problems.empty()) throw std::runtime_error(settings.problems);
 }
 
+void require_writable_cache(const Settings& settings) {
+  if (make_cache_folder(settings.cache_dir)) return;
+  throw std::runtime_error("cannot write in the cache folder '" + settings.cache_dir + "'; set BLASTOFF_CACHE_DIR");
+}
+
+void require_held(const CalibrationLock& lock) {
+  if (!lock.is_held())
+    throw std::runtime_error("another process is calibrating this machine; try again when it is done");
+}
+
 // Never destroyed, because a driver must not be released at exit.
 Workbench& Workbench::open(const std::string& program) {
   static auto* const instance = new Workbench(program);

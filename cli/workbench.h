@@ -1,6 +1,7 @@
 #pragma once
 
 #include "prepare/preparer.h"
+#include "prepare/profile_store.h"
 
 namespace blastoff {
 
@@ -13,6 +14,8 @@ std::string shim_path();
 Settings settings_for(const std::string& program);
 // Throws if they have a problem.
 void require_valid(const Settings& settings);
+void require_writable_cache(const Settings& settings);
+void require_held(const CalibrationLock& lock);
 
 // The engine's parts, for the commands that use them directly. There is one per process.
 class Workbench {

@@ -9,11 +9,12 @@ import sys
 
 import pytest
 from conftest import BUILD, COMMAND, EXAMPLE, FAULTY_OPENCL, HOST
+from lapack_scripts import fortran_calls
 
 POCL = {"BLASTOFF_DEVICE": "pocl", "POCL_MAX_WORK_GROUP_SIZE": 1}
 
 
-@pytest.mark.parametrize("command", ["run", "devices", "doctor", "explain", "bench", "tune", "report"])
+@pytest.mark.parametrize("command", ["run", "devices", "doctor", "explain", "bench", "prepare", "tune", "report"])
 def test_help(blastoff, command):
     assert f"\n  {command} " in blastoff("--help").stdout
     assert "--json" in blastoff(command, "--help").stdout
@@ -29,6 +30,8 @@ def test_help(blastoff, command):
         (["run", "--", "no-such-program"], 127, "cannot run no-such-program: No such file"),
         (["run", "--", "/"], 126, "cannot run /: Permission denied"),
         (["explain", "dgmem", "5"], 1, "the nearest is 'dgemm'"),
+        (["prepare", "dgmem"], 1, "'dgmem'"),
+        (["prepare", "ddot"], 1, "only standard level 3 and LAPACK"),
         (["explain", "dgemm", "5", "6"], 1, "dgemm takes 3 sizes (m n k)"),
         (["explain", "dgemm", "99999999999"], 1, "is not a size"),
         (["explain", "dgemm", "big"], 1, "'big' is not a size"),
@@ -171,6 +174,20 @@ def test_bench_times_both_routes(blastoff):
     calls = json.loads(result.stdout)["calls"]
     assert [call["sizes"] for call in calls] == [[16, 16, 16], [200, 200, 90]]
     assert all(call["cpu_seconds"] > 0 and call["gpu_seconds"] > 0 for call in calls)
+
+
+def test_a_program_finds_nothing_left_to_prepare(blastoff, python, tmp_path):
+    cache = tmp_path / "cache"
+    settings = POCL | {"BLASTOFF_CACHE_DIR": cache, "OPENBLAS_NUM_THREADS": 1, "POCL_MAX_WORK_GROUP_SIZE": 1}
+    assert json.loads(blastoff("prepare", "--json", "dgemm", "dpotrf", **settings).stdout)["routines"] == 2
+    prepared = {file: file.stat().st_mtime_ns for file in cache.iterdir()}
+
+    script = fortran_calls("libopenblas.so.0", "i4") + 'assert call("dpotrf_", b"L", 300, np.eye(300), 300) == 0'
+    assert python(script, **settings, BLASTOFF_MODE=None, BLASTOFF_THRESHOLD_DPOTRF=1).routes == ["gpu"]
+    (call,) = python(script, **settings, BLASTOFF_MODE=None, BLASTOFF_START_UP="ignore").calls
+    assert call["profile"] == "measured"
+    now = {file: file.stat().st_mtime_ns for file in cache.iterdir()}
+    assert {file for file, _ in now.items() - prepared.items() if not file.name.startswith("devices")} == set()
 
 
 def test_tune_saves_a_kernel_that_programs_then_use(blastoff, run, tmp_path):

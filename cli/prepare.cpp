@@ -1,0 +1,75 @@
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "cli/workbench.h"
+#include "policy/routine_names.h"
+#include "policy/setting_table.h"
+
+namespace blastoff {
+namespace {
+
+// Double precision comes first, because a LAPACK operation is timed in the first of its precisions.
+std::vector<RoutineId> routines_to_prepare(const std::vector<std::string>& patterns) {
+  RoutineSet named;
+  for (const std::string& pattern : patterns) {
+    try {
+      named |= routines_named(pattern);
+    } catch (const BadValue& error) {
+      throw std::runtime_error(complaint("the routine", pattern, error));
+    }
+  }
+  std::vector<RoutineId> found;
+  for (const Routine& row : kRoutines) {
+    if (named[index_of(row.id)] && descriptor_of(row).is_timed) found.push_back(row.id);
+  }
+  if (found.empty()) throw std::runtime_error("only standard level 3 and LAPACK can be prepared");
+  std::ranges::stable_partition(found, [](RoutineId id) { return routine(id).precision == Precision::d; });
+  return found;
+}
+
+}  // namespace
+
+int prepare(const PrepareOptions& options) {
+  Workbench& workbench = Workbench::open();
+  const Settings& settings = workbench.settings;
+  require_valid(settings);
+  const std::vector<RoutineId> wanted = routines_to_prepare(options.routines);
+  require_writable_cache(settings);
+  const CpuLibrary& library = workbench.cpu_library();
+  workbench.require_device();
+  const CalibrationLock lock(settings.cache_dir);
+  require_held(lock);
+
+  // A driver may put off some compiling until a kernel's first launch, so each routine is also run.
+  Calibration calibration{.lapack_on_cpu = cpu_runner(library),
+                          .on_progress = [](const std::string& message) { note("{}", message); }};
+  note("Compiling the kernels of {} routine(s)...", wanted.size());
+  TrialTimer timer(calibration.effort.array_bytes);
+  Index compiled = 0;
+  for (const RoutineId id : wanted) {
+    const Routine& row = routine(id);
+    constexpr Index kSize = 160;  // More than one panel.
+    const Trial trial{id, std::vector<Index>(parameters_of_kind(row, Kind::size).size(), kSize)};
+    if (!timer.time(trial, device_runner(workbench.offloader), 1, 0)) continue;
+    ++compiled;
+    if (row.is_lapack() && library.find(id).address != nullptr) calibration.lapack.push_back(id);
+    if (std::ranges::count(calibration.triangles, row.precision) == 0)
+      calibration.triangles.push_back(row.precision);
+  }
+  if (compiled == 0) throw std::runtime_error("the device ran none of these routines");
+
+  Accounts unused;
+  workbench.preparer.grant(Wish::check_profile, routine(wanted.front()), {}, unused);
+  const Preparer::Result result = workbench.preparer.calibrate(library, calibration);
+  if (!result.is_complete) throw std::runtime_error("the calibration failed: a trial call did not run");
+  if (!result.is_saved) throw std::runtime_error("cannot save in " + settings.cache_dir);
+
+  if (options.json) {
+    print_json(stdout, {{"routines", compiled}, {"cpu_blas", library.path()}, {"cache_dir", settings.cache_dir}});
+  } else {
+    say("Prepared {} routine(s) for {} on {} thread(s). Saved in {}", compiled, library.path(), library.threads(),
+        settings.cache_dir);
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace blastoff
