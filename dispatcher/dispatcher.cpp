@@ -80,6 +80,7 @@ Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job
   while (true) {
     Situation situation = preparer_.situation_for(routine, request.cpu.gemm);
     situation.accounts = caller.accounts;
+    if (job.demand().work >= default_least_work(routine.id)) situation.ends_early = job.ends_early();
     situation.is_early = request.is_early;
     situation.directs_rounding = directs_rounding;
     situation.has_tried_calibrating = has_tried_calibrating;

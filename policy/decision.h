@@ -40,6 +40,7 @@ struct Situation {
   Models models{};
   Accounts accounts{};
   const char* device_obstacle = nullptr;  // Why no device can be used any more.
+  const char* ends_early = nullptr;       // Why the CPU will do far less than the work.
   bool is_early = false;                  // As in Request.
   bool needs_profile_check = false;       // The models have not been compared with the open device yet.
   bool directs_rounding = false;          // The caller has set a mode that no kernel has.

@@ -29,6 +29,8 @@ class Job {
 
   const Demand& demand() const { return demand_; }
 
+  // Why the values in the input make this call quick on the CPU, or null. It reads only a few of them.
+  virtual const char* ends_early() const { return nullptr; }
   // Looks for what `finish_on_cpu` may need. It comes before any device runs the job.
   virtual bool can_finish_on(const CpuTarget& /*cpu*/) { return true; }
   // These two throw Declined if the CPU should do the job after all.

@@ -86,6 +86,8 @@ class LapackJob final : public Job {
     std::get<Workload>(demand_.load).lapack.operation = call.routine().operation;
   }
 
+  const char* ends_early() const override { return driver_->ends_early(); }
+
   bool can_finish_on(const CpuTarget& target) override {
     cpu_.emplace(call_, target);
     return std::ranges::all_of(driver_->needs_on_cpu(), [&](Operation operation) { return cpu_->find(operation); });

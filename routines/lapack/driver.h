@@ -38,6 +38,8 @@ class Driver {
   virtual Workload workload() const = 0;
   // Why these valid arguments are never offloaded, or null.
   virtual const char* cpu_only() const { return nullptr; }
+  // As Job's. It is not asked about a trial.
+  virtual const char* ends_early() const { return nullptr; }
   // The other routines that `finish_on_cpu` calls.
   virtual std::vector<Operation> needs_on_cpu() const { return {}; }
 

@@ -37,6 +37,21 @@ def test_an_operation_is_timed_once_and_added_to_both_profiles(python, tmp_path)
     assert {file: file.stat().st_mtime_ns for file in files} == files
 
 
+@pytest.mark.parametrize("kind", "fdFD")
+def test_a_cholesky_that_fails_at_once_is_not_priced_as_a_whole(python, kind):
+    script = f"""
+import numpy as np, scipy.linalg
+for beside, info in [(0.6, 5), (0.4, 0)]:  # The leading minors turn negative only if this is over a half.
+    a = (np.eye(4000) + beside * {1j if kind.isupper() else 1} * np.eye(4000, k=1)).astype("{kind}")
+    a[20, 20] = -1
+    potrf = scipy.linalg.get_lapack_funcs("potrf", [a])
+    assert [potrf(a)[1], potrf(a.T, lower=True)[1]] == [info or 21] * 2
+"""
+    result = python(script, BLASTOFF_MODE=None, BLASTOFF_DRY_RUN=1, BLASTOFF_PROFILE="h100")
+    calls = [call for call in result.calls if call.get("n") == 4000 and call["routine"].endswith("potrf")]
+    assert [call["reason"] == "the matrix is not positive definite" for call in calls] == [True, True, False, False]
+
+
 def test_a_profile_with_no_lapack_timings_offloads_only_what_clearly_wins(blastoff):
     def route(*call):
         return json.loads(blastoff("explain", "--json", "--profile", DATA / "profile-1.json", *call).stdout)[
