@@ -1,6 +1,7 @@
 #include "dispatcher/dispatcher.h"
 
 #include <bit>
+#include <utility>
 
 #include "host/exceptions.h"
 #include "prepare/inside_engine.h"
@@ -26,6 +27,7 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
   if (InsideEngine::is_this_thread() || caller.is_in_pretended_offload) return {};
   const bool logs = log_.wants_every_call();
   Note note{.start_time = logs ? caller.own_seconds() : 0};
+  if (!std::exchange(caller.has_called, true)) ++calling_threads_;
   std::unique_ptr<Job> job;
   Outcome outcome;
   bool only_decided = true;
@@ -46,7 +48,7 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
     }
 
     // 2. Run.
-    outcome = decision.offload ? run(request, *job, decision.shares) : Outcome::declined(decision.reason);
+    outcome = decision.offload ? run(request, *job, decision.shares, caller) : Outcome::declined(decision.reason);
     note.reason = outcome.is_complete() ? decision.reason : outcome.reason;
     note.forecast.start_up_seconds += outcome.start_up_seconds;
   });
@@ -56,8 +58,9 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
     caller.is_in_pretended_offload = logs && note.forecast.would_offload;
     // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
     if (logs && only_decided) note.start_time = caller.own_seconds();
+    const bool watches_spin = offloader_.is_open() && calling_threads_ == 1;
     Reply reply{.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
-                .wants_report = logs || note.after_call != decltype(note.after_call){}};
+                .wants_report = logs || watches_spin || note.after_call != decltype(note.after_call){}};
     reply.note = std::bit_cast<decltype(reply.note)>(note);
     return reply;
   }
@@ -110,17 +113,17 @@ void Dispatcher::complete_dry_run(Decision& decision) {
   if (has_pretended_to_start_.exchange(true)) decision.forecast.start_up_seconds = 0;
 }
 
-Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares) {
+Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares, CallerState& caller) {
   const Routine& routine = request.call.routine();
   if (!job.can_finish_on(request.cpu))
     return Outcome::declined("the CPU's LAPACK lacks a routine that recovery would need");
   const std::vector<JobPart> parts =
       shares.cpu > 0 ? job.split({1 - shares.cpu, shares.cpu}) : std::vector<JobPart>{};
-  if (parts.empty()) return offloader_.run(routine, job, shares);
+  if (parts.empty()) return run_on_devices(request, job, shares, caller);
 
   Outcome on_devices = Outcome::declined(kNoHostMemory);
   Outcome on_cpu{.use = {.device = "CPU", .kernel = ""}};
-  const auto do_cpu_part = [&] {
+  const auto do_cpu_part = [&](const std::future<void>& /*done*/) {
     const InsideEngine inside;
     parts[1].job->finish_on_cpu(request.cpu);
     on_cpu.wrote_output = true;
@@ -133,9 +136,32 @@ Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares) 
   return whole;
 }
 
+Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller) {
+  const Routine& routine = request.call.routine();
+  // Another thread's long call might be using the CPU BLAS's threads, and parking would wait for its end.
+  if (calling_threads_ > 1 || request.cpu.gemm.address == nullptr ||
+      !caller.spin_watch.should_park(steady_seconds()))
+    return offloader_.run(routine, job, shares);
+
+  // A thread that forks waits for the parked threads, with locks that the device may need. So parking has an end.
+  const CpuLibrary& library = models_.library_of(request.cpu.gemm);
+  const auto park = [&library](const std::future<void>& done) {
+    library.park_threads_during([&done] {
+      poll(done);
+      done.wait_for(std::chrono::seconds(1));
+    });
+  };
+  Outcome outcome = offloader_.run(routine, job, shares, park);
+  caller.spin_watch.note_parking(steady_seconds());
+  return outcome;
+}
+
 void Dispatcher::forwarded(const Request& request, const Reply& reply, CallerState& caller) {
   auto note = std::bit_cast<Note>(reply.note);
   caller.is_in_pretended_offload = false;
+  // A small call, which comes here only to be logged, wakes no thread.
+  if (note.forecast.work >= default_least_work(request.call.routine().id))
+    caller.spin_watch.note_cpu_call(steady_seconds());
   for (const Wish wish : note.after_call) {
     if (wish == Wish::nothing) continue;
     const Stopwatch stopwatch;

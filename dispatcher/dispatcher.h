@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dispatcher/spin_watch.h"
 #include "log/log.h"
 #include "prepare/preparer.h"
 
@@ -8,6 +9,8 @@ namespace blastoff {
 // What the engine remembers of one thread of the program.
 struct CallerState {
   Accounts accounts;
+  SpinWatch spin_watch;
+  bool has_called = false;
   // A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so
   // it is left out of the thread's clock.
   double recorded_seconds = 0;
@@ -42,7 +45,8 @@ class Dispatcher {
 
   Decision decide_when_prepared(const Request& request, const Job& job, CallerState& caller, bool directs_rounding);
   void complete_dry_run(Decision& decision);
-  Outcome run(const Request& request, Job& job, const Shares& shares);
+  Outcome run(const Request& request, Job& job, const Shares& shares, CallerState& caller);
+  Outcome run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller);
   void record(const Request& request, const Note& note, CallerState& caller, bool offloaded = false,
               DeviceUse use = {});
 
@@ -53,6 +57,7 @@ class Dispatcher {
   Offloader& offloader_;
   Preparer preparer_;
   std::string problems_warning_;
+  std::atomic<Index> calling_threads_{0};  // That have ever come here.
   std::atomic<bool> has_pretended_to_start_{false};
 };
 

@@ -74,12 +74,12 @@ void Offloader::start_threads() {
 }
 
 Outcome Offloader::run(const Routine& routine, Job& job, const Shares& shares,
-                       const std::function<void()>& meanwhile) {
+                       const std::function<void(const std::future<void>&)>& meanwhile) {
   if (const char* reason = obstacle_after_start()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
   Outcome outcome;
   std::future<void> done = thread_->post([&] { outcome = run_on_own_thread(routine, job, shares, asked_at); });
-  if (meanwhile) meanwhile();
+  if (meanwhile) meanwhile(done);
   const ScopedCount counted(callers_);
   poll(done, [this] { return callers_ == 1; });
   done.get();

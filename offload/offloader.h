@@ -20,7 +20,7 @@ class Offloader {
   // The CPU's share is not in `job`. The caller does `meanwhile`, if it is set, unless the job is declined at once.
   // This throws only if the device has written nothing.
   Outcome run(const Routine& routine, Job& job, const Shares& shares = {},
-              const std::function<void()>& meanwhile = {});
+              const std::function<void(const std::future<void>& done)>& meanwhile = {});
   // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
   bool start_in_background();
   // For after that call. It waits for the drivers, and leaves the device opening.
@@ -42,6 +42,7 @@ class Offloader {
   const std::string& opening_fault() const { return opening_fault_; }
   double opening_seconds() const { return opening_seconds_; }
   bool has_started() const { return started_; }
+  bool is_open() const { return pool_ != nullptr && unavailable_ == nullptr; }
 
   // Waits for the work in progress, and declines all that comes later.
   void stop_for_exit();

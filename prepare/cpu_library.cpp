@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <filesystem>
+#include <thread>
 
 #include "core/text.h"
 #include "cpu_fallback/finder.h"
@@ -82,6 +84,8 @@ CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
                       std::filesystem::file_size(path_, ignored));
   if (core_name != nullptr) name_ += fmt::format(", {} kernels", reinterpret_cast<const char* (*)()>(core_name)());
   if (handle_ != nullptr) thread_count_ = thread_count_of(handle_, path_);
+  if (core_name != nullptr)
+    run_on_threads_ = reinterpret_cast<decltype(run_on_threads_)>(dlsym(handle_, "gotoblas_pthread"));
   dlerror();  // Our failed look-ups are not the host's errors.
 }
 
@@ -94,6 +98,22 @@ CpuLibrary CpuLibrary::open(const std::string& file) {
     if (gemm.address != nullptr) return CpuLibrary(gemm);
   }
   throw std::runtime_error(name + " is not a BLAS: it has no dgemm");
+}
+
+void CpuLibrary::park_threads_during(const std::function<void()>& task) const {
+  struct Parking {
+    const std::function<void()>& task;
+    std::thread::id caller = std::this_thread::get_id();
+    std::atomic<int> is_over{0};  // An int is what the kernel can wait on.
+  } parking{task};
+  const auto take_part = [](void* argument) {
+    Parking& shared = *static_cast<Parking*>(argument);
+    if (std::this_thread::get_id() != shared.caller) return shared.is_over.wait(0);
+    if (shared.is_over == 0) shared.task();
+    shared.is_over = 1;
+    shared.is_over.notify_all();
+  };
+  if (run_on_threads_ != nullptr && threads() > 1) run_on_threads_(threads(), take_part, &parking, 0);
 }
 
 CpuFunction CpuLibrary::find(RoutineId routine) const {

@@ -22,11 +22,17 @@ class CpuLibrary {
   int threads() const { return thread_count_ ? std::max(1, thread_count_()) : 1; }
   // Null if the library lacks it.
   CpuFunction find(RoutineId routine) const;
+  // The library's other threads sleep while this thread does `task`, which must neither throw nor call the library.
+  // Other callers of the library wait too. Only OpenBLAS's own threads can be parked: with any other library,
+  // `task` is not called.
+  void park_threads_during(const std::function<void()>& task) const;
 
  private:
   void* handle_ = nullptr;
   Convention convention_;
   std::function<int()> thread_count_;
+  // OpenBLAS's gotoblas_pthread, which runs a function on that many of its threads, the caller's first.
+  int (*run_on_threads_)(int threads, void (*function)(void*), void* argument, int stride) = nullptr;
   std::string path_;
   std::string name_;
 };

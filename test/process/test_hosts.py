@@ -70,6 +70,44 @@ def test_threads_sleep_when_idle_and_wake_again(run):
     assert int(result.stdout) < 100  # One spinning thread would make it 1000.
 
 
+@pytest.mark.parametrize(("callers", "parks"), [(1, True), (2, False)])
+def test_openblas_threads_sleep_through_an_offloaded_call(python, callers, parks):
+    """With this timeout they spin for 2^30 cycles after a call, so only parking puts them to sleep in between."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("OpenBLAS starts no thread on one CPU")
+    script = f"""
+import os, pathlib, re, threading, numpy as np
+(worker,) = set(os.listdir("/proc/self/task")) - {{str(os.getpid())}}
+def sleeps():
+    status = pathlib.Path(f"/proc/self/task/{{worker}}/status").read_text()
+    return int(re.search(r"^voluntary_ctxt_switches:\\s*(\\d+)", status, re.M)[1])
+small, large = np.ones((140, 140)), np.ones((400, 400))
+def both():
+    assert (small @ small == 140).all() and (large @ large == 400).all()
+both()
+if {callers} == 2:
+    other = threading.Thread(target=both)
+    other.start()
+    other.join()
+both()
+before = sleeps()
+for _ in range(40): both()
+print(sleeps() - before)
+if os.fork() == 0: os._exit(0)  # OpenBLAS ends its threads here, and starts others.
+both()
+"""
+    result = python(
+        script,
+        BLASTOFF_MODE=None,
+        BLASTOFF_THRESHOLD=150,
+        OPENBLAS_NUM_THREADS=2,
+        OPENBLAS_THREAD_TIMEOUT=30,
+        BLASTOFF_DEVICE="pocl",
+    )
+    assert result.routes[-80:] == ["cpu", "gpu"] * 40
+    assert (int(result.stdout) >= 10) == parks
+
+
 def test_the_pool_follows_the_affinity(python):
     script = f"""
 import os, pathlib
