@@ -1,1 +1,1 @@
-"""Whole programs, each in a process of its own. The unmodified programs are in scripts/."""
+"""Whole jobs, each in a process of its own. The jobs are in jobs/, and know nothing of blastoff."""

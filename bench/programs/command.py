@@ -1,127 +1,207 @@
-"""Times ordinary Python programs, start-up included, without and with the preload under default settings."""
+"""Times ordinary Python jobs, start-up included, without and with the preload, and compares their results."""
 
 import argparse
 import importlib.util
 import json
 import math
 import os
+import statistics
 import subprocess
-import sys
 import tempfile
-import time
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import numpy as np
 from bench.common.libraries import SHIM, preloaded, variables
 from bench.common.table import print_row
+from bench.programs.job import Job
+from bench.programs.jobs import JOBS
+from bench.programs.process import JobError, Run, run_job
 from testkit.log import CallLog, Record
 
-SCRIPTS = Path(__file__).resolve().parent / "scripts"
-LEAST_SCALE = 0.01
+TIMED = ["plain", "cold", "warm"]
+RUNS = [*TIMED, "logged"]
+THREAD_COUNTS = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"]
+ALLOWED_RATIO, ALLOWED_SECONDS = 1.05, 0.3
+TINY_SCALE = 0.01
 
 
-@dataclass(frozen=True)
-class Program:
-    needs: str
-    tolerance: float = 1e-7
+@dataclass
+class Row:
+    """A job's line in the table and in the JSON output."""
 
-
-PROGRAMS = {
-    "kalman_filter": Program("numpy"),
-    "markov_chain": Program("numpy"),
-    "newton_schulz": Program("numpy"),
-    "gaussian_process": Program("scipy"),
-    "kernel_ridge": Program("sklearn"),
-    "pca": Program("sklearn"),
-    "mlp": Program("torch", tolerance=1e-3),  # Training amplifies float32's rounding.
-}
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    results: dict[str, float]
+    job: str
+    status: str = "unchecked"
+    message: str = ""
+    sizes: list[int] = field(default_factory=list)
+    samples: dict[str, list[float]] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+    gains: dict[str, float] = field(default_factory=dict)
+    slower: list[str] = field(default_factory=list)
+    difference: float | None = None
+    gpu_seconds: float | None = None
+    routines: dict[str, Record] = field(default_factory=dict)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PROGRAMS)}; all by default")
+    extras = ", ".join(name for name, (job, _) in JOBS.items() if not job.by_default)
+    parser.add_argument("names", nargs="*", metavar="JOB", help=f"{', '.join(JOBS)}; by default all but {extras}")
+    parser.add_argument("--seed", type=int, default=0, help="chooses the sizes and the data")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
-    parser.add_argument("--no-plain", action="store_true", help="skip the run without the preload")
+    parser.add_argument("--cores", type=int, help="confines the jobs to this many CPUs and threads")
+    parser.add_argument("--repeats", type=int, default=1, help="of each timed run; the median counts")
+    parser.add_argument(
+        "--runs",
+        nargs="+",
+        choices=RUNS,
+        default=RUNS,
+        help="logged gives the seconds on the GPU; it and warm imply cold, which fills the caches",
+    )
+    parser.add_argument("--timeout", type=float, default=300, help="seconds for each run of a job")
+    parser.add_argument("--output", type=Path, help="gets a line of JSON as each job ends")
 
 
-def run(name: str, scale: float, environment: dict[str, str]) -> Run:
-    """A program prints its results as lines of `label: number`."""
-    command = [sys.executable, str(SCRIPTS / f"{name}.py"), str(scale)]
-    start = time.perf_counter()
-    output = subprocess.check_output(command, env=environment, text=True)
-    seconds = time.perf_counter() - start
-    return Run(seconds, {label: float(value) for label, value in (line.split(":") for line in output.splitlines())})
+def check_options(arguments: argparse.Namespace) -> None:
+    if unknown := set(arguments.names) - set(JOBS):
+        arguments.error(f"no such job: {', '.join(sorted(unknown))}")
+    for option in ("scale", "repeats", "timeout"):
+        if not 0 < getattr(arguments, option) < math.inf:
+            arguments.error(f"--{option} must be a positive number")
+    if arguments.seed < 0:
+        arguments.error("--seed must not be negative")
+    if arguments.cores is not None and not 1 <= arguments.cores <= len(os.sched_getaffinity(0)):
+        arguments.error(f"--cores must be from 1 to {len(os.sched_getaffinity(0))}")
+    if set(arguments.runs) != {"plain"} and not (arguments.build / SHIM).exists():
+        arguments.error(f"{arguments.build / SHIM} is missing")
 
 
-def largest_difference(reference: Run, others: list[Run]) -> float:
-    differences = [
-        abs(other.results.get(label, math.nan) / value - 1)
-        for other in others
-        for label, value in reference.results.items()
-    ]
-    return math.inf if any(map(math.isnan, differences)) else max(differences)
-
-
-def print_summary(routines: dict[str, Record]) -> None:
-    for route in ("gpu", "cpu"):
-        seconds = {name: row[f"{route}_seconds"] for name, row in routines.items() if row[f"{route}_calls"]}
-        calls = sum(row[f"{route}_calls"] for row in routines.values())
-        longest = sorted(seconds.items(), key=lambda item: -item[1])[:4]
-        parts = "".join(f", {name} {spent:.2f}" for name, spent in longest)
-        print(f"    {route}: {sum(seconds.values()):.2f} s in {calls} calls{parts}")
-    reasons: Counter[str] = sum((Counter(row["cpu_reasons"]) for row in routines.values()), Counter())
-    for reason, calls in reasons.most_common(3):
-        print(f"         {calls} x {reason}")
-    sys.stdout.flush()
-
-
-def compare(name: str, arguments: argparse.Namespace, scratch: Path) -> bool:
-    """Prints the program's rows, and returns whether its results agree."""
-    plain = dict(os.environ)
+def environments(job: Job, arguments: argparse.Namespace, caches: Path, log: CallLog) -> dict[str, dict[str, str]]:
+    """One for each of RUNS."""
+    plain = {name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "LD_PRELOAD")}
+    if threads := 1 if job.one_blas_thread else arguments.cores:
+        plain |= dict.fromkeys(THREAD_COUNTS, str(threads))
     # NVIDIA's driver and PoCL keep compiled kernels too, which a first use would not find.
-    caches = {"CUDA_CACHE_PATH": str(scratch / "nvidia"), "POCL_CACHE_DIR": str(scratch / "pocl")}
-    preload = preloaded(plain | caches, arguments.build, cache_dir=str(scratch / "cache"))
-    log = CallLog(scratch / "summary.jsonl")
+    drivers = {"CUDA_CACHE_PATH": str(caches / "nvidia"), "POCL_CACHE_DIR": str(caches / "pocl")}
+    preload = preloaded(plain | drivers, arguments.build, cache_dir=str(caches / "blastoff"))
+    # A pool's processes leave no summary, so the log needs a line for each offloaded call.
+    return {
+        "plain": plain,
+        "cold": preload,
+        "warm": preload,
+        "logged": preload | variables(log.settings("offload")),
+    }
 
-    run(name, LEAST_SCALE, plain)  # Or the first timing would include reading Python's modules from disk.
-    before = None if arguments.no_plain else run(name, arguments.scale, plain)
-    cold, warm = (run(name, arguments.scale, preload) for _ in range(2))
-    difference = largest_difference(before or cold, [cold, warm])
-    agrees = difference <= PROGRAMS[name].tolerance
-    times = [f"{each.seconds:.2f}" if each else "-" for each in (before, cold, warm)]
-    gains = [f"{before.seconds / each.seconds:.2f}x" if before else "-" for each in (cold, warm)]
-    print_row(name, [*times, *gains, f"{difference:.0e}"], "agree" if agrees else f"DIFFER: {before} {cold} {warm}")
 
-    run(name, arguments.scale, preload | variables(log.settings("summary")))
-    report = [arguments.build / "bin/blastoff", "report", "--json", log.path]
-    print_summary(json.loads(subprocess.check_output(report))["routines"])
-    return agrees
+def difference(reference: Run, other: Run, label: str) -> float:
+    """Relative to the result's largest element. Infinite if the shapes differ or a number is not finite."""
+    expected, actual = np.array(reference.results[label]), np.array(other.results[label])
+    if expected.shape != actual.shape or not np.isfinite([expected, actual]).all():
+        return math.inf
+    return float(np.abs(actual - expected).max(initial=0) / (np.abs(expected).max(initial=0) or 1))
+
+
+def run_all(row: Row, job: Job, arguments: argparse.Namespace, scratch: Path) -> list[tuple[str, Run]]:
+    """Stops at the first failure, and notes that in the row."""
+    wanted = set(arguments.runs) | ({"cold"} if set(arguments.runs) != {"plain"} else set())
+    plan = [(kind, repeat) for repeat in range(arguments.repeats) for kind in TIMED] + [("logged", 0)]
+    log = CallLog(scratch / "log.jsonl")
+    runs = []
+    kind = "plain"
+    try:
+        # Without this run, the first timing would include reading Python's modules from disk.
+        run_job(row.job, 0, TINY_SCALE, environments(job, arguments, scratch, log)[kind], arguments.timeout)
+        for kind, repeat in plan:
+            if kind in wanted:
+                environment = environments(job, arguments, scratch / str(repeat), log)[kind]
+                runs.append(
+                    (kind, run_job(row.job, arguments.seed, arguments.scale, environment, arguments.timeout))
+                )
+    except JobError as error:
+        row.status, row.message = "FAILED", f"{kind}: {error}"
+        return runs
+    if "logged" in wanted:
+        report = [arguments.build / "bin/blastoff", "report", "--json", log.path]
+        reported = subprocess.run(report, stdout=subprocess.PIPE)
+        if reported.returncode == 0:
+            row.routines = json.loads(reported.stdout)["routines"]
+            row.gpu_seconds = sum(totals["gpu_seconds"] for totals in row.routines.values())
+    return runs
+
+
+def note_times(row: Row, runs: list[tuple[str, Run]]) -> None:
+    for kind, run in runs:
+        row.sizes = run.sizes
+        row.samples.setdefault(kind, []).append(run.seconds)
+    row.seconds = {kind: statistics.median(row.samples[kind]) for kind in TIMED if kind in row.samples}
+    if plain := row.seconds.get("plain"):
+        row.gains = {kind: plain / seconds for kind, seconds in row.seconds.items() if kind != "plain"}
+        row.slower = [kind for kind in row.gains if row.seconds[kind] > plain * ALLOWED_RATIO + ALLOWED_SECONDS]
+
+
+def note_agreement(row: Row, runs: list[tuple[str, Run]], tolerance: float) -> None:
+    (_, reference), *others = runs
+    largest, kind, label = max(
+        (difference(reference, run, label), kind, label) for kind, run in others for label in reference.results
+    )
+    row.difference = largest if math.isfinite(largest) else None  # JSON has no infinity.
+    row.status = "agree" if largest <= tolerance else "DIFFER"
+    if row.status == "DIFFER":
+        row.message = f"{kind}: {label} by {largest:.1e}"
+
+
+def measure(name: str, arguments: argparse.Namespace) -> Row:
+    job, _ = JOBS[name]
+    if importlib.util.find_spec(job.needs) is None:
+        return Row(name, "skipped", f"needs {job.needs}")
+    row = Row(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = run_all(row, job, arguments, Path(scratch))
+    note_times(row, runs)
+    if row.status != "FAILED" and len(runs) > 1:
+        note_agreement(row, runs, job.tolerance)
+    return row
+
+
+def cell(value: float | None, pattern: str = "{:.2f}") -> str:
+    return "-" if value is None else pattern.format(value)
+
+
+def gain_cells(gains: dict[str, float]) -> list[str]:
+    return [cell(gains.get(kind), "{:.2f}x") for kind in TIMED[1:]]
+
+
+def show(row: Row) -> None:
+    times = [cell(row.seconds.get(kind)) for kind in TIMED]
+    cells = [*times, *gain_cells(row.gains), cell(row.gpu_seconds), cell(row.difference, "{:.0e}")]
+    notes = [row.status, row.message, f"SLOWER {' and '.join(row.slower)}" if row.slower else ""]
+    print_row(row.job, cells, *filter(None, notes))
+
+
+def show_means(rows: list[Row]) -> None:
+    """A wrong or failed job's gains do not count."""
+    gains = [row.gains for row in rows if row.status == "agree" and row.gains]
+    means = {kind: statistics.geometric_mean(each[kind] for each in gains) for kind in (gains[0] if gains else [])}
+    print_row(f"geometric mean of {len(gains)}", [""] * len(TIMED) + gain_cells(means))
 
 
 def main(arguments: argparse.Namespace) -> int:
-    if unknown := set(arguments.names) - set(PROGRAMS):
-        arguments.error(f"no such program: {', '.join(sorted(unknown))}")
-    if not arguments.scale >= LEAST_SCALE:
-        arguments.error(f"the scale must be {LEAST_SCALE} or more")
-    if not (arguments.build / SHIM).exists():
-        arguments.error(f"{arguments.build / SHIM} is missing")
-    print(f"Whole processes on {os.cpu_count()} CPUs, in seconds. Cold is the first use on a machine.")
-    print_row("program", ["plain", "cold", "warm", "cold gain", "warm gain", "results"])
-    all_well = True
-    for name in arguments.names or PROGRAMS:
-        if importlib.util.find_spec(PROGRAMS[name].needs) is None:
-            print_row(name, [], f"skipped: {sys.executable} has no {PROGRAMS[name].needs}")
-            continue
-        try:
-            with tempfile.TemporaryDirectory() as scratch:
-                all_well &= compare(name, arguments, Path(scratch))
-        except subprocess.CalledProcessError as error:
-            print_row(name, [], f"FAILED with status {error.returncode}")
-            all_well = False
-    return 0 if all_well else 1
+    check_options(arguments)
+    cpus = sorted(os.sched_getaffinity(0))[: arguments.cores]
+    os.sched_setaffinity(0, cpus)  # The jobs inherit it.
+    settings = {name: value for name, value in os.environ.items() if name.startswith(("BLASTOFF_", *THREAD_COUNTS))}
+    settings.pop("BLASTOFF_CACHE_DIR", None)
+    conditions = {"cores": len(cpus), "seed": arguments.seed, "scale": arguments.scale} | settings
+    try:
+        output = open(arguments.output or os.devnull, "w")  # noqa: SIM115
+    except OSError as error:
+        arguments.error(str(error))
+    print("Whole processes, in seconds:", ", ".join(f"{name} {value}" for name, value in conditions.items()))
+    print_row("job", [*TIMED, "cold gain", "warm gain", "on GPU", "differ by"])
+    rows = []
+    with output:
+        for name in arguments.names or [name for name, (job, _) in JOBS.items() if job.by_default]:
+            rows.append(measure(name, arguments))
+            show(rows[-1])
+            print(json.dumps(asdict(rows[-1]) | {"conditions": conditions}), file=output, flush=True)
+    show_means(rows)
+    return int(any(row.status in ("DIFFER", "FAILED") for row in rows))
