@@ -145,10 +145,10 @@ Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Share
 
   // A thread that forks waits for the parked threads, with locks that the device may need. So parking has an end.
   const CpuLibrary& library = models_.library_of(request.cpu.gemm);
-  const auto park = [&library](const std::future<void>& done) {
-    library.park_threads_during([&done] {
+  const auto park = [this, &library](const std::future<void>& done) {
+    library.park_threads_during([this, &done] {
       poll(done);
-      done.wait_for(std::chrono::seconds(1));
+      if (done.wait_for(std::chrono::seconds(1)) == std::future_status::ready) offloader_.vacate_cpus();
     });
   };
   Outcome outcome = offloader_.run(routine, job, shares, park);

@@ -4,6 +4,8 @@
 
 #include <chrono>
 
+#include "host/stopwatch.h"
+
 namespace blastoff {
 namespace {
 
@@ -67,6 +69,14 @@ void CopyPool::wait(const Job& job) {
   }
 }
 
+void CopyPool::vacate() {
+  constexpr double kMostSeconds = 1e-3;
+  constexpr double kSecondsToSleep = 30e-6;  // From a worker's last step to its CPU being idle.
+  stand_aside();
+  for (const Stopwatch waited; awake_workers_ > 0 && waited.seconds() < kMostSeconds;) std::this_thread::yield();
+  for (const Stopwatch waited; waited.seconds() < kSecondsToSleep;) std::this_thread::yield();
+}
+
 bool CopyPool::run_one_piece() {
   if (!has_work_.load(std::memory_order_relaxed)) return false;
   std::unique_lock lock(mutex_, std::try_to_lock);
@@ -91,6 +101,7 @@ void CopyPool::keep_transfer_thread_apart() {
 void CopyPool::serve(std::size_t number) {
   using Clock = std::chrono::steady_clock;
   while (!stopping_) {
+    ++awake_workers_;
     for (auto last_busy = Clock::now(); Clock::now() - last_busy < kPatience;) {
       spreader_.keep_apart(number);
       if (run_one_piece()) {
@@ -103,6 +114,7 @@ void CopyPool::serve(std::size_t number) {
     }
     spreader_.rest(number);
     std::unique_lock lock(mutex_);
+    --awake_workers_;
     posted_.wait(lock, [this] { return !jobs_.empty() || stopping_; });
   }
 }

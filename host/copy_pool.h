@@ -50,6 +50,8 @@ class CopyPool {
   void stand_aside() {
     if (expects_work_) expects_work_ = false;
   }
+  // The same, and returns once they sleep, or after a millisecond.
+  void vacate();
 
  private:
   void serve(std::size_t number);
@@ -62,6 +64,7 @@ class CopyPool {
   std::deque<Job*> jobs_;  // The jobs that have unclaimed pieces.
   std::atomic<bool> has_work_{false};
   std::atomic<bool> expects_work_{false};
+  std::atomic<int> awake_workers_{0};
   std::atomic<bool> stopping_{false};
   std::atomic<std::size_t> transfer_threads_seen_{0};
   CpuSpreader spreader_;  // The transfer threads come first, then the workers.

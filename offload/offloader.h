@@ -35,6 +35,10 @@ class Offloader {
   void stand_aside() const {
     if (CopyPool* pool = pool_; pool != nullptr && callers_ == 0) pool->stand_aside();
   }
+  // Before other threads are woken. The scheduler would put two on one CPU, for milliseconds, if ours looked busy.
+  void vacate_cpus() const {
+    if (CopyPool* pool = pool_) pool->vacate();
+  }
 
   // Once this is not null, it is why everything is declined.
   const char* unavailable() const { return unavailable_; }
