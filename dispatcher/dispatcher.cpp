@@ -143,7 +143,7 @@ Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Share
       !caller.spin_watch.should_park(steady_seconds()))
     return offloader_.run(routine, job, shares);
 
-  // A thread that forks waits for the parked threads, with locks that the device may need. So parking has an end.
+  // A fork waits for parking to end, and a driver's compiler may fork. So parking has a time limit.
   const CpuLibrary& library = models_.library_of(request.cpu.gemm);
   const auto park = [this, &library](const std::future<void>& done) {
     library.park_threads_during([this, &done] {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <filesystem>
@@ -9,6 +10,7 @@
 
 #include "core/text.h"
 #include "cpu_fallback/finder.h"
+#include "host/fork_gate.h"
 #include "host/loader/loaded_objects.h"
 
 namespace blastoff {
@@ -69,6 +71,15 @@ const char* path_of(const void* address) {
   return object && object->position > 0 ? object->path : nullptr;
 }
 
+// OpenBLAS's fork handler hangs if its threads are parked. The handler that is registered last runs first, so this
+// gate is registered anew for each library.
+constinit ForkGate parking_gate;
+
+void keep_forks_from_parking() {
+  pthread_atfork([] { parking_gate.before_fork(); }, [] { parking_gate.in_parent(); },
+                 [] { parking_gate.in_child(); });
+}
+
 }  // namespace
 
 CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
@@ -86,6 +97,7 @@ CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
   if (handle_ != nullptr) thread_count_ = thread_count_of(handle_, path_);
   if (core_name != nullptr)
     run_on_threads_ = reinterpret_cast<decltype(run_on_threads_)>(dlsym(handle_, "gotoblas_pthread"));
+  if (run_on_threads_ != nullptr) keep_forks_from_parking();
   dlerror();  // Our failed look-ups are not the host's errors.
 }
 
@@ -113,7 +125,9 @@ void CpuLibrary::park_threads_during(const std::function<void()>& task) const {
     shared.is_over = 1;
     shared.is_over.notify_all();
   };
-  if (run_on_threads_ != nullptr && threads() > 1) run_on_threads_(threads(), take_part, &parking, 0);
+  if (run_on_threads_ == nullptr || threads() == 1) return;
+  const ForkGate::Passage passage(parking_gate);
+  run_on_threads_(threads(), take_part, &parking, 0);
 }
 
 CpuFunction CpuLibrary::find(RoutineId routine) const {

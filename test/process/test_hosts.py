@@ -108,6 +108,34 @@ both()
     assert (int(result.stdout) >= 10) == parks
 
 
+def test_another_thread_forks_while_openblas_threads_are_parked(python):
+    """SciPy's OpenBLAS is loaded after the engine, so its fork handler comes before the engine's first ones."""
+    script = """
+import os, threading, numpy as np
+np.ones((9, 9)) @ np.ones((9, 9))
+import ctypes, glob
+ctypes.CDLL(glob.glob(np.__path__[0] + "/../scipy.libs/libscipy_openblas*")[0], ctypes.RTLD_GLOBAL)
+def square(a):  # Unlike SciPy's wrapper, ctypes lets other threads run.
+    c, n, real = np.empty_like(a), len(a), ctypes.c_double
+    gemm = ctypes.CDLL(None).scipy_cblas_dgemm
+    gemm(102, 111, 111, n, n, n, real(1), a.ctypes, n, a.ctypes, n, real(0), c.ctypes, n)
+    return c
+small, large = np.ones((140, 140)), np.ones((600, 600))
+def fork():
+    if (child := os.fork()) == 0: os._exit(0)
+    os.waitpid(child, 0)
+square(large)
+for _ in range(5):
+    square(small)
+    forker = threading.Timer(0.002, fork)
+    forker.start()
+    assert (square(large) == 600).all()
+    forker.join()
+"""
+    settings = {"BLASTOFF_MODE": None, "BLASTOFF_DEVICE": "pocl", "BLASTOFF_THRESHOLD": 150}
+    assert python(script, **settings, OPENBLAS_NUM_THREADS=2, timeout=120).routes[-10:] == ["cpu", "gpu"] * 5
+
+
 def test_the_pool_follows_the_affinity(python):
     script = f"""
 import os, pathlib
