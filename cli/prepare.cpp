@@ -22,7 +22,8 @@ std::vector<RoutineId> routines_to_prepare(const std::vector<std::string>& patte
     if (named[index_of(row.id)] && descriptor_of(row).is_timed) found.push_back(row.id);
   }
   if (found.empty()) throw std::runtime_error("only standard level 3 and LAPACK can be prepared");
-  std::ranges::stable_partition(found, [](RoutineId id) { return routine(id).precision == Precision::d; });
+  std::stable_partition(found.begin(), found.end(),
+                        [](RoutineId id) { return routine(id).precision == Precision::d; });
   return found;
 }
 
