@@ -43,7 +43,7 @@ struct Reply {
   bool done = false;
   Returned returned{};
   bool wants_no_more_calls = false;  // There is no device to be had, and no log to keep.
-  bool wants_report = false;         // Through `forwarded`.
+  bool wants_report = false;         // Whether the shim is to call `forwarded`.
   // What the engine will need then. It is kept on the caller's stack, because the call may never return.
   std::array<std::byte, 64> note{};
 };
@@ -64,7 +64,7 @@ struct EngineApi {
   // Before any exit handler.
   void (*main_thread_exits)();
   void (*exits_without_a_call)();
-  // Through pthread_exit, while other threads may go on.
+  // The main thread has called pthread_exit, and other threads may go on.
   void (*main_thread_left)();
 };
 

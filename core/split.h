@@ -6,7 +6,7 @@ namespace blastoff {
 
 struct Part {
   std::size_t worker;  // The position of its weight.
-  double share;        // Of the work.
+  double share;        // The part's fraction of the work.
   Level3Task task;
 };
 

@@ -29,7 +29,7 @@ struct DeviceInfo {
   Index max_buffer_bytes = 0;
   Index max_work_group = 0;
   Index local_memory_bytes = 0;
-  Index sharing_ranks = 1;  // That use it, with this one. Selection sets it.
+  Index sharing_ranks = 1;  // The ranks on this device, ours included. Selection sets the count.
 
   std::string position() const { return std::to_string(platform_number) + ":" + std::to_string(device_number); }
   // Its platform spells the name out, and only its driver string says "PoCL".

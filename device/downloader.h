@@ -13,7 +13,7 @@ struct Download {
   HostMatrix touch_first{};  // The destination, if it is large enough for its page faults to matter.
   // If set, sees each chunk in order, before it is written. Stops the downloads by throwing.
   std::function<void(const Block& chunk, const HostMatrix& staged)> check{};
-  bool check_awaits_writes = true;  // Of the chunks before it.
+  bool check_awaits_writes = true;  // Whether earlier chunks are written before a chunk is checked.
 
   // Blocks of a column-major matrix that each fit a slot.
   template <class Address>
@@ -58,7 +58,7 @@ class Downloader {
  private:
   struct Entry {
     Download download;
-    Commands sources;  // Those since the previous download.
+    Commands sources;  // The commands since the previous download.
     CopyPool::Job touching;
   };
   struct Chunk {
@@ -76,7 +76,7 @@ class Downloader {
   CopyPool& pool_;
   UncheckedCommands& unchecked_;
   StagingRing ring_;
-  std::deque<Entry> entries_;     // Of the call in progress.
+  std::deque<Entry> entries_;     // The downloads of the call in progress.
   std::atomic<int> unqueued_{0};  // Downloads whose reads are not all queued yet.
   std::deque<Chunk> arriving_;
   std::exception_ptr failure_;

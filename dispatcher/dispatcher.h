@@ -57,7 +57,7 @@ class Dispatcher {
   Offloader& offloader_;
   Preparer preparer_;
   std::string problems_warning_;
-  std::atomic<Index> calling_threads_{0};  // That have ever come here.
+  std::atomic<Index> calling_threads_{0};  // Threads that have ended still count.
   std::atomic<bool> has_pretended_to_start_{false};
 };
 

@@ -50,7 +50,7 @@ class Offloader {
 
   // Waits for the work in progress, and declines all that comes later.
   void stop_for_exit();
-  // Through pthread_exit.
+  // The main thread has called pthread_exit.
   void main_thread_left() { watch_.note_main_thread_left(); }
 
  private:
@@ -71,7 +71,7 @@ class Offloader {
   const Settings& settings_;
   Warn warn_;
   std::atomic<bool> started_{false};
-  std::atomic<pid_t> process_{0};  // That started it.
+  std::atomic<pid_t> process_{0};  // The process that started the threads.
   std::atomic<CopyPool*> pool_{nullptr};
   std::atomic<int> callers_{0};
   ForkGate start_up_gate_;

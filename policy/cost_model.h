@@ -51,14 +51,14 @@ class DeviceModel {
 // Who does how much of a call. By default the best device does it all, and nothing is allocated.
 struct Shares {
   std::vector<double> devices{};  // Weights, in the order of the devices.
-  double cpu = 0;                 // Of the whole.
+  double cpu = 0;                 // The CPU's fraction of the work.
   bool by_rating = false;         // In place of the weights, when there is no profile of the devices.
 };
 
 struct Prediction {
   double cpu_seconds = 0;
   double gpu_seconds = 0;
-  double least_speed_up = 1;  // That must be predicted for the call to be offloaded.
+  double least_speed_up = 1;  // A call with a smaller predicted gain stays on the CPU.
   bool is_guess = false;      // For a LAPACK operation that has not been timed on both routes.
   bool fits = true;           // Level 3 always does, in tiles.
   Shares shares{};

@@ -7,7 +7,7 @@
 namespace blastoff {
 namespace {
 
-// Against GEMM's rate, at the sizes where the route is in doubt.
+// LAPACK may be this much slower than GEMM, at the sizes where the route is in doubt.
 constexpr double kMostLapackSlowdown = 4;
 constexpr const char* kStartUpPostponed = "too little work so far to repay the device's start-up";
 

@@ -20,11 +20,11 @@ struct Models {
 // What deciding may wish were prepared.
 enum class Wish : std::uint8_t {
   nothing,
-  count_ranks,    // That share this rank's device. A guess would give a first run routes of its own.
+  count_ranks,    // Count those on this rank's device. A guess would give a first run routes of its own.
   probe_cache,    // Whether a profile could be saved.
   calibrate,      // Measure whichever of the two models is missing.
   time_routine,   // Add a LAPACK routine's timings to both.
-  check_profile,  // Against the device that opens.
+  check_profile,  // Compare the profile with the device that opens.
   load_drivers,   // In the background.
   open_device,    // The same, once they are loaded.
 };
@@ -45,7 +45,7 @@ struct Situation {
   bool needs_profile_check = false;       // The models have not been compared with the open device yet.
   bool directs_rounding = false;          // The caller has set a mode that no kernel has.
   bool calibration_has_failed = false;
-  bool timing_has_failed = false;  // Of this routine.
+  bool timing_has_failed = false;  // Whether this routine could not be timed.
   // Empty until they have been wished for.
   std::optional<Index> sharing_ranks{};
   std::optional<bool> can_save_profile{};
@@ -70,7 +70,7 @@ struct Decision {
   const char* reason = nullptr;  // For people. It lives as long as the settings.
   Forecast forecast{};
   Shares shares{};
-  Accounts accounts{};  // With this call in them.
+  Accounts accounts{};  // The thread's accounts, with this call added.
 
   // If there is a first wish, the call is to be decided afresh once that is granted, and the rest does not count.
   Wish first = Wish::nothing;

@@ -50,7 +50,7 @@ struct DeviceProfile {
   std::vector<PartnerProfile> partners{};
 
   const KernelSpeed& speed(Precision precision) const { return is_double(precision) ? double_speed : single_speed; }
-  // Of this device and then of each partner.
+  // The rate of this device and then of each partner.
   std::vector<double> all_flops(Precision precision) const;
 };
 

@@ -18,15 +18,15 @@ enum class Family : std::uint8_t {
 };
 inline constexpr std::size_t kFamilies = 8;
 
-// Of a LAPACK call, beyond the general product that has the same work, inputs and outputs.
+// What a LAPACK call costs beyond the general product that has the same work, inputs and outputs.
 struct LapackTraits {
   Operation operation{};
   bool has_vectors = false;
-  double steps = 0;             // That wait for each other, in units of one column of a factorization.
-  double panel_bytes = 0;       // That one work-group must go through.
-  double reread_bytes = 0;      // By the matrix-vector products of a reduction.
+  double steps = 0;             // The length of the chain of launches, in columns of a factorization.
+  double panel_bytes = 0;       // A single work-group must go through these bytes.
+  double reread_bytes = 0;      // The matrix-vector products of a reduction read these bytes.
   double device_bytes = 0;      // The least that it needs on a device.
-  double share_of_vectors = 1;  // That the CPU must compute. The device's merges are for them all.
+  double share_of_vectors = 1;  // The CPU computes only this share, and the device merges all.
 };
 
 // What the time of a product, or of several equal ones, depends on.

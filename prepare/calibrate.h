@@ -8,8 +8,8 @@ namespace blastoff {
 struct Effort {
   double seconds;  // For each route.
   Index array_bytes;
-  Index largest_resident_size;  // At which the kernel alone is timed.
-  int rounds;                   // Of a few dozen trials each.
+  Index largest_resident_size;  // The kernel alone is timed up to this size.
+  int rounds;                   // A round has a few dozen trials.
   int passes;                   // Over them all. They lie apart in time, so that a busy moment spoils only one.
 };
 

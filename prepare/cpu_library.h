@@ -18,7 +18,7 @@ class CpuLibrary {
   const std::string& path() const { return path_; }
   // The same for two copies of one build, and different for two builds.
   const std::string& name() const { return name_; }
-  // That a call from this thread would use now. One if the library does not say.
+  // The threads that a call from this thread would use now, or 1 if the library does not say.
   int threads() const { return thread_count_ ? std::max(1, thread_count_()) : 1; }
   // Null if the library lacks it.
   CpuFunction find(RoutineId routine) const;

@@ -140,7 +140,7 @@ Preparer::Result Preparer::calibrate(const CpuLibrary& library, const Calibratio
 
   result.is_complete = true;
   if (!wanted.lapack.empty()) {
-    wanted.on_progress(fmt::format("Timing LAPACK for up to {:.0f} s...", wanted.lapack_seconds));
+    wanted.on_progress("Timing LAPACK...");
     const Stopwatch stopwatch;
     for (const RoutineId id : wanted.lapack) {
       if (stopwatch.seconds() + 2 * kLapackCalibrationSeconds > wanted.lapack_seconds) break;

@@ -21,7 +21,7 @@ struct Outcome {
   bool wrote_output = false;
   Returned returned{};
   DeviceUse use{};
-  double start_up_seconds = 0;  // That the call waited for the device to open and its kernels to be built.
+  double start_up_seconds = 0;  // The call's wait for the device to open and its kernels to be built.
 
   static Outcome declined(const char* reason) { return {Stop::declined, reason}; }
   static Outcome after(const std::exception& error);

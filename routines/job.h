@@ -14,7 +14,7 @@ class KernelLibrary;
 
 struct JobPart {
   std::size_t worker;  // The position of its weight.
-  double share;        // Of the work.
+  double share;        // The part's fraction of the work.
   Job* job;            // Belongs to the whole.
 };
 

@@ -9,7 +9,7 @@ namespace blastoff {
 class DeviceBlas {
  public:
   // For products with up to this many rows and columns in memory. Deeper ones than `depth` may take several passes.
-  // Those with few tiles are sliced, so as to keep up to `busy_tiles` compute units busy.
+  // Products with few tiles are sliced, to keep up to `busy_tiles` compute units busy.
   void plan(MemoryPlan& memory, const Packing& packing, Precision precision, Index rows, Index cols, Index depth,
             Index busy_tiles = 0);
   // Comes once the plan is allocated.

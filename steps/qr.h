@@ -34,7 +34,7 @@ class QrSteps {
 
   DeviceBlas* blas_ = nullptr;
   QrKernels* kernels_ = nullptr;
-  Index width_ = 0;  // Of a block.
+  Index width_ = 0;  // The number of reflectors in a block.
   DeviceMatrix v_;
   DeviceMatrix s_;
   DeviceMatrix projection_;  // V^H C

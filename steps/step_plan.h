@@ -19,8 +19,8 @@ struct StepPlan {
   DeviceBlas& blas;
   KernelLibrary* library;  // Null if nothing will run.
   // Both are lowered if memory is short.
-  Index most_depth;  // Of a product in one pass, and of a block of reflectors.
-  Index busy_tiles;  // That the slices of a product may fill.
+  Index most_depth;  // This limits a product's depth in one pass, and a block of reflectors.
+  Index busy_tiles;  // The slices of a product may fill this many tiles.
   MemoryPlan memory{};
 
   // Builds them. Null without a library.

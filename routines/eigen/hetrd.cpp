@@ -91,7 +91,7 @@ class Hetrd final : public Driver {
   HostMatrix results() { return {reinterpret_cast<std::byte*>(memory_.data()), a_.precision, order_, 3, order_}; }
 
   Index order_;
-  Index count_;  // Of reflectors.
+  Index count_;  // The number of reflectors.
   HostMatrix a_;
   HostMatrix d_;
   HostMatrix e_;

@@ -36,10 +36,10 @@ class LineWriter {
 
  private:
   struct Chunk {
-    Index number;  // Among all of the downloader's.
+    Index number;  // The downloader counts its chunks across all outputs.
     Overwritten* output;
     Block stored;
-    Index lines_after;  // That are whole once this chunk is written.
+    Index lines_after;  // This many lines are whole once the chunk is written.
     bool continues_line;
   };
 

@@ -15,7 +15,7 @@ Workload linear_workload(double work, Use use, const HostMatrix& a, Index order,
 
 // The multiply-adds of that many steps of Gaussian elimination on A. Cholesky takes half, and QR twice as many.
 double elimination_work(const HostMatrix& a, Index steps);
-// Of one solve with a triangle.
+// The multiply-adds of one solve with a triangle.
 inline double substitution_work(Index order, const HostMatrix& b) {
   return static_cast<double>(order) * static_cast<double>(order) * static_cast<double>(b.cols) / 2;
 }

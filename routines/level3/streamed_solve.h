@@ -41,7 +41,7 @@ class StreamedSolve final : public Pipeline {
   Index block_width_;
   DeviceBlas blas_;
   std::optional<SolveCheck> check_;
-  BlockLists chunks_;  // Of every download, for recovery.
+  BlockLists chunks_;  // Recovery needs the chunks of every download.
 };
 
 }  // namespace blastoff

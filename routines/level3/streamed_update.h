@@ -51,9 +51,9 @@ class StreamedUpdate final : public Pipeline {
   Scalar output_factor_;
   DeviceAddress slice_sums_;
   Index slice_bytes_ = 0;
-  std::vector<cl::Event> packs_;  // That may not be over yet.
+  std::vector<cl::Event> packs_;  // These launches may not be over yet.
   std::optional<ProductCheck> check_;
-  BlockLists chunks_;  // Of every download, for recovery.
+  BlockLists chunks_;  // Recovery needs the chunks of every download.
 };
 
 }  // namespace blastoff

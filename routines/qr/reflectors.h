@@ -7,7 +7,7 @@
 
 namespace blastoff {
 
-// Of applying that many reflectors to C.
+// The multiply-adds of applying that many reflectors to C.
 inline double reflection_work(Index count, const HostMatrix& c) {
   return static_cast<double>(c.cols) * static_cast<double>(count) * static_cast<double>(2 * c.rows - count);
 }
