@@ -96,10 +96,11 @@ for vectors in (0, 1):
     offloaded(script, "dgesdd")
 
 
-def test_a_tall_q_is_orthogonal(offloaded):
-    script = """
+@pytest.mark.parametrize("constant", [1, 0.1, 1.1])  # A plain sum of a number that is not a power of two drifts.
+def test_a_tall_q_is_orthogonal(offloaded, constant):
+    script = f"""
 a = np.float32(1 + np.random.default_rng(0).normal(size=(400_000, 6)) / 100)
-a[:, 0] = 1
+a[:, 0] = {constant}
 factors, tau = lapack.sgeqrf(a)[:2]
 q = np.float64(lapack.sorgqr(factors, tau)[0])
 error = abs(np.einsum("ki,kj", q, q) - np.eye(6)).max()
