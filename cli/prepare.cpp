@@ -58,8 +58,7 @@ int prepare(const PrepareOptions& options) {
   }
   if (compiled == 0) throw std::runtime_error("the device ran none of these routines");
 
-  Accounts unused;
-  workbench.preparer.grant(Wish::check_profile, routine(wanted.front()), {}, unused);
+  workbench.preparer.check_profile();
   const Preparer::Result result = workbench.preparer.calibrate(library, calibration);
   if (!result.is_complete) throw std::runtime_error("the calibration failed: a trial call did not run");
   if (!result.is_saved) throw std::runtime_error("cannot save in " + settings.cache_dir);

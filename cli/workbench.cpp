@@ -76,8 +76,8 @@ Models Workbench::models_for(const Routine& routine) {
   const CpuTarget cpu{cpu_library().find(routine.id), cpu_library().find(RoutineId::dgemm)};
   if (const Models saved = models.find(cpu.gemm); !offloader.has_started() || offloader.unavailable() != nullptr)
     return saved;
+  preparer.check_profile();
   Accounts unused;
-  preparer.grant(Wish::check_profile, routine, cpu, unused);
   if (!models.find(cpu.gemm).is_measured()) {
     note("There is no profile of this machine yet. Calibrating, which takes a few seconds...");
     preparer.grant(Wish::calibrate, routine, cpu, unused);

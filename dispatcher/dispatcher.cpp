@@ -77,13 +77,14 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
 Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job, CallerState& caller,
                                           bool directs_rounding) {
   const Routine& routine = request.call.routine();
+  const char* ends_early = job.demand().work >= default_least_work(routine.id) ? job.ends_early() : nullptr;
   bool has_tried_calibrating = false;
   bool has_tried_timing = false;
   double waited_seconds = 0;
   while (true) {
     Situation situation = preparer_.situation_for(routine, request.cpu.gemm);
     situation.accounts = caller.accounts;
-    if (job.demand().work >= default_least_work(routine.id)) situation.ends_early = job.ends_early();
+    situation.ends_early = ends_early;
     situation.is_early = request.is_early;
     situation.directs_rounding = directs_rounding;
     situation.has_tried_calibrating = has_tried_calibrating;

@@ -74,10 +74,10 @@ bool has_controlling_terminal() {
   return terminal >= 0 && close(terminal) == 0;
 }
 
-Placement read_placement(const Lookup& variable, bool has_terminal) {
+Placement read_placement(const Lookup& variable, bool (*has_terminal)()) {
   // The other tasks of `srun --pty` have no terminal, so their shells end at once. A step that is started from the
   // shell inherits the variable, but not the terminal.
-  const bool is_shell = has_terminal && !variable("SLURM_PTY_PORT").empty();
+  const bool is_shell = !variable("SLURM_PTY_PORT").empty() && has_terminal();
   Placement placement;
   placement.host_gpus = launcher_number(variable("SLURM_GPUS_ON_NODE")).value_or(0);
   // Under an mpirun inside an allocation, Slurm's variables describe the script or mpirun's daemon.

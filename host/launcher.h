@@ -25,7 +25,8 @@ struct Placement {
 };
 
 // `variable` gives an environment variable's trimmed value, empty if unset. A senseless value counts as unset.
-Placement read_placement(const std::function<std::string(const char*)>& variable, bool has_terminal);
+// `has_terminal` is asked only under `srun --pty`.
+Placement read_placement(const std::function<std::string(const char*)>& variable, bool (*has_terminal)());
 bool has_controlling_terminal();
 
 // One rank's part of the devices that it sees.

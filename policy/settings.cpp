@@ -50,7 +50,7 @@ void read_defaults(const Environment& environment, const Variables& variables, S
   user_folder(*cache, environment, "XDG_CACHE_HOME", ".cache");
   settings.cache_dir = cache->data();
   Placement& placement = settings.placement;
-  placement = read_placement([&](const char* name) { return variables.text(name); }, has_controlling_terminal());
+  placement = read_placement([&](const char* name) { return variables.text(name); }, has_controlling_terminal);
   placement.host_gpus = std::max(placement.host_gpus, gpus_for_each_rank(placement) * placement.local_ranks);
 }
 

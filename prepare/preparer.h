@@ -26,6 +26,8 @@ class Preparer {
   Situation situation_for(const Routine& routine, const CpuFunction& gemm);
   // Returns what is left of the wish for after the call. `accounts` are the calling thread's.
   Wish grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts);
+  // Opens the device, and drops a cached profile that was made with another device, driver or kernel.
+  void check_profile();
 
   struct Result {
     Profile profile;  // It lacks a part that could not be measured, or that needed no change.
@@ -36,7 +38,6 @@ class Preparer {
   Result calibrate(const CpuLibrary& library, const Calibration& wanted);
 
  private:
-  void check_profile();
   void measure(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts);
   std::optional<bool> calibrate_if_alone(const CpuFunction& gemm, const Calibration& wanted);
   std::optional<DeviceProfile> known_device_profile(const Models& known);

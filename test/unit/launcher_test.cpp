@@ -19,7 +19,7 @@ LauncherVariables operator+(LauncherVariables first, const LauncherVariables& se
 }
 
 Placement placement_from(LauncherVariables variables) {
-  return read_placement([&](const char* name) { return variables[name]; }, false);
+  return read_placement([&](const char* name) { return variables[name]; }, [] { return false; });
 }
 
 std::string place(const LauncherVariables& variables) {
@@ -61,10 +61,11 @@ TEST(Placement, EachLauncher) {
 TEST(Placement, AShellFromSrunIsAlone) {
   LauncherVariables variables = step_with("SLURM_PTY_PORT", "40123");
   const auto lookup = [&](const char* name) { return variables[name]; };
-  EXPECT_EQ(read_placement(lookup, true).local_ranks, 1);
-  EXPECT_EQ(read_placement(lookup, false).local_ranks, 4) << "a step that was started from that shell";
+  EXPECT_EQ(read_placement(lookup, [] { return true; }).local_ranks, 1);
+  EXPECT_EQ(read_placement(lookup, [] { return false; }).local_ranks, 4)
+      << "a step that was started from that shell";
   variables.erase("SLURM_PTY_PORT");
-  EXPECT_EQ(read_placement(lookup, true).local_ranks, 4);
+  EXPECT_EQ(read_placement(lookup, [] { return true; }).local_ranks, 4);
 }
 
 TEST(CpuQuota, IsTheLeastOfAGroupAndItsAncestors) {
