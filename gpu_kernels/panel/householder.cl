@@ -63,18 +63,18 @@ INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, pr
 
 // Adds `term` for row = first, first + LANES, ... before `end`. A plain running sum down a tall column would lose
 // digits, so blocks of 8 terms are added with compensation.
-#define ADD_LANE(sum, row, first, end, term)                                              \
-  do {                                                                                    \
-    T excess = 0;                                                                         \
-    int row = (first);                                                                    \
-    while (row + 7 * LANES < (end)) {                                                     \
-      T block = 0;                                                                        \
-      UNROLL for (int k = 0; k < 8; ++k, row += LANES) block += (term);                   \
-      ADD_COMPENSATED(T, sum, excess, block);                                             \
-    }                                                                                     \
-    T rest = -excess;                                                                     \
-    UNROLL for (int k = 0; k < 7; ++k, row += LANES) rest += row < (end) ? (term) : (T)0; \
-    sum += rest;                                                                          \
+#define ADD_LANE(sum, row, first, end, term)                            \
+  do {                                                                  \
+    T excess = 0;                                                       \
+    int row = (first);                                                  \
+    while (row + 7 * LANES < (end)) {                                   \
+      T block = 0;                                                      \
+      UNROLL for (int k = 0; k < 8; ++k, row += LANES) block += (term); \
+      ADD_COMPENSATED(T, sum, excess, block);                           \
+    }                                                                   \
+    T rest = -excess;                                                   \
+    for (; row < (end); row += LANES) rest += (term);                   \
+    sum += rest;                                                        \
   } while (0)
 
 // Leaves the sum of each dot product's lanes in its first lane.

@@ -1,9 +1,6 @@
 // QR of a panel, strip by strip as in lu.cl, and what turns blocks of reflectors into matrix products. Rows and
 // columns count from 0 in the whole matrix.
 
-// A work-item's sum of so few batches needs no compensation, which would cost a twentieth of the panel's time.
-#define MOST_PLAIN_BATCHES 32
-
 // Pass j stores reflector j - 1, applies it to the later columns as a -= v * w with w = conj(tau) * v^H a, and
 // makes reflector j. `overlaps` gets v_j^H v_l, at j * STRIP + l, for l < j.
 KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, global T* tau, global T* overlaps) {
@@ -43,11 +40,7 @@ KERNEL factor_strip(global T* a, long ld, int all_rows, int first, int width, gl
         }
         if (row < rows && row > j) of_batch += squares_of(x[i][0]);
       }
-      if (rows > MOST_PLAIN_BATCHES * BATCH * THREADS) {
-        ADD_COMPENSATED(Squares, own_squares, excess, of_batch);
-      } else {
-        own_squares += of_batch;
-      }
+      ADD_COMPENSATED(Squares, own_squares, excess, of_batch);
     }
 
     const Squares below = sum_squares(squares, own_squares);
