@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 add_subdirectory(report)
 add_layer(commands
   SOURCES bench.cpp child_process.cpp devices.cpp doctor.cpp explain.cpp prepare.cpp question.cpp run.cpp self_test.cpp
-          terminal.cpp tune.cpp workbench.cpp
+          terminal.cpp tune.cpp workbench.cpp helper/supervisor.cpp helper/worker.cpp helper/errand_runner.cpp
   USES dispatcher log_readers)
 
 add_executable(blastoff_command main.cpp)

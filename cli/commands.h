@@ -11,6 +11,8 @@ int devices(bool json);
 int doctor(bool json);
 // What doctor runs under the preload.
 int self_test();
+// What a program starts to have its errands done. Standard input holds the lock of their queue.
+int helper(const std::string& queue_name, int cpu_share);
 
 struct ExplainOptions {
   std::string routine;

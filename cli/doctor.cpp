@@ -108,7 +108,9 @@ Finding check_cpu_blas(Workbench& workbench) try {
 Finding check_cache(const Settings& settings) {
   if (make_cache_folder(settings.cache_dir)) return ok(settings.cache_dir);
   return warning(
-      fmt::format("cannot write in '{}', so every process must compile and calibrate afresh", settings.cache_dir),
+      fmt::format(
+          "cannot write in '{}', so only long programs offload, after compiling and calibrating for themselves",
+          settings.cache_dir),
       "set BLASTOFF_CACHE_DIR to a folder of your own");
 }
 
@@ -154,6 +156,8 @@ Finding check_profile(Workbench& workbench) {
   const auto cpu = load_profile(cpu_profile_file(settings, library, models.threads)).cpu;
   const auto device = load_profile(device_profile_file(settings)).device;
   if (!cpu || !device) return warning("it could not be saved", "make room in " + settings.cache_dir);
+  if (cpu->timings.empty() || device->timings.empty())
+    return warning(kStarvedText, "run `blastoff tune` while the machine is quiet");
   for (const auto& [name, drift] :
        {std::pair{"device", drift_of(device->timings, device_runner(workbench.offloader))},
         {"CPU", drift_of(cpu->timings, cpu_runner(library))}}) {

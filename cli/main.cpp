@@ -36,6 +36,7 @@ class CommandLine {
     add_tune();
     add_report();
     add("self-test", "What doctor runs under the preload", self_test)->group("");
+    add_helper();
   }
 
   int execute(int argc, char** argv) {
@@ -149,6 +150,13 @@ class CommandLine {
     command->footer("Run it while the machine is quiet. Programs use the results from their next start.");
   }
 
+  void add_helper() {
+    const auto action = [this] { return helper(helper_queue_, helper_cpus_); };
+    CLI::App* command = add("helper", "What compiles and measures beside a program", action, false)->group("");
+    command->add_option("queue", helper_queue_)->required();
+    command->add_option("cpus", helper_cpus_)->required()->check(CLI::PositiveNumber);
+  }
+
   void add_report() {
     const auto action = [this] {
       report_.json = json_;
@@ -165,6 +173,8 @@ class CommandLine {
   std::function<int()> action_;
   bool json_ = false;
   std::vector<std::string> command_;
+  std::string helper_queue_;
+  int helper_cpus_ = 1;
   ExplainOptions explain_;
   BenchOptions bench_;
   PrepareOptions prepare_;

@@ -37,37 +37,34 @@ int prepare(const PrepareOptions& options) {
   require_writable_cache(settings);
   const CpuLibrary& library = workbench.cpu_library();
   workbench.require_device();
-  const CalibrationLock lock(settings.cache_dir);
-  require_held(lock);
+  const std::unique_ptr<CacheLock> lock = lock_for_calibrating(settings);
 
-  // A driver may put off some compiling until a kernel's first launch, so each routine is also run.
   Calibration calibration{.lapack_on_cpu = cpu_runner(library),
                           .on_progress = [](const std::string& message) { note("{}", message); }};
   note("Compiling the kernels of {} routine(s)...", wanted.size());
-  TrialTimer timer(calibration.effort.array_bytes);
-  Index compiled = 0;
+  std::vector<RoutineId> compiled;
   for (const RoutineId id : wanted) {
     const Routine& row = routine(id);
-    constexpr Index kSize = 160;  // More than one panel.
-    const Trial trial{id, std::vector<Index>(parameters_of_kind(row, Kind::size).size(), kSize)};
-    if (!timer.time(trial, device_runner(workbench.offloader), 1, 0)) continue;
-    ++compiled;
+    if (!workbench.calibrator.compile(row)) continue;
+    compiled.push_back(id);
     if (row.is_lapack() && library.find(id).address != nullptr) calibration.lapack.push_back(id);
     if (std::ranges::count(calibration.triangles, row.precision) == 0)
       calibration.triangles.push_back(row.precision);
   }
-  if (compiled == 0) throw std::runtime_error("the device ran none of these routines");
+  if (compiled.empty()) throw std::runtime_error("the device ran none of these routines");
 
-  workbench.preparer.check_profile();
-  const Preparer::Result result = workbench.preparer.calibrate(library, calibration);
+  const Calibrator::Result result = workbench.calibrator.calibrate(&library, calibration);
   if (!result.is_complete) throw std::runtime_error("the calibration failed: a trial call did not run");
-  if (!result.is_saved) throw std::runtime_error("cannot save in " + settings.cache_dir);
+  if (!result.is_saved || !workbench.calibrator.save_compiled(compiled))
+    throw std::runtime_error("cannot save in " + settings.cache_dir);
+  if (result.was_starved) note("blastoff: warning: {}; programs can offload, but more cautiously", kStarvedText);
 
   if (options.json) {
-    print_json(stdout, {{"routines", compiled}, {"cpu_blas", library.path()}, {"cache_dir", settings.cache_dir}});
+    print_json(stdout,
+               {{"routines", compiled.size()}, {"cpu_blas", library.path()}, {"cache_dir", settings.cache_dir}});
   } else {
-    say("Prepared {} routine(s) for {} on {} thread(s). Saved in {}", compiled, library.path(), library.threads(),
-        settings.cache_dir);
+    say("Prepared {} routine(s) for {} on {} thread(s). Saved in {}", compiled.size(), library.path(),
+        library.threads(), settings.cache_dir);
   }
   return EXIT_SUCCESS;
 }

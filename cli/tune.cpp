@@ -79,9 +79,11 @@ Profile calibrate(Workbench& workbench, const Effort& effort, const std::vector<
   for (const Routine& routine : kRoutines) {
     if (routine.is_lapack() && routine.precision == triangles.front()) wanted.lapack.push_back(routine.id);
   }
-  const Preparer::Result result = workbench.preparer.calibrate(library, wanted);
+  const Calibrator::Result result = workbench.calibrator.calibrate(&library, wanted);
   if (!result.profile.device || !result.profile.cpu)
     throw std::runtime_error("the calibration failed: no trial call ran");
+  if (result.profile.device->timings.empty() || result.profile.cpu->timings.empty())
+    throw std::runtime_error(fmt::format("{}; run this again while the machine is quiet", kStarvedText));
   if (!result.is_saved) throw std::runtime_error("cannot save in " + workbench.settings.cache_dir);
   return result.profile;
 }
@@ -96,8 +98,7 @@ int tune(const TuneOptions& options) {
   require_writable(settings, options.output);
   workbench.cpu_library();
   workbench.require_device();
-  const CalibrationLock lock(settings.cache_dir);
-  require_held(lock);
+  const std::unique_ptr<CacheLock> lock = lock_for_calibrating(settings);
 
   Effort effort = kFullCalibration;
   effort.seconds = std::clamp(options.seconds * kShareOfEachCalibration, kQuickCalibration.seconds, effort.seconds);

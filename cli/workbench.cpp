@@ -5,6 +5,11 @@
 #include "cli/terminal.h"
 
 namespace blastoff {
+namespace {
+
+constexpr double kDriverPatienceSeconds = 60;
+
+}  // namespace
 
 std::string own_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
@@ -27,9 +32,12 @@ void require_writable_cache(const Settings& settings) {
   throw std::runtime_error("cannot write in the cache folder '" + settings.cache_dir + "'; set BLASTOFF_CACHE_DIR");
 }
 
-void require_held(const CalibrationLock& lock) {
-  if (!lock.is_held())
+std::unique_ptr<CacheLock> lock_for_calibrating(const Settings& settings) {
+  constexpr double kPatienceSeconds = 15;
+  std::unique_ptr<CacheLock> lock = await_lock(settings, kCalibrationLock, kPatienceSeconds);
+  if (!lock->is_held())
     throw std::runtime_error("another process is calibrating this machine; try again when it is done");
+  return lock;
 }
 
 // Never destroyed, because a driver must not be released at exit.
@@ -41,18 +49,18 @@ Workbench& Workbench::open(const std::string& program) {
 Workbench::Workbench(const std::string& program)
     : settings(settings_for(program)),
       models(settings, own_folder()),
-      offloader(settings,
-                [this](const std::string& message) {
-                  if (!is_opening_) note("blastoff: warning: {}", message);
-                }),
-      preparer(settings, models, offloader,
-               [](const std::string& message) { note("blastoff: warning: {}", message); }) {}
+      offloader(
+          settings,
+          [this](const std::string& message) {
+            if (!is_opening_) note("blastoff: warning: {}", message);
+          },
+          kDriverPatienceSeconds) {}
 
 std::string Workbench::open_device() {
   is_opening_ = true;
-  offloader.visit([](DeviceSession&) {});
+  const char* obstacle = offloader.visit([](DeviceSession&) {});
   is_opening_ = false;
-  return offloader.opening_fault();
+  return obstacle == kDeviceIsLate ? "the driver does not answer" : offloader.opening_fault();
 }
 
 void Workbench::require_device() {
@@ -73,20 +81,21 @@ const CpuLibrary& Workbench::cpu_library() {
 
 Models Workbench::models_for(const Routine& routine) {
   if (!settings.profile.empty()) return models.find(CpuFunction{});
-  const CpuTarget cpu{cpu_library().find(routine.id), cpu_library().find(RoutineId::dgemm)};
-  if (const Models saved = models.find(cpu.gemm); !offloader.has_started() || offloader.unavailable() != nullptr)
-    return saved;
-  preparer.check_profile();
-  Accounts unused;
-  if (!models.find(cpu.gemm).is_measured()) {
+  const CpuLibrary& library = cpu_library();
+  if (const Models saved = models.find(library); !offloader.is_open()) return saved;
+  models.drop_device_unless(offloader.identity());
+  const Models known = models.find(library);
+  if (known.is_calibrated() && !routine.is_lapack()) return known;
+  if (!known.is_calibrated())
     note("There is no profile of this machine yet. Calibrating, which takes a few seconds...");
-    preparer.grant(Wish::calibrate, routine, cpu, unused);
-    if (!models.find(cpu.gemm).is_measured())
-      throw std::runtime_error("the calibration failed, or another process is making one");
-  }
-  // If this fails, the guess remains.
-  if (routine.is_lapack()) preparer.grant(Wish::time_routine, routine, cpu, unused);
-  return models.find(cpu.gemm);
+  Calibration wanted{.triangles = {routine.precision}, .lapack_on_cpu = cpu_runner(library)};
+  if (routine.is_lapack()) wanted.lapack = {routine.id};  // If this fails, the guess remains.
+  const std::unique_ptr<CacheLock> lock = lock_for_calibrating(settings);
+  const Calibrator::Result result = calibrator.calibrate(&library, wanted, known);
+  if (!result.profile.cpu || !result.profile.device) throw std::runtime_error("the calibration failed");
+  if (result.was_starved) note("blastoff: warning: {}", kStarvedText);
+  models.adopt(library, library.threads(), result.profile);
+  return models.find(library);
 }
 
 }  // namespace blastoff

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "prepare/preparer.h"
+#include "prepare/calibrator.h"
 #include "prepare/profile_store.h"
 
 namespace blastoff {
@@ -15,7 +15,10 @@ Settings settings_for(const std::string& program);
 // Throws if they have a problem.
 void require_valid(const Settings& settings);
 void require_writable_cache(const Settings& settings);
-void require_held(const CalibrationLock& lock);
+// Waits a while for a helper or another command. Throws if the lock stays taken.
+std::unique_ptr<CacheLock> lock_for_calibrating(const Settings& settings);
+
+inline constexpr const char* kStarvedText = "other processes were using the CPUs, so the timings were thrown away";
 
 // The engine's parts, for the commands that use them directly. There is one per process.
 class Workbench {
@@ -35,7 +38,7 @@ class Workbench {
   Settings settings;
   ModelStore models;
   Offloader offloader;
-  Preparer preparer;
+  Calibrator calibrator{settings, offloader};
 
  private:
   explicit Workbench(const std::string& program);

@@ -45,7 +45,7 @@ struct Reply {
   bool wants_no_more_calls = false;  // There is no device to be had, and no log to keep.
   bool wants_report = false;         // Whether the shim is to call `forwarded`.
   // What the engine will need then. It is kept on the caller's stack, because the call may never return.
-  std::array<std::byte, 64> note{};
+  std::array<std::byte, 72> note{};
 };
 
 struct Gate {

@@ -62,4 +62,12 @@ constexpr RoutineId routine_for(Operation operation, Precision precision) {
   return row->id;
 }
 
+// Routines that need the same kernels share one representative, which is what gets compiled.
+constexpr RoutineId representative_of(const Routine& routine) {
+  if (routine.signature().level != Level::three) return routine.id;
+  const bool is_triangular = routine.operation == Operation::trmm || routine.operation == Operation::trsm;
+  return is_triangular ? routine_for(Operation::trsm, routine.precision)
+                       : routine_for(Operation::gemm, real_part(routine.precision));
+}
+
 }  // namespace blastoff

@@ -1,63 +1,59 @@
 #pragma once
 
-#include <vector>
+#include <condition_variable>
+#include <list>
+#include <mutex>
 
-#include "device/opencl.h"
+#include "device/memory_plan.h"
 
 namespace blastoff {
 
-struct MemoryLimits {
-  Index total_bytes = 0;
-  Index buffer_bytes = 0;
-  Index least_panel_bytes = 1;  // A panel that moves less does not repay its launches.
-  // With this many multiplications for each real number uploaded, an H100 is about as fast as its link.
-  Index terms_outlasting_upload = 4096;
-};
+class Allocator;
 
-// The buffers that a call needs. Each is declared with the place that gets its address, which must not move until
-// the plan has been allocated.
-class MemoryPlan {
+// All of a device's memory, which its lanes share. A call's buffers are kept for later calls, because making one
+// can take milliseconds.
+class DeviceMemory {
  public:
-  struct Request {
-    DeviceAddress* address;
-    Index bytes;
-  };
-
-  void add(DeviceAddress& address, Index bytes) { requests_.push_back({&address, bytes}); }
-  // Makes `matrix` a column-major matrix without gaps, at the start of a buffer.
-  void add(DeviceMatrix& matrix, Precision precision, Index rows, Index cols) {
-    matrix = gapless({}, precision, rows, cols);
-    add(matrix.origin, matrix.bytes());
-  }
-
-  const std::vector<Request>& requests() const { return requests_; }
-  Index total_bytes() const;
-  bool fits(const MemoryLimits& limits) const;
+  DeviceMemory(cl::Context context, Index cap_bytes) : context_(std::move(context)), cap_bytes_(cap_bytes) {}
 
  private:
-  std::vector<Request> requests_;
-};
-
-// All of a device's memory. A call's buffers are kept for later calls, because making one can take milliseconds.
-class Allocator {
- public:
-  explicit Allocator(cl::Context context) : context_(std::move(context)) {}
-
-  // Earlier addresses become invalid. If the plan fits `limit_bytes`, no more than that is ever held.
-  void allocate(const MemoryPlan& plan, Index limit_bytes);
-  Index planned_bytes() const { return planned_bytes_; }
-  void release() { buffers_.clear(); }
-
- private:
+  friend class Allocator;
   struct Buffer {
     cl::Buffer handle;
     Index bytes = 0;
-    bool is_taken = false;
+    const Allocator* user = nullptr;
   };
-  bool reuse_for(const MemoryPlan::Request& request);
 
   cl::Context context_;
-  std::vector<Buffer> buffers_;
+  Index cap_bytes_;
+  std::mutex turn_;  // Held by a call that waits for room, so that later calls cannot keep taking it.
+  std::mutex mutex_;
+  std::condition_variable given_back_;
+  std::list<Buffer> buffers_;
+};
+
+// One lane's use of the memory.
+class Allocator {
+ public:
+  explicit Allocator(DeviceMemory& memory) : memory_(memory) {}
+
+  // Earlier addresses become invalid. It waits until the plan fits the cap beside other lanes' calls. If the plan
+  // fits `limit_bytes`, no more than that is held beside theirs.
+  void allocate(const MemoryPlan& plan, Index limit_bytes);
+  Index planned_bytes() const { return planned_bytes_; }
+  // Any lane may use the buffers from now on.
+  void give_back();
+  // Frees the buffers, and all that are spare.
+  void release();
+
+ private:
+  using Buffer = DeviceMemory::Buffer;
+  bool reuse_for(const MemoryPlan::Request& request);
+  bool is_others(const Buffer& buffer) const { return buffer.user != nullptr && buffer.user != this; }
+  Index bytes_held(bool by_others) const;
+  void drop_all_but_others();
+
+  DeviceMemory& memory_;
   Index planned_bytes_ = 0;
 };
 

@@ -13,6 +13,10 @@ constexpr Index kLeastSharedMemory = Index{16} << 20;
 // What a link carries in the 60 us that a panel adds.
 constexpr Index kLeastPanelBytes = Index{3} << 20;
 
+bool is_lane_of(const Device* other, const DeviceInfo& device) {
+  return other != nullptr && other->info.handle() == device.handle();
+}
+
 }  // namespace
 
 MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>& cap) {
@@ -29,8 +33,9 @@ MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>&
 Device::Device(DeviceInfo chosen, const Settings& settings, Device* beside)
     : info(std::move(chosen)),
       limits(limits_of(info, settings.device_memory)),
-      context(info.handle),
-      allocator(context),
+      context(is_lane_of(beside, info) ? beside->context : cl::Context(info.handle)),
+      memory(is_lane_of(beside, info) ? beside->memory
+                                      : std::make_shared<DeviceMemory>(context, limits.total_bytes)),
       pool(beside != nullptr ? beside->pool : own_pool.emplace(cpu_share(settings.placement))),
       uploader(context, info.handle, pool, unchecked),
       downloader(context, info.handle, pool, unchecked) {

@@ -12,7 +12,8 @@ MemoryLimits limits_of(const DeviceInfo& device, const std::optional<MemoryCap>&
 
 // An open device with everything that a call streams through. One thread uses it at a time.
 struct Device {
-  // A device that opens beside another shares the other's copy threads.
+  // A device that opens beside another shares the other's copy threads. If it is the same hardware, it is a further
+  // lane, and shares the context and the memory too.
   Device(DeviceInfo chosen, const Settings& settings, Device* beside = nullptr);
 
   // After a failure: waits until nothing is running, and frees the memory. Returns the failure that
@@ -21,10 +22,12 @@ struct Device {
 
   DeviceInfo info;
   MemoryLimits limits;
+  bool may_compile = true;  // If not, a program that is missing from the cache is a NotCompiled.
   cl::Context context;
   // Kernels on different queues overlap, so one's last work-groups do not leave the device half idle.
   std::vector<cl::CommandQueue> compute_queues;
-  Allocator allocator;
+  std::shared_ptr<DeviceMemory> memory;
+  Allocator allocator{*memory};
   std::optional<CopyPool> own_pool;
   CopyPool& pool;
   UncheckedCommands unchecked;  // Must get every command that a download depends on.

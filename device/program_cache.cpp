@@ -38,7 +38,7 @@ cl::Program built(cl::Program program, const DeviceInfo& device, const std::stri
 }  // namespace
 
 cl::Program build_cached(const cl::Context& context, const DeviceInfo& device, const std::string& source,
-                         const std::string& options, const std::string& cache_dir) {
+                         const std::string& options, const std::string& cache_dir, bool may_compile) {
   const CacheFile file(cache_dir, "program", device.name + '\n' + device.driver + '\n' + options + '\n' + source,
                        "bin");
   if (const auto binary = load(file)) {
@@ -51,13 +51,13 @@ cl::Program build_cached(const cl::Context& context, const DeviceInfo& device, c
     }
   }
 
+  if (!may_compile) throw NotCompiled();
   cl::Program program = built({context, source}, device, options);
   if (cache_dir.empty() && device.nvidia_generation == 0) return program;  // Making a binary can take long.
   std::string binary = binary_of(program);
-  if (const auto specific = for_specific_target(binary)) {
-    binary = *specific;
-    program = built(from_binary(context, device, binary), device, options);
-  }
+  if (const auto specific = for_specific_target(binary)) binary = *specific;
+  // NVIDIA's binary is PTX, which the driver assembles into a cache of its own at the first load.
+  if (device.nvidia_generation > 0) program = built(from_binary(context, device, binary), device, options);
   file.store(hash_of(binary).append("\n").append(binary));
   return program;
 }

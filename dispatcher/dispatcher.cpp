@@ -7,13 +7,32 @@
 #include "prepare/inside_engine.h"
 
 namespace blastoff {
+namespace {
+
+// How long a driver gets to open the device, for a call that a rule sends there.
+constexpr double kPatienceSeconds = 10;
+// How much later than predicted the device may be before the cost model's calls go on without it. A named profile
+// is there for repeatable routes, and may come from a quicker machine.
+constexpr double kGraceSeconds = 0.15;
+constexpr double kGraceSecondsIfPinned = 2;
+constexpr double kLeastLoggedWait = 1e-3;
+
+double grace_seconds(const Settings& settings) {
+  return settings.profile.empty() ? kGraceSeconds : kGraceSecondsIfPinned;
+}
+
+}  // namespace
 
 Dispatcher::Dispatcher(const Surroundings& surroundings)
     : settings_(*new Settings(read_settings(surroundings))),
       log_(*new Log(settings_)),
       models_(*new ModelStore(settings_, surroundings.own_folder)),
-      offloader_(*new Offloader(settings_, [this](const std::string& message) { log_.warn(message); })),
-      preparer_(settings_, models_, offloader_, [this](const std::string& message) { log_.warn(message); }),
+      presence_(*new Presence(settings_.cache_dir)),
+      census_(*new Census(presence_)),
+      offloader_(*new Offloader(settings_, std::bind_front(&Log::warn, &log_), kPatienceSeconds, &presence_)),
+      preparer_(settings_, models_, offloader_, surroundings.own_folder, std::bind_front(&Log::warn, &log_),
+                std::bind_front(&Log::note_profile, &log_)),
+      learner_(settings_, models_, std::bind_front(&Log::note_profile, &log_)),
       problems_warning_("every call stays on the CPU: " + settings_.problems) {}
 
 // A process that makes no call, and so asks for no gate, has no use for a warning.
@@ -31,27 +50,38 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
   std::unique_ptr<Job> job;
   Outcome outcome;
   bool only_decided = true;
+  bool was_run = false;
 
   // Once output is being written, failures come back as outcomes. So an exception has left the output untouched.
   attempt([&] {
     // 1. Decide.
     job = make_job(request.call);
-    const Decision decision = decide_when_prepared(request, *job, caller, directs_rounding);
-    note.forecast = decision.forecast;
+    const Decision decision = decide_when_prepared(request, *job, caller, directs_rounding, note);
     only_decided = !decision.offload && (note.forecast.would_offload || note.forecast.start_up_seconds == 0);
-    note.after_call[1] = decision.after_call;
-    if (decision.before_call != Wish::nothing) {
-      const Stopwatch stopwatch;
-      note.after_call[0] =
-          preparer_.grant(decision.before_call, request.call.routine(), request.cpu, caller.accounts);
-      if (decision.offload) note.forecast.start_up_seconds += stopwatch.seconds();
+
+    // 2. Prepare. Only a call that is to be offloaded waits for anything.
+    const bool is_modelled = decision.needs_models && !settings_.dry_run;
+    if (is_modelled) prepare_for(request, decision, caller, note);
+    const char* obstacle = decision.reason;
+    if (decision.offload) {
+      const Stopwatch waited;
+      obstacle = await_device(request, decision, caller);
+      if (waited.seconds() > kLeastLoggedWait) note.forecast.start_up_seconds += waited.seconds();
     }
 
-    // 2. Run.
-    outcome = decision.offload ? run(request, *job, decision.shares, caller) : Outcome::declined(decision.reason);
+    // 3. Run.
+    was_run = obstacle == nullptr;
+    if (was_run) caller.call_watch.note_offload();
+    if (is_modelled) note.timing_weight = caller.call_watch.begin(note.forecast.cpu_seconds);
+    outcome = was_run ? run(request, *job, decision.shares, caller) : Outcome::declined(obstacle);
     note.reason = outcome.is_complete() ? decision.reason : outcome.reason;
     note.forecast.start_up_seconds += outcome.start_up_seconds;
   });
+
+  if (was_run && note.timing_weight > 0) {
+    attempt([&] { learn_from_device(request, note, outcome, caller); });
+    note.timing_weight = 0;
+  }
 
   if (!outcome.wrote_output) {
     offloader_.stand_aside();
@@ -60,50 +90,103 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
     if (logs && only_decided) note.start_time = caller.own_seconds();
     const bool watches_spin = offloader_.is_open() && calling_threads_ == 1;
     Reply reply{.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
-                .wants_report = logs || watches_spin || note.after_call != decltype(note.after_call){}};
+                .wants_report = logs || watches_spin || note.timing_weight > 0 || note.loads_drivers};
     reply.note = std::bit_cast<decltype(reply.note)>(note);
     return reply;
   }
 
-  // 3. Recover, and record. Neither allocates.
+  // 4. Recover, and record. Neither needs memory.
   const InsideEngine inside;
   job->finish_on_cpu(request.cpu);
   if (!outcome.is_complete()) note.reason = "the device stopped midway and the CPU finished";
+  if (logs)  // The saving is against what such a call really took, where that is known.
+    note.forecast.cpu_seconds =
+        learner_.seconds_on_cpu(request, note.blas_threads, note.forecast.work).value_or(note.forecast.cpu_seconds);
   record(request, note, caller, outcome.is_complete(), std::move(outcome.use));
   return {.done = true, .returned = outcome.returned};
 }
 
-// Each first wish is granted once at most, because granting it changes the situation.
+// Each wish is granted once at most, because granting it changes the situation.
 Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job, CallerState& caller,
-                                          bool directs_rounding) {
+                                          bool directs_rounding, Note& note) {
   const Routine& routine = request.call.routine();
-  const char* ends_early = job.demand().work >= default_least_work(routine.id) ? job.ends_early() : nullptr;
+  const bool is_large = job.demand().work >= default_least_work(routine.id);
+  const char* ends_early = is_large ? job.ends_early() : nullptr;
   bool has_tried_calibrating = false;
   bool has_tried_timing = false;
   double waited_seconds = 0;
   while (true) {
     Situation situation = preparer_.situation_for(routine, request.cpu.gemm);
+    if (is_large && !request.is_early) situation.crowd = crowd_around(caller, situation.models);
     situation.accounts = caller.accounts;
     situation.ends_early = ends_early;
     situation.is_early = request.is_early;
     situation.directs_rounding = directs_rounding;
-    situation.has_tried_calibrating = has_tried_calibrating;
-    situation.has_tried_timing = has_tried_timing;
+    situation.may_calibrate &= !has_tried_calibrating;
+    situation.may_time_routine &= !has_tried_timing;
     Decision decision = decide(settings_, routine, job.demand(), situation);
 
-    const Wish wish = decision.first;
-    if (wish == Wish::nothing) {
+    if (decision.wish == Wish::nothing) {
       caller.accounts = decision.accounts;
+      Census::note_work(caller.member, decision.forecast.cpu_seconds);
       if (settings_.dry_run) complete_dry_run(decision);
-      decision.forecast.start_up_seconds += waited_seconds;
+      note.forecast = decision.forecast;
+      note.forecast.start_up_seconds += waited_seconds;
+      note.blas_threads = situation.models.threads;
       return decision;
     }
     const Stopwatch stopwatch;
-    preparer_.grant(wish, routine, request.cpu, caller.accounts);
-    if (wish != Wish::probe_cache && !settings_.dry_run) waited_seconds += stopwatch.seconds();
-    has_tried_calibrating |= wish == Wish::calibrate;
-    has_tried_timing |= wish == Wish::time_routine;
+    preparer_.grant(decision.wish, routine, request.cpu, caller.accounts);
+    if (!settings_.dry_run) waited_seconds += stopwatch.seconds();
+    has_tried_calibrating |= decision.wish == Wish::calibrate;
+    has_tried_timing |= decision.wish == Wish::time_routine;
   }
+}
+
+// Where the settings or a launcher say how the device is shared, only start-up is earned together.
+Crowd Dispatcher::crowd_around(CallerState& caller, const Models& models) {
+  if (settings_.start_up == StartUp::ignore || settings_.dry_run) return {};
+  const bool is_told = settings_.shared_by || settings_.placement.shares_host();
+  const bool is_new = census_.join(caller.member);
+  if (models.device == nullptr) return {};
+  Crowd crowd = census_.crowd_of(caller.member, models.threads, !is_told);
+  if (is_told) crowd.threads = 1;
+  const double price = least_missed_seconds(crowd) + start_up_seconds(crowd, models.start_up_seconds());
+  if (is_new && offloader_.is_open() && (has_offloaded_ || census_.missed_seconds() >= price))
+    caller.accounts.start_up.mark_paid();
+  return crowd;
+}
+
+void Dispatcher::prepare_for(const Request& request, const Decision& decision, const CallerState& caller,
+                             Note& note) {
+  const Forecast& forecast = decision.forecast;
+  note.lacks_kernels = decision.lacks_kernels;
+  note.lacks_timings = decision.lacks_timings;
+  if ((note.lacks_kernels || note.lacks_timings) && forecast.gpu_seconds < forecast.cpu_seconds)
+    preparer_.backlog().foresee(note.need(request), forecast.cpu_seconds);
+
+  if (decision.offload || decision.missed_seconds == 0) return;
+  const double missed_together = census_.add_missed(decision.missed_seconds);
+  if (!decision.starts_device && missed_together < least_missed_seconds(caller.member.crowd)) return;
+  note.loads_drivers = !offloader_.has_started();
+  offloader_.start(request.call.routine());
+}
+
+// Returns why the call cannot be offloaded after all, or null.
+const char* Dispatcher::await_device(const Request& request, const Decision& decision, const CallerState& caller) {
+  const Routine& routine = request.call.routine();
+  if (!decision.needs_models) return preparer_.await_kernels(routine);
+  const double saving = decision.forecast.cpu_seconds - decision.forecast.gpu_seconds;
+  const char* obstacle = preparer_.await_briefly(routine, saving + grace_seconds(settings_));
+  if (obstacle != nullptr || !offloader_.is_open() || has_offloaded_ || has_offloaded_.exchange(true))
+    return obstacle;
+
+  const Models models = models_.find(request.cpu.gemm);
+  const bool is_alone = caller.member.crowd.processes == 1 && !settings_.placement.shares_host();
+  if (is_alone && models.device != nullptr)
+    learner_.note_start_up(models.start_up_seconds(), offloader_.opening_seconds());
+  preparer_.check_profile();
+  return nullptr;
 }
 
 void Dispatcher::complete_dry_run(Decision& decision) {
@@ -163,13 +246,34 @@ void Dispatcher::forwarded(const Request& request, const Reply& reply, CallerSta
   // A small call, which comes here only to be logged, wakes no thread.
   if (note.forecast.work >= default_least_work(request.call.routine().id))
     caller.spin_watch.note_cpu_call(steady_seconds());
-  for (const Wish wish : note.after_call) {
-    if (wish == Wish::nothing) continue;
-    const Stopwatch stopwatch;
-    attempt([&] { preparer_.grant(wish, request.call.routine(), request.cpu, caller.accounts); });
-    note.forecast.start_up_seconds += stopwatch.seconds();
+  const Stopwatch extra;
+  if (note.timing_weight > 0) attempt([&] { learn_from_cpu(request, note, caller); });
+  if (note.loads_drivers) {
+    offloader_.await_drivers(grace_seconds(settings_));
+    note.forecast.start_up_seconds += extra.seconds();
   }
   record(request, note, caller);
+}
+
+void Dispatcher::learn_from_cpu(const Request& request, const Note& note, CallerState& caller) {
+  const auto [wall_seconds, true_seconds] = caller.call_watch.end_on_cpu(note.blas_threads);
+  const Call& call = request.call;
+  if (call.routine().is_lapack() && call.integers(parameter::info)[0] != 0) return;  // It may have stopped early.
+  if (true_seconds) learner_.note(Route::cpu, request, note.blas_threads, note.forecast, *true_seconds);
+  // Until the device has been timed, the forecast may be twice too slow.
+  if ((note.lacks_kernels || note.lacks_timings) && 2 * wall_seconds > note.forecast.gpu_seconds)
+    preparer_.backlog().add(note.need(request), wall_seconds * note.timing_weight, wall_seconds);
+}
+
+void Dispatcher::learn_from_device(const Request& request, const Note& note, const Outcome& outcome,
+                                   CallerState& caller) {
+  const std::optional<double> seconds = caller.call_watch.end_on_device().true_seconds;
+  if (!outcome.is_complete()) return;
+  if (note.lacks_timings)
+    preparer_.backlog().add(note.need(request), note.forecast.cpu_seconds * note.timing_weight,
+                            note.forecast.cpu_seconds);
+  if (!seconds || settings_.shares_calls() || presence_.is_device_in_use_elsewhere()) return;
+  learner_.note(Route::gpu, request, note.blas_threads, note.forecast, *seconds - outcome.start_up_seconds);
 }
 
 void Dispatcher::record(const Request& request, const Note& note, CallerState& caller, bool offloaded,

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "dispatcher/call_watch.h"
+#include "dispatcher/census.h"
 #include "dispatcher/spin_watch.h"
 #include "log/log.h"
+#include "prepare/learner.h"
 #include "prepare/preparer.h"
 
 namespace blastoff {
@@ -9,6 +12,8 @@ namespace blastoff {
 // What the engine remembers of one thread of the program.
 struct CallerState {
   Accounts accounts;
+  Census::Member member;
+  CallWatch call_watch;
   SpinWatch spin_watch;
   bool has_called = false;
   // A forwarded LAPACK routine makes calls that come back through the shim. Their time is in their own records, so
@@ -40,10 +45,24 @@ class Dispatcher {
     Forecast forecast{};
     const char* reason = kNoHostMemory;
     double start_time = 0;
-    std::array<Wish, 2> after_call{};
+    int blas_threads = 1;
+    int timing_weight = 0;  // As CallWatch gives it.
+    bool lacks_kernels = false;
+    bool lacks_timings = false;
+    bool loads_drivers = false;
+
+    Backlog::Need need(const Request& request) const {
+      return {request.call.routine().id, request.cpu, blas_threads, lacks_kernels, lacks_timings};
+    }
   };
 
-  Decision decide_when_prepared(const Request& request, const Job& job, CallerState& caller, bool directs_rounding);
+  Decision decide_when_prepared(const Request& request, const Job& job, CallerState& caller, bool directs_rounding,
+                                Note& note);
+  Crowd crowd_around(CallerState& caller, const Models& models);
+  void prepare_for(const Request& request, const Decision& decision, const CallerState& caller, Note& note);
+  const char* await_device(const Request& request, const Decision& decision, const CallerState& caller);
+  void learn_from_cpu(const Request& request, const Note& note, CallerState& caller);
+  void learn_from_device(const Request& request, const Note& note, const Outcome& outcome, CallerState& caller);
   void complete_dry_run(Decision& decision);
   Outcome run(const Request& request, Job& job, const Shares& shares, CallerState& caller);
   Outcome run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller);
@@ -54,10 +73,14 @@ class Dispatcher {
   Settings& settings_;
   Log& log_;
   ModelStore& models_;
+  Presence& presence_;
+  Census& census_;
   Offloader& offloader_;
   Preparer preparer_;
+  Learner learner_;
   std::string problems_warning_;
-  std::atomic<Index> calling_threads_{0};  // Threads that have ended still count.
+  std::atomic<Index> calling_threads_{0};   // Threads that have ended still count.
+  std::atomic<bool> has_offloaded_{false};  // By the cost model.
   std::atomic<bool> has_pretended_to_start_{false};
 };
 

@@ -45,7 +45,10 @@ void attempted(Arguments... arguments) {
 
 bool make_dispatcher(const Surroundings& surroundings) {
   dispatcher = new Dispatcher(surroundings);
-  pthread_atfork(nullptr, nullptr, [] { caller_state.accounts = {}; });  // A child pays for its own start-up.
+  pthread_atfork(nullptr, nullptr, [] {
+    caller_state.accounts = {};  // A child pays for its own start-up.
+    caller_state.member = {};
+  });
   return true;
 }
 

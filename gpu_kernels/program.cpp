@@ -35,7 +35,7 @@ cl::Program build_program(const Device& device, const ProgramText& text, const s
   // Some drivers print the compiler's warnings on the host program's stderr.
   const std::string options = std::string("-w -cl-std=CL1.2 -DREAL=") + opencl_type(text.precision) +
                               " -DTHREADS=" + std::to_string(text.threads) + text.options;
-  return build_cached(device.context, device.info, source, options, cache_dir);
+  return build_cached(device.context, device.info, source, options, cache_dir, device.may_compile);
 }
 
 cl::Event Kernel::enqueue(const Stream& stream, const Grid& grid) const {

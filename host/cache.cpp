@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -38,6 +40,26 @@ std::optional<std::string> CacheFile::load() const {
 
 bool CacheFile::store(std::string_view contents) const {
   return make_cache_folder(fs::path(path_).parent_path()) && replace_file(path_, contents);
+}
+
+CacheLock::CacheLock(const std::string& folder, std::string_view kind, std::string_view key) {
+  if (!make_cache_folder(folder)) return;
+  const CacheFile file(folder, kind, host_name().append(key), "lock");
+  descriptor_ = open(file.path().c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+  is_held_ = descriptor_ < 0 || flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+// Closing would not be enough if a forked child has the descriptor too.
+CacheLock::~CacheLock() {
+  if (descriptor_ < 0) return;
+  if (is_held_) flock(descriptor_, LOCK_UN);
+  close(descriptor_);
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
 }
 
 bool make_cache_folder(const std::string& folder) {

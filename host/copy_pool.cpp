@@ -10,14 +10,12 @@ namespace blastoff {
 namespace {
 
 constexpr Index kPieceBytes = Index{128} << 10;
-// This many workers use up the memory bandwidth.
-constexpr int kMaxWorkers = 16;
 // Waking a thread takes longer than copying a piece, so a worker outwaits the gaps within a call before it sleeps.
 constexpr std::chrono::microseconds kPatience{300};
 
 constexpr int kTransferThreads = 2;  // One posts the uploads, and one the downloads.
 
-int worker_count(int cpus) { return std::clamp(cpus - kTransferThreads, 1, kMaxWorkers); }
+int worker_count(int cpus) { return std::max(1, std::min(cpus, CopyPool::kMostCpus) - kTransferThreads); }
 
 }  // namespace
 
@@ -57,10 +55,10 @@ void CopyPool::post(Job& job, std::vector<Block> pieces, std::function<void(cons
     const std::lock_guard lock(mutex_, std::adopt_lock);
     jobs_.push_back(&job);
     job.unfinished_ = job.pieces_.size();
-    expects_work_ = true;
+    expects_work_ = !spares_cores_;
     has_work_ = true;
   }
-  posted_.notify_all();
+  if (!spares_cores_) posted_.notify_all();
 }
 
 void CopyPool::wait(const Job& job) {
@@ -94,8 +92,9 @@ bool CopyPool::run_one_piece() {
 }
 
 void CopyPool::keep_transfer_thread_apart() {
-  static thread_local const std::size_t number = transfer_threads_seen_++ % kTransferThreads;
-  spreader_.keep_apart(number);
+  // The threads of further lanes and devices go where the scheduler puts them.
+  static thread_local const std::size_t number = transfer_threads_seen_++;
+  if (number < kTransferThreads && !spares_cores_) spreader_.keep_apart(number);
 }
 
 void CopyPool::serve(std::size_t number) {

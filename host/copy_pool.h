@@ -29,6 +29,8 @@ class CopyPool {
     std::atomic<std::size_t> unfinished_{0};
   };
 
+  static constexpr int kMostCpus = 18;  // This many use up the memory bandwidth.
+
   // The workers and the two transfer threads, which post uploads and downloads, together keep `cpus` CPUs busy.
   explicit CopyPool(int cpus);
   CopyPool(const CopyPool&) = delete;
@@ -50,7 +52,9 @@ class CopyPool {
   void stand_aside() {
     if (expects_work_) expects_work_ = false;
   }
-  // The same, and returns once they sleep, or after a millisecond.
+  // While this is set the workers stay asleep, and the threads that wait for a job do all its copying.
+  void spare_cores(bool spares) { spares_cores_ = spares; }
+  // Like `stand_aside`, and returns once they sleep, or after a millisecond.
   void vacate();
 
  private:
@@ -64,6 +68,7 @@ class CopyPool {
   std::deque<Job*> jobs_;  // The jobs that have unclaimed pieces.
   std::atomic<bool> has_work_{false};
   std::atomic<bool> expects_work_{false};
+  std::atomic<bool> spares_cores_{false};
   std::atomic<int> awake_workers_{0};
   std::atomic<bool> stopping_{false};
   std::atomic<std::size_t> transfer_threads_seen_{0};

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <fstream>
 #include <limits>
 
@@ -35,8 +34,11 @@ double quota_of_group(const std::filesystem::path& group) {
 
 // A line is "number:controllers:path". Version 2 names no controllers, and version 1 mounts each list by its name.
 // A container may see its own group as the root, so groups that are missing count for nothing.
-int cpu_quota(std::istream& membership, const std::filesystem::path& root) {
-  double least = std::numeric_limits<int>::max();
+CpuQuota cpu_quota(std::istream& membership, const std::filesystem::path& root) {
+  CpuQuota least;
+  const auto consider = [&](const std::filesystem::path& group) {
+    if (const double cpus = quota_of_group(group); cpus < least.cpus) least = {cpus, group};
+  };
   std::string number;
   std::string controllers;
   std::string path;
@@ -44,13 +46,18 @@ int cpu_quota(std::istream& membership, const std::filesystem::path& root) {
          std::getline(membership, path)) {
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
     std::filesystem::path group = root / controllers;
-    least = std::min(least, quota_of_group(group));
+    consider(group);
     for (const auto& part : std::filesystem::path(path).relative_path()) {
       group /= part;
-      least = std::min(least, quota_of_group(group));
+      consider(group);
     }
   }
-  return static_cast<int>(std::ceil(least));
+  return least;
+}
+
+CpuQuota process_cpu_quota() {
+  std::ifstream membership("/proc/self/cgroup");
+  return cpu_quota(membership, "/sys/fs/cgroup");
 }
 
 int cpu_share(Index own_cpus, Index job_cpus, Index local_ranks) {
@@ -58,15 +65,17 @@ int cpu_share(Index own_cpus, Index job_cpus, Index local_ranks) {
 }
 
 int cpu_share(const Placement& placement) {
+  if (placement.known_cpu_share > 0) return placement.known_cpu_share;
   if (!placement.shares_host()) return process_cpu_count();
   const Index job_cpus =
       placement.rank_variable.empty() ? placement.host_cpus : cpu_count_of(launcher_process(placement));
   return cpu_share(process_cpu_count(), job_cpus, placement.local_ranks);
 }
 
-int process_cpu_count() {
-  std::ifstream membership("/proc/self/cgroup");
-  return std::min(cpu_count_of(getpid()), cpu_quota(membership, "/sys/fs/cgroup"));
+int process_cpu_count() { return std::min(cpu_count_of(getpid()), process_cpu_quota().whole_cpus()); }
+
+int family_cpu_count() {
+  return std::min(std::max(cpu_count_of(getpid()), cpu_count_of(getppid())), process_cpu_quota().whole_cpus());
 }
 
 }  // namespace blastoff

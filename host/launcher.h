@@ -20,6 +20,7 @@ struct Placement {
   Index host_cpus = 0;
   // The ranks have this variable, and their launcher does not. Empty under srun, whose daemon is not the job's.
   std::string rank_variable{};
+  int known_cpu_share = 0;  // The helper is told its program's, since it is no child of the launcher.
 
   bool shares_host() const { return local_ranks > 1; }
 };

@@ -38,6 +38,11 @@ void SerialThread::wait_for_posted() {
   finished_.wait(lock, [this, count = posted_count_] { return finished_count_ >= count; });
 }
 
+bool SerialThread::wait_for_posted(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  return finished_.wait_for(lock, patience, [this, count = posted_count_] { return finished_count_ >= count; });
+}
+
 void SerialThread::serve() {
   const auto is_needed = [this] { return !tasks_.empty() || stopping_; };
   std::unique_lock lock(mutex_);

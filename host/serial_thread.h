@@ -30,6 +30,8 @@ class SerialThread {
   std::future<void> post(std::function<void()> task);
   // Returns once the tasks posted so far are over. Unlike `post`, waiting allocates no memory.
   void wait_for_posted();
+  // The same, but gives up after that long, and returns whether they are.
+  bool wait_for_posted(std::chrono::milliseconds patience);
 
  private:
   void serve();

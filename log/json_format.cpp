@@ -1,8 +1,8 @@
 #include "log/json_format.h"
 
-#include <chrono>
 #include <nlohmann/json.hpp>
 
+#include "host/stopwatch.h"
 #include "log/schema.h"
 
 namespace blastoff {
@@ -37,8 +37,7 @@ void to_json(Json& object, const HasFields<const FieldWriter> auto& record) {
 namespace {
 
 Json start_record(std::string_view type, const Writer& writer) {
-  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  return RecordHeader{.type = type, .unix_seconds = now.count(), .writer = writer};
+  return RecordHeader{.type = type, .unix_seconds = unix_seconds(), .writer = writer};
 }
 
 std::string as_line(const Json& record) { return record.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -59,8 +58,8 @@ std::string call_as_json(const CallRecord& call) {
   return as_line(record);
 }
 
-std::string warning_as_json(const Writer& writer, std::string_view message) {
-  Json record = start_record(kWarningType, writer);
+std::string message_as_json(std::string_view type, const Writer& writer, std::string_view message) {
+  Json record = start_record(type, writer);
   record[kMessageField.name] = message;
   return as_line(record);
 }

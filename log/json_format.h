@@ -9,7 +9,7 @@ namespace blastoff {
 inline constexpr std::string_view kJsonRecordStart = R"({"format":)";
 
 std::string call_as_json(const CallRecord& call);
-std::string warning_as_json(const Writer& writer, std::string_view message);
+std::string message_as_json(std::string_view type, const Writer& writer, std::string_view message);
 std::string summary_as_json(const Writer& writer, const Summary& summary);
 
 }  // namespace blastoff

@@ -9,6 +9,7 @@
 #include "host/spare_memory.h"
 #include "log/descriptor_sink.h"
 #include "log/json_format.h"
+#include "log/schema.h"
 #include "log/text_format.h"
 
 namespace blastoff {
@@ -101,6 +102,14 @@ void Log::warn(std::string_view message) noexcept {
   });
 }
 
+void Log::note_profile(std::string_view change) noexcept {
+  const std::lock_guard lock(mutex_);
+  best_effort([&] {
+    write(LogLevel::summary,
+          {is_json() ? message_as_json(kProfileType, writer(), change) : fmt::format(kProfileText, change)});
+  });
+}
+
 // Under `blastoff run`, the command says this itself if it is true of every process.
 void Log::write_empty_summary() noexcept {
   if (!settings_.totals_dir.empty()) return;
@@ -122,7 +131,8 @@ void Log::finish() noexcept {
 Writer Log::writer() const { return {{getpid(), settings_.placement.rank.value_or(kNoRank)}, system_.nodename}; }
 
 void Log::write_warning(std::string_view message) {
-  write(LogLevel::warn, {is_json() ? warning_as_json(writer(), message) : fmt::format(kWarningText, message)});
+  write(LogLevel::warn,
+        {is_json() ? message_as_json(kWarningType, writer(), message) : fmt::format(kWarningText, message)});
 }
 
 void Log::write_summary(const Summary& summary) {

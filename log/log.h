@@ -27,6 +27,7 @@ class Log {
   void record(CallRecord&& call) noexcept;
   // Each message is written once.
   void warn(std::string_view message) noexcept;
+  void note_profile(std::string_view change) noexcept;
   void write_empty_summary() noexcept;
 
  private:

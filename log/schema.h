@@ -42,6 +42,7 @@ inline constexpr std::array kSizeNames{"m",      "n",        "k",      "kl",    
 
 inline constexpr std::string_view kCallType = "call";
 inline constexpr std::string_view kWarningType = "warning";
+inline constexpr std::string_view kProfileType = "profile";
 inline constexpr std::string_view kSummaryType = "summary";
 
 // The start of every JSON record.

@@ -11,6 +11,7 @@ inline constexpr std::string_view kRankTag = "[rank {} on {}] ";
 inline constexpr std::string_view kTextLine = "blastoff[{}]: {}";
 
 inline constexpr std::string_view kWarningText = "warning: {}";
+inline constexpr std::string_view kProfileText = "profile: {}";
 // The routine and its sizes, the route, three times, the bytes, any kStartUpText, and the reason.
 inline constexpr std::string_view kCallText =
     "{} -> {} in {:.3f} ms (predicted: cpu {:.3f} ms, gpu {:.3f} ms; {} moved{}): {}";

@@ -46,6 +46,7 @@ Outcome DeviceSession::run(const Routine& routine, Job& job) {
   std::string position = device_.info.position();
   // Output may be written from here on, so nothing may be thrown.
   Outcome outcome = Executor(device_, *kernels_).run(job);
+  device_.allocator.give_back();
   outcome.use.device = device_.info.name;
   outcome.use.position = std::move(position);
   outcome.use.bytes_up = device_.uploader.bytes_moved() - up_before;

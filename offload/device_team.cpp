@@ -97,6 +97,13 @@ Outcome DeviceTeam::run(const Routine& routine, Job& job, const Shares& shares) 
   return whole;
 }
 
+void DeviceTeam::allow_compiling(bool is_allowed) {
+  lead_.device().may_compile = is_allowed;
+  for (const auto& partner : partners_) {
+    if (partner) partner->session.device().may_compile = is_allowed;
+  }
+}
+
 void DeviceTeam::release_memory() {
   lead_.device().allocator.release();
   for (const auto& partner : partners_) {

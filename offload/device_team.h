@@ -12,6 +12,8 @@ class DeviceTeam {
  public:
   // Throws if the first does not open. A partner that fails to open is left out, with a warning.
   DeviceTeam(const std::vector<DeviceInfo>& chosen, const Settings& settings, const Warn& warn);
+  // A further lane of that device, with no partners.
+  DeviceTeam(Device& open, const Settings& settings, const Warn& warn) : lead_(open.info, settings, warn, &open) {}
 
   DeviceSession& lead() { return lead_; }
   // In the order in which they were chosen. Null for a partner that is left out, keeps failing or cannot compile.
@@ -23,6 +25,7 @@ class DeviceTeam {
   Outcome build_kernels(const Routine& routine, Job& job);
   Outcome run(const Routine& routine, Job& job, const Shares& shares);
 
+  void allow_compiling(bool is_allowed);
   void release_memory();
 
  private:

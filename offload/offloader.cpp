@@ -1,15 +1,19 @@
 #include "offload/offloader.h"
 
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "device/device_list.h"
 #include "device/driver_needs.h"
+#include "device/program_cache.h"
 #include "host/caller_thread.h"
+#include "host/cpu_share.h"
 #include "host/exceptions.h"
 #include "host/own_threads.h"
 #include "host/signal_guards.h"
 #include "host/spare_memory.h"
+#include "routines/trial_call.h"
 
 namespace blastoff {
 namespace {
@@ -17,6 +21,7 @@ namespace {
 // The child has the driver's state and locks but none of its threads.
 constexpr const char* kForked = "forked after the device was opened";
 constexpr const char* kNoDevice = "no usable device";
+constexpr std::chrono::milliseconds kPatienceAtExit{2000};
 
 Offloader* the_offloader = nullptr;
 
@@ -25,9 +30,15 @@ void stop_at_exit() {
   the_offloader->stop_for_exit();
 }
 
+bool wait_until(double deadline, const std::function<bool()>& is_over) {
+  while (!is_over() && steady_seconds() < deadline) pause_for(200e-6);
+  return is_over();
+}
+
 }  // namespace
 
-Offloader::Offloader(const Settings& settings, Warn warn) : settings_(settings), warn_(std::move(warn)) {
+Offloader::Offloader(const Settings& settings, Warn warn, double patience_seconds, Presence* presence)
+    : settings_(settings), warn_(std::move(warn)), patience_seconds_(patience_seconds), presence_(presence) {
   the_offloader = this;
   // A child forked while a driver is being loaded would find the dynamic linker's lists half changed. But a driver
   // may fork too, and a constructor that forks holds a lock that start-up needs.
@@ -59,107 +70,183 @@ const char* Offloader::obstacle_after_start() {
 void Offloader::start_threads() {
   const SpareMemory spare;
   const BlockedSignals blocked;
+  started_at_ = steady_seconds();
   try {
     watch_.start();
-    // Other programs may want the device's memory.
-    thread_.emplace("blastoff-feed", [this] {
-      if (team_ && unavailable_ == nullptr) team_->release_memory();
-    });
-    thread_->post(mark_this_thread_as_own);
-    thread_->post(exempt_thread_from_leak_checks);
+    SerialThread& thread = lanes_[0].emplace([this] { rest(*lanes_[0]); }).thread;
+    lane_count_ = 1;
     std::atexit(stop_at_exit);
+    thread.post(mark_this_thread_as_own);
+    thread.post(exempt_thread_from_leak_checks);
+    thread.post([this] { open(); });
   } catch (const std::exception&) {
     retire(kNoDevice, TooFewThreads());
+    opening_ = Opening::over;
   }
+}
+
+const char* Offloader::await_opening() {
+  if (const char* reason = obstacle_after_start()) return reason;
+  if (opening_ == Opening::over ||
+      wait_until(started_at_ + patience_seconds_, [this] { return opening_ == Opening::over; }))
+    return unavailable_;
+  warn_(fmt::format("the driver has not opened the device in {:.0f} s; calls stay on the CPU until it does",
+                    patience_seconds_));
+  return kDeviceIsLate;
+}
+
+void Offloader::await_drivers(double seconds) const {
+  if (started_ && !is_in_child())
+    wait_until(started_at_ + seconds, [this] { return opening_ != Opening::loading_drivers; });
+}
+
+void Offloader::start(const Routine& routine) {
+  const bool is_asked = lane_count_ > 0 && lanes_[0]->readiness_for(routine) != Readiness::unasked;
+  if (!is_asked && obstacle_after_start() == nullptr) ask_to_load(*lanes_[0], routine);
+}
+
+Readiness Offloader::await(const Routine& routine, double seconds) {
+  if (lane_count_ > 0 && lanes_[0]->readiness_for(routine) == Readiness::ready) return Readiness::ready;
+  if (obstacle_after_start() != nullptr) return Readiness::ready;
+  ask_to_load(*lanes_[0], routine);
+  const std::atomic<Readiness>& readiness = lanes_[0]->readiness_for(routine);
+  const auto is_answered = [&] { return readiness != Readiness::loading; };
+  if (!wait_until(is_late_ ? 0 : steady_seconds() + seconds, is_answered)) is_late_ = true;
+  const Readiness answer = readiness;
+  return answer == Readiness::unasked ? Readiness::loading : answer;
+}
+
+void Offloader::forget_miss(const Routine& routine) {
+  for (int i = 0; i < lane_count_; ++i) {
+    Readiness missed = Readiness::not_compiled;
+    lanes_[i]->readiness_for(routine).compare_exchange_strong(missed, Readiness::unasked);
+  }
+}
+
+void Offloader::ask_to_load(Lane& lane, const Routine& routine) {
+  std::atomic<Readiness>& readiness = lane.readiness_for(routine);
+  if (Readiness unasked = Readiness::unasked; !readiness.compare_exchange_strong(unasked, Readiness::loading))
+    return;
+  const auto task = [this, &lane, &routine, &readiness] {
+    // The first lane meets any fault again when it runs the call, and deals with it then.
+    Readiness result = &lane == &*lanes_[0] ? Readiness::ready : Readiness::not_compiled;
+    attempt([&] { result = load(lane, routine); });
+    is_late_ = false;
+    readiness = result;
+  };
+  if (!attempt([&] { lane.thread.post(task); })) readiness = Readiness::unasked;
+}
+
+// A further lane is used once it has loaded the kernels, so no call waits for that.
+Lane& Offloader::lane_for(const Routine& routine, const Job& job) {
+  Lane* best = &*lanes_[0];
+  if (best->callers == 0 || !routine.can_repay_copies() || !is_medium(job.demand())) return *best;
+  if (!wants_lanes_.exchange(true)) best->thread.post([this] { add_lanes(); });
+  for (int i = 1; i < lane_count_; ++i) {
+    Lane& lane = *lanes_[i];
+    if (lane.callers >= best->callers) continue;
+    ask_to_load(lane, routine);
+    if (lane.readiness_for(routine) == Readiness::ready) best = &lane;
+  }
+  return *best;
 }
 
 Outcome Offloader::run(const Routine& routine, Job& job, const Shares& shares,
                        const std::function<void(const std::future<void>&)>& meanwhile) {
-  if (const char* reason = obstacle_after_start()) return Outcome::declined(reason);
   const double asked_at = steady_seconds();
-  Outcome outcome;
-  std::future<void> done = thread_->post([&] { outcome = run_on_own_thread(routine, job, shares, asked_at); });
-  if (meanwhile) meanwhile(done);
+  if (const char* reason = await_opening()) return Outcome::declined(reason);
+  if (last_used_at_.exchange(asked_at) == 0 && presence_ != nullptr) presence_->mark_device_in_use(true);
+  Lane& lane = lane_for(routine, job);
+  const ScopedCount in_lane(lane.callers);
   const ScopedCount counted(callers_);
+  Outcome outcome;
+  std::future<void> done = lane.thread.post([&] { outcome = run_in_lane(lane, routine, job, shares, asked_at); });
+  if (meanwhile) meanwhile(done);
   poll(done, [this] { return callers_ == 1; });
   done.get();
   return outcome;
 }
 
-// Loading drivers replaces signal handlers and changes the environment for a moment, so the host must not run on
-// meanwhile. Making a context and pinning memory are safe beside it.
-bool Offloader::start_in_background() {
-  if (started_ || obstacle_after_start() != nullptr) return false;
-  thread_->post([this] { choose_device(); });
-  return true;
-}
-
-void Offloader::continue_in_background() {
-  if (obstacle_after_start() != nullptr) return;
-  thread_->wait_for_posted();
-  thread_->post([this, passage = std::make_shared<ForkGate::Passage>(start_up_gate_)]() mutable {
-    const auto until_done = std::move(passage);
-    open(true);
-  });
-}
-
 const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor) {
-  const char* reason = obstacle_after_start();
+  const char* reason = await_opening();
   if (reason != nullptr) return reason;
-  const auto open_and_visit = [&] {
-    if (!open(false)) {
+  Lane& lane = *lanes_[0];
+  const auto visit_if_usable = [&] {
+    if (!is_usable()) {
       reason = unavailable_;
       return;
     }
-    start_up(Stage::foreground, [&] { visitor(team_->lead()); });
+    start_up(lane, [&] { visitor(lane.team->lead()); });
+    lane.team->lead().device().allocator.give_back();
   };
-  thread_->post(open_and_visit).get();
+  lane.thread.post(visit_if_usable).get();
   return reason;
 }
 
-void Offloader::start_up(Stage stage, const std::function<void()>& step) {
-  std::optional<ForkGate::Passage> passage;
-  // A background step has had a passage since it was posted.
-  if (stage != Stage::background) passage.emplace(start_up_gate_);
-  const HandlerGuard guard(stage == Stage::loading_drivers);
+void Offloader::start_up(Lane& lane, const std::function<void()>& step, bool loads_drivers) {
+  const ForkGate::Passage passage(start_up_gate_);
+  const HandlerGuard guard(loads_drivers);
   step();
   // A driver aborts if it is used after its exit handlers have run, and it registers more whenever it compiles.
   std::atexit(stop_at_exit);
-  ready_at_ = steady_seconds();
+  lane.ready_at = steady_seconds();
 }
 
-void Offloader::try_to_open(Stage stage, const std::function<void()>& step) {
-  const Stopwatch stopwatch;
-  try {
-    start_up(stage, step);
-  } catch (const std::exception& error) {
-    retire(kNoDevice, error);
-  }
-  opening_seconds_ += stopwatch.seconds();
-}
-
-void Offloader::choose_device() {
-  if (!chosen_.empty() || unavailable_ != nullptr) return;
+void Offloader::open() {
+  Lane& lane = *lanes_[0];
   use_process_affinity();
-  try_to_open(Stage::loading_drivers, [this] {
+  const auto choose_device = [this] {
     if (!names_a_device(settings_) && settings_.mode != Route::gpu) require_signs_of_a_gpu();
     require_room_for_a_driver();
     chosen_ = select_devices(list_and_save_devices(settings_), settings_);
-  });
-}
-
-bool Offloader::open(bool in_background) {
-  choose_device();
-  if (!team_ && unavailable_ == nullptr) {
-    try_to_open(in_background ? Stage::background : Stage::foreground, [this] {
-      team_.emplace(chosen_, settings_, warn_);
-      pool_ = &team_->lead().device().pool;
-    });
+  };
+  const auto make_context = [&] {
+    identity_ = lane.team.emplace(chosen_, settings_, warn_).identity();
+    opening_seconds_ = steady_seconds() - started_at_;
+    pool_ = &lane.team->lead().device().pool;
+  };
+  try {
+    if (unavailable_ == nullptr) start_up(lane, choose_device, true);
+    opening_ = Opening::making_context;
+    if (unavailable_ == nullptr) start_up(lane, make_context);
+  } catch (const std::exception& error) {
+    retire(kNoDevice, error);
   }
-  return unavailable_ == nullptr && can_compile();
+  opening_ = Opening::over;
 }
 
-bool Offloader::can_compile() {
+// A CPU gains nothing from overlap. With verification, a kernel that one lane has retired must not run in another.
+void Offloader::add_lanes() {
+  if (chosen_.size() > 1 || chosen_.front().is_cpu || settings_.verify) return;
+  const int wanted = std::clamp(cpu_share(settings_.placement) / 2, 2, kLanes);
+  for (int i = 1; i < wanted && unavailable_ == nullptr; ++i) {
+    lanes_[i].emplace([this, i] { rest(*lanes_[i]); }).thread.post(exempt_thread_from_leak_checks);
+    ++lane_count_;
+  }
+}
+
+Readiness Offloader::load(Lane& lane, const Routine& routine) {
+  const bool is_first = &lane == &*lanes_[0];
+  Readiness readiness = is_first ? Readiness::ready : Readiness::not_compiled;
+  if (!is_usable()) return readiness;
+  const Routine& representative = blastoff::routine(representative_of(routine));
+  const std::unique_ptr<Job> job = make_job(arguments_of(smallest_full_trial(representative)));
+  start_up(lane, [&] {
+    if (!lane.team) lane.team.emplace(team().lead().device(), settings_, warn_);
+    lane.team->allow_compiling(false);
+    const auto allow = [](DeviceTeam* own) { own->allow_compiling(true); };
+    const std::unique_ptr<DeviceTeam, decltype(allow)> until_loaded(&*lane.team);
+    try {
+      if (lane.team->build_kernels(representative, *job).is_complete()) readiness = Readiness::ready;
+    } catch (const NotCompiled&) {
+      readiness = Readiness::not_compiled;
+    }
+  });
+  return readiness;
+}
+
+bool Offloader::is_usable() {
+  if (unavailable_ != nullptr) return false;
   const char* obstacle = obstacle_to_compiling(chosen_.front());
   if (obstacle != nullptr) retire(obstacle, std::runtime_error(obstacle));
   return obstacle == nullptr;
@@ -174,30 +261,52 @@ void Offloader::retire(const char* reason, const std::exception& cause) {
   unavailable_ = reason;
 }
 
-Outcome Offloader::run_on_own_thread(const Routine& routine, Job& job, const Shares& shares, double asked_at) {
-  if (!open(false)) return Outcome::declined(unavailable_);
+void Offloader::do_without_device(const std::string& cause) {
+  if (!started_ && unavailable_ == nullptr) retire(kNoDevice, std::runtime_error(cause));
+}
+
+Outcome Offloader::run_in_lane(Lane& lane, const Routine& routine, Job& job, const Shares& shares,
+                               double asked_at) {
+  if (!is_usable()) return Outcome::declined(unavailable_);
+  DeviceTeam& team = *lane.team;
+  team.lead().device().pool.spare_cores(shares.spares_cores);
   Outcome outcome;
-  double waited = std::max(0.0, ready_at_ - asked_at);
-  if (team_->is_new(routine, shares)) {
-    start_up(Stage::foreground, [&] { outcome = team_->build_kernels(routine, job); });
-    waited = ready_at_ - asked_at;
+  double waited = std::max(0.0, lane.ready_at - asked_at);
+  if (team.is_new(routine, shares)) {
+    start_up(lane, [&] { outcome = team.build_kernels(routine, job); });
+    waited = lane.ready_at - asked_at;
     // Some drivers finish compiling at a kernel's first launch.
     const HandlerGuard guard;
-    if (outcome.is_complete()) outcome = team_->run(routine, job, shares);
+    if (outcome.is_complete()) outcome = team.run(routine, job, shares);
     std::atexit(stop_at_exit);
   } else {
-    outcome = team_->run(routine, job, shares);
+    outcome = team.run(routine, job, shares);
   }
-  if (team_->lead().keeps_failing()) unavailable_ = "the device kept failing";
+  if (team.lead().keeps_failing()) unavailable_ = "the device kept failing";
   outcome.start_up_seconds = waited;
+  last_used_at_ = steady_seconds();
   return outcome;
 }
 
+// Other programs may want the device's memory. The lane that was used last is the last to come here.
+void Offloader::rest(Lane& lane) {
+  const double idle_seconds = std::chrono::duration<double>(SerialThread::kIdleDelay).count();
+  if (!lane.team || unavailable_ != nullptr || callers_ > 0 || steady_seconds() - last_used_at_ < idle_seconds)
+    return;
+  lane.team->release_memory();
+  if (last_used_at_.exchange(0) != 0 && presence_ != nullptr) presence_->mark_device_in_use(false);
+}
+
+// A driver that never opens the device must not hold up the exit. Anything else that is in progress will end.
 void Offloader::stop_for_exit() {
   const bool was_available = unavailable_.exchange("the program is exiting") == nullptr;
   if (!was_available || !started_ || is_in_child() || is_own_thread(gettid())) return;
   std::call_once(thread_made_, [] {});  // Waits for a caller that is starting the threads, or keeps it from it.
-  if (thread_) thread_->wait_for_posted();
+  for (int i = 0; i < lane_count_; ++i) {
+    while (!lanes_[i]->thread.wait_for_posted(kPatienceAtExit)) {
+      if (opening_ != Opening::over) return;
+    }
+  }
 }
 
 }  // namespace blastoff

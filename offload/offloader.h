@@ -1,35 +1,48 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include "host/fork_gate.h"
 #include "host/last_thread.h"
+#include "host/presence.h"
 #include "host/stopwatch.h"
-#include "offload/device_team.h"
+#include "offload/lane.h"
+#include "policy/crowd.h"
 
 namespace blastoff {
 
-// Hands work to a thread of our own, one piece at a time. That keeps drivers off the host's stacks and signal
-// masks. Also knows when the device must not be touched: in a forked child and during exit. There is one per
-// process, and it is never destroyed. Whichever method comes first opens the device.
+inline constexpr const char* kDeviceIsLate = "the device is late in starting";
+
+// Hands work to threads of our own. That keeps drivers off the host's stacks and signal masks. Also knows when the
+// device must not be touched: in a forked child and during exit. There is one per process, and it is never
+// destroyed. Whichever method comes first opens the device.
 class Offloader {
  public:
-  Offloader(const Settings& settings, Warn warn);
+  // `run` and `visit` give a driver `patience_seconds` to open the device. `presence` may be null.
+  Offloader(const Settings& settings, Warn warn, double patience_seconds, Presence* presence = nullptr);
 
   // The CPU's share is not in `job`. The caller does `meanwhile`, if it is set, unless the job is declined at once.
-  // This throws only if the device has written nothing.
+  // This compiles what is missing, and throws only if the device has written nothing.
   Outcome run(const Routine& routine, Job& job, const Shares& shares = {},
               const std::function<void(const std::future<void>& done)>& meanwhile = {});
-  // For before a call on the CPU. It returns at once, with whether it began to load the drivers.
-  bool start_in_background();
-  // For after that call. It waits for the drivers, and leaves the device opening.
-  void continue_in_background();
   // Runs the visitor on our thread, and rethrows what it throws. Returns why it could not, or null.
   const char* visit(const std::function<void(DeviceSession&)>& visitor);
 
+  // Opens the device and loads the routine's kernels from the cache, in the background.
+  void start(const Routine& routine);
+  // Loading drivers replaces signal handlers and changes the environment for a moment, so the host had better not
+  // run on meanwhile. This waits until they are loaded, or until that long after the loading began.
+  void await_drivers(double seconds) const;
+  // Starts, and waits that long at most, or not at all if an earlier wait is still unanswered. A device that is
+  // unavailable counts as ready, to decline.
+  Readiness await(const Routine& routine, double seconds);
+  // After the routine's kernels have been added to the cache.
+  void forget_miss(const Routine& routine);
+  // Returns why the device is not open, or null.
+  const char* await_opening();
+
   // From a visitor.
-  DeviceTeam& team() { return *team_; }
+  DeviceTeam& team() { return *lanes_[0]->team; }
 
   // Before a call on the CPU.
   void stand_aside() const {
@@ -42,9 +55,13 @@ class Offloader {
 
   // Once this is not null, it is why everything is declined.
   const char* unavailable() const { return unavailable_; }
+  // For a fault that another process found.
+  void do_without_device(const std::string& cause);
   // Why the device did not open, once `visit` has returned. Empty if it did.
   const std::string& opening_fault() const { return opening_fault_; }
+  // These two hold once the device is open.
   double opening_seconds() const { return opening_seconds_; }
+  const std::string& identity() const { return identity_; }
   bool has_started() const { return started_; }
   bool is_open() const { return pool_ != nullptr && unavailable_ == nullptr; }
 
@@ -54,36 +71,50 @@ class Offloader {
   void main_thread_left() { watch_.note_main_thread_left(); }
 
  private:
-  // Returns why this thread may not use the device now, or null once `thread_` is there to take work.
+  enum class Opening : std::uint8_t { loading_drivers, making_context, over };
+
+  // Returns why this thread may not use the device now, or null once the first lane is there to take work.
   const char* obstacle_after_start();
   void start_threads();
   bool is_in_child() const;
-  // These run on our thread. Start-up is whatever may load libraries or run a compiler.
-  enum class Stage { loading_drivers, background, foreground };
-  void choose_device();
-  void try_to_open(Stage stage, const std::function<void()>& step);
-  bool open(bool in_background);
-  bool can_compile();
+  Lane& lane_for(const Routine& routine, const Job& job);
+  void ask_to_load(Lane& lane, const Routine& routine);
+
+  // These run on a lane's thread. Start-up is whatever may load libraries or run a compiler.
+  void start_up(Lane& lane, const std::function<void()>& step, bool loads_drivers = false);
+  void open();
+  void add_lanes();
+  Readiness load(Lane& lane, const Routine& routine);
+  bool is_usable();
   void retire(const char* reason, const std::exception& cause);
-  void start_up(Stage stage, const std::function<void()>& step);
-  Outcome run_on_own_thread(const Routine& routine, Job& job, const Shares& shares, double asked_at);
+  Outcome run_in_lane(Lane& lane, const Routine& routine, Job& job, const Shares& shares, double asked_at);
+  void rest(Lane& lane);
 
   const Settings& settings_;
   Warn warn_;
+  double patience_seconds_;
+  Presence* presence_;
   std::atomic<bool> started_{false};
   std::atomic<pid_t> process_{0};  // The process that started the threads.
-  std::atomic<CopyPool*> pool_{nullptr};
-  std::atomic<int> callers_{0};
-  ForkGate start_up_gate_;
   std::atomic<const char*> unavailable_{nullptr};
+  ForkGate start_up_gate_;
   std::once_flag thread_made_;
   LastThreadWatch watch_;
-  std::optional<SerialThread> thread_;
+
+  std::atomic<Opening> opening_{Opening::loading_drivers};
+  std::atomic<double> started_at_{0};
+  std::atomic<bool> is_late_{false};
   std::vector<DeviceInfo> chosen_;
-  std::optional<DeviceTeam> team_;
   std::string opening_fault_;
+  std::string identity_;
   double opening_seconds_ = 0;
-  double ready_at_ = 0;
+  std::atomic<CopyPool*> pool_{nullptr};  // Set last, as the device opens.
+
+  std::array<std::optional<Lane>, kLanes> lanes_;  // Only the first takes large calls.
+  std::atomic<int> lane_count_{0};
+  std::atomic<bool> wants_lanes_{false};
+  std::atomic<int> callers_{0};
+  std::atomic<double> last_used_at_{0};  // Zero while the device rests.
 };
 
 }  // namespace blastoff

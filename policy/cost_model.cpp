@@ -129,7 +129,21 @@ Terms device_terms(const DeviceProfile& device, const Workload& load) {
                   .accumulated_bytes = only_if(load.accumulates, load.c_bytes)});
 }
 
+Terms assumed_cpu_weights(int threads) {
+  const double per_work = 1 / (48e9 * std::clamp(threads, 1, 48));
+  const double per_byte = 1 / (25e9 * std::clamp(threads, 1, 8));
+  return TimeFit::terms_of(CpuTerms{.double_work = per_work,
+                                    .single_work = per_work,
+                                    .a_bytes = per_byte,
+                                    .rank_update_a_bytes = per_byte,
+                                    .right_triangle_bytes = per_byte,
+                                    .left_triangle_bytes = per_byte,
+                                    .b_bytes = per_byte,
+                                    .c_bytes = per_byte});
+}
+
 TimeFit fit_cpu(const CpuProfile& profile) {
+  if (profile.timings.empty()) return TimeFit(assumed_cpu_weights(profile.threads));
   std::vector<TimeFit::Sample> samples;
   for (const auto& [trial, seconds, load] : profile.timings) {
     if (load.family == Family::lapack) continue;
@@ -140,6 +154,11 @@ TimeFit fit_cpu(const CpuProfile& profile) {
 
 // The kernel overlaps the rest in part. The hypotenuse lies between their maximum and their sum.
 TimeFit fit_device(const DeviceProfile& profile) {
+  if (profile.timings.empty()) {
+    const double per_byte = 1 / profile.copy_bytes_per_second;
+    return TimeFit(TimeFit::terms_of(
+        DeviceTerms{.round_trips = 150e-6, .bytes_up = per_byte, .bytes_down = per_byte, .solve_depth = 250e-9}));
+  }
   std::vector<TimeFit::Sample> samples;
   for (const auto& [trial, seconds, load] : profile.timings) {
     if (load.family == Family::lapack) continue;
@@ -154,27 +173,15 @@ TimeFit fit_device(const DeviceProfile& profile) {
 CpuModel::CpuModel(const CpuProfile& profile)
     : profile_(profile),
       fit_(fit_cpu(profile)),
-      lapack_(profile.timings, [this](const Workload& load) { return fit_.sum(cpu_terms(load)); }) {}
-
-CpuModel CpuModel::assumed(int threads) {
-  const double per_work = 1 / (48e9 * std::min(threads, 48));
-  const double per_byte = 1 / (25e9 * std::min(threads, 8));
-  return CpuModel(TimeFit::terms_of(CpuTerms{.double_work = per_work,
-                                             .single_work = per_work,
-                                             .a_bytes = per_byte,
-                                             .rank_update_a_bytes = per_byte,
-                                             .right_triangle_bytes = per_byte,
-                                             .left_triangle_bytes = per_byte,
-                                             .b_bytes = per_byte,
-                                             .c_bytes = per_byte}));
-}
+      lapack_(profile.timings, [this](const Workload& load) { return fit_.sum(cpu_terms(load)); }),
+      observations_(profile.observed, [this](const Workload& load) { return modelled_seconds(load); }) {}
 
 double CpuModel::lapack_seconds(const Workload& load) const {
   const double product = fit_.sum(cpu_terms(load));
   return lapack_.seconds(load, product).value_or(product + load.lapack.reread_bytes / kCpuRereadRate);
 }
 
-double CpuModel::seconds(const Workload& load) const {
+double CpuModel::modelled_seconds(const Workload& load) const {
   if (load.family != Family::lapack)
     return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
   Workload values_only = load;
@@ -185,18 +192,18 @@ double CpuModel::seconds(const Workload& load) const {
 DeviceModel::DeviceModel(const DeviceProfile& profile)
     : profile_(profile),
       fit_(fit_device(profile)),
-      lapack_(profile.timings, [this](const Workload& load) { return seconds_in_turn(load); }) {}
+      lapack_(profile.timings, [this](const Workload& load) { return seconds_in_turn(load); }),
+      observations_(profile.observed, [this](const Workload& load) { return modelled_seconds(load); }) {}
 
 DeviceModel DeviceModel::assumed() {
   constexpr KernelSpeed kSpeed{.flops = 50e12, .tile_flops = 0.4e12};
-  return {{.name = "",
-           .identity = "",
-           .start_up_seconds = 0.4,
-           .memory_bytes = 16e9,
-           .single_speed = kSpeed,
-           .double_speed = kSpeed},
-          TimeFit::terms_of(DeviceTerms{
-              .round_trips = 150e-6, .bytes_up = 1 / 45e9, .bytes_down = 1 / 45e9, .solve_depth = 250e-9})};
+  return DeviceModel({.name = "",
+                      .identity = "",
+                      .start_up_seconds = 0.4,
+                      .memory_bytes = 16e9,
+                      .single_speed = kSpeed,
+                      .double_speed = kSpeed,
+                      .copy_bytes_per_second = 45e9});
 }
 
 // With no overlap of copies and kernels.
@@ -214,7 +221,7 @@ double DeviceModel::copying_seconds(const Workload& load) const {
   return fit_.sum(device_terms(profile_, load)) * fit_.correction(load);
 }
 
-double DeviceModel::seconds(const Workload& load) const {
+double DeviceModel::modelled_seconds(const Workload& load) const {
   if (profile_.speed(load.precision).flops == 0) return std::numeric_limits<double>::infinity();
   if (load.family != Family::lapack) return std::hypot(kernel_seconds(load), copying_seconds(load));
   const double product = seconds_in_turn(load);
@@ -235,6 +242,7 @@ Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Demand&
     prediction.is_guess = prediction.fits && !(cpu.lapack().has_timed(*load) && device.lapack().has_timed(*load));
     prediction.least_speed_up = prediction.is_guess ? kLeastSpeedUpIfGuessed : kLeastSpeedUpInLapack;
   }
+  if (!device.is_calibrated()) prediction.least_speed_up = kLeastSpeedUpIfGuessed;
   return prediction;
 }
 
@@ -243,9 +251,7 @@ const char* Prediction::objection(Index shared_by) const {
   if (!fits) return kDoesNotFit;
   if (cpu_seconds < gpu_seconds) return "the CPU is predicted to be faster";
   if (cpu_seconds < gpu_seconds * least_speed_up) return "the predicted gain is too small to be sure of";
-  if (cpu_seconds < gpu_seconds * least_speed_up * static_cast<double>(shared_by)) {
-    return "the CPU is predicted to be faster than a share of the device";
-  }
+  if (cpu_seconds < gpu_seconds * least_speed_up * static_cast<double>(shared_by)) return kShareTooSlow;
   return nullptr;
 }
 

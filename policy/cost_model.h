@@ -2,26 +2,29 @@
 #pragma once
 
 #include "policy/lapack_model.h"
+#include "policy/observations.h"
 
 namespace blastoff {
 
 class CpuModel {
  public:
+  // Without timings, the CPU is taken to be the fastest that so many threads could be, which errs towards it.
   explicit CpuModel(const CpuProfile& profile);
-  // Until there is a profile: the fastest that so many threads could be, so that no start-up is risked too soon.
-  static CpuModel assumed(int threads);
+  static CpuModel assumed(int threads) { return CpuModel({"", "", threads}); }
 
-  double seconds(const Workload& load) const;
+  double seconds(const Workload& load) const { return modelled_seconds(load) * observations_.correction(load); }
+  bool is_calibrated() const { return !profile_.timings.empty(); }
   const LapackModel& lapack() const { return lapack_; }
   const CpuProfile& profile() const { return profile_; }
 
  private:
-  explicit CpuModel(const TimeFit::Terms& weights) : fit_(weights) {}
+  double modelled_seconds(const Workload& load) const;
   double lapack_seconds(const Workload& load) const;
 
   CpuProfile profile_;
   TimeFit fit_;
   LapackModel lapack_;
+  Observations observations_;
 };
 
 class DeviceModel {
@@ -31,7 +34,8 @@ class DeviceModel {
   static DeviceModel assumed();
 
   // Infinite if the device cannot do the precision.
-  double seconds(const Workload& load) const;
+  double seconds(const Workload& load) const { return modelled_seconds(load) * observations_.correction(load); }
+  bool is_calibrated() const { return !profile_.timings.empty(); }
   // Its two parts, which overlap, for level 3.
   double kernel_seconds(const Workload& load) const;
   double copying_seconds(const Workload& load) const;
@@ -40,12 +44,13 @@ class DeviceModel {
   const DeviceProfile& profile() const { return profile_; }
 
  private:
-  DeviceModel(DeviceProfile profile, const TimeFit::Terms& weights) : profile_(std::move(profile)), fit_(weights) {}
+  double modelled_seconds(const Workload& load) const;
   double seconds_in_turn(const Workload& load) const;
 
   DeviceProfile profile_;
   TimeFit fit_;
   LapackModel lapack_;
+  Observations observations_;
 };
 
 // Who does how much of a call. By default the best device does it all, and nothing is allocated.
@@ -53,6 +58,7 @@ struct Shares {
   std::vector<double> devices{};  // Weights, in the order of the devices.
   double cpu = 0;                 // The CPU's fraction of the work.
   bool by_rating = false;         // In place of the weights, when there is no profile of the devices.
+  bool spares_cores = false;      // Other callers are working on the CPU, so the copy pool is left asleep.
 };
 
 struct Prediction {
@@ -70,6 +76,7 @@ struct Prediction {
 
 Prediction predict(const CpuModel& cpu, const DeviceModel& device, const Demand& demand);
 
+inline constexpr const char* kShareTooSlow = "the CPU is predicted to be faster than a share of the device";
 inline constexpr const char* kDoesNotFit = "it does not fit in the device's memory";
 
 }  // namespace blastoff

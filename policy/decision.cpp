@@ -7,15 +7,17 @@
 namespace blastoff {
 namespace {
 
-// LAPACK may be this much slower than GEMM, at the sizes where the route is in doubt.
-constexpr double kMostLapackSlowdown = 4;
+constexpr double kGatheringSeconds = 0.05;
 constexpr const char* kStartUpPostponed = "too little work so far to repay the device's start-up";
 
 // Zero for a call that no device could take.
 Prediction predict_with(const Models& models, const Settings& settings, const Demand& demand) {
   if (demand.work == 0 || demand.cpu_only != nullptr) return {};
-  if (!models.is_measured()) return predict(CpuModel::assumed(models.threads), DeviceModel::assumed(), demand);
-  return (settings.shares_calls() ? predict_shared : predict)(*models.cpu, *models.device, demand);
+  const auto with_cpu = [&](const CpuModel& cpu) {
+    if (models.device == nullptr) return predict(cpu, DeviceModel::assumed(), demand);
+    return (settings.shares_calls() ? predict_shared : predict)(cpu, *models.device, demand);
+  };
+  return models.cpu != nullptr ? with_cpu(*models.cpu) : with_cpu(CpuModel::assumed(models.threads));
 }
 
 class Decider {
@@ -45,7 +47,8 @@ class Decider {
     if (situation_.is_early && settings_.start_up == StartUp::count) return on_cpu(kStartUpPostponed);
     if (situation_.directs_rounding) return on_cpu("the caller has set a rounding mode");
     decision_.needs_models = true;
-    return situation_.models.is_measured() || settings_.dry_run ? by_cost() : without_profile();
+    if (!settings_.dry_run) note_what_is_missing();
+    return by_cost();
   }
 
  private:
@@ -69,63 +72,56 @@ class Decider {
     return {device->profile().all_flops(routine_.precision)};
   }
 
+  void note_what_is_missing() {
+    const Models& models = situation_.models;
+    decision_.lacks_kernels = situation_.lacks_kernels != nullptr;
+    decision_.lacks_timings = settings_.profile.empty() && (!models.is_calibrated() || prediction_.is_guess);
+    if (!situation_.waits_to_prepare || !decision_.lacks_timings) return;
+    if (!models.is_measured() && situation_.may_calibrate) decision_.wish = Wish::calibrate;
+    // A guess takes the CPU's LAPACK to be as fast as its GEMM, and so misses gains.
+    const bool is_in_doubt = prediction_.objection(1) != nullptr && !std::isinf(prediction_.gpu_seconds);
+    if (models.is_calibrated() && is_in_doubt && situation_.may_time_routine) decision_.wish = Wish::time_routine;
+  }
+
   Decision by_cost() {
-    if (const char* objection = prediction_.objection(count_users())) {
-      if (prediction_.is_guess && decision_.first == Wish::nothing) wish_for_timing();
-      return on_cpu(objection);
-    }
+    if (situation_.models.device == nullptr && !settings_.dry_run) return on_cpu(situation_.lacks_kernels);
+    if (const char* objection = prediction_.objection(1)) return on_cpu(objection);
+    if (situation_.lacks_kernels != nullptr) return on_cpu(situation_.lacks_kernels);
+    if (const char* objection = prediction_.objection(count_users())) return on_cpu(objection);
+    const double fraction = fraction_for_device();
+
+    // The account gets the call whatever the fraction, because the crowd may still be gathering.
     StartUpAccount& account = decision_.accounts.start_up;
     if (settings_.start_up == StartUp::ignore) account.mark_paid();
-    switch (account.add(prediction_, situation_.models.start_up_seconds())) {
-      case StartUpStep::postpone: return on_cpu(kStartUpPostponed);
-      case StartUpStep::overlap:
-        if (!settings_.dry_run) decision_.before_call = Wish::load_drivers;
-        return on_cpu("the device is starting in the background");
-      default:
-        if (situation_.needs_profile_check) decision_.before_call = Wish::check_profile;
-        return on_devices("the device is predicted to be faster", std::move(prediction_.shares));
-    }
+    const StartUpStep step = account.add(prediction_, situation_.models.start_up_seconds(), situation_.crowd);
+    if (fraction == 0) return on_cpu(kShareTooSlow);
+    decision_.missed_seconds = prediction_.saving();
+    decision_.starts_device = step == StartUpStep::overlap && !settings_.dry_run;
+    if (step == StartUpStep::postpone) return on_cpu(kStartUpPostponed);
+    if (step == StartUpStep::overlap) return on_cpu("the device is starting in the background");
+
+    double& turns = decision_.accounts.device_turns;
+    turns += fraction;
+    if (turns < 1) return on_cpu("the CPU takes a share of the calls while others use the device");
+    turns -= 1;
+    prediction_.shares.spares_cores = fraction < 1;
+    return on_devices("the device is predicted to be faster", std::move(prediction_.shares));
   }
 
-  // The threads and processes among which the device is divided. That matters only if a free device would win.
+  // A thread that finds the device open disregards the crowd at first, while its size depends on chance.
+  double fraction_for_device() const {
+    const StartUpAccount& account = situation_.accounts.start_up;
+    if (situation_.crowd.rivals() == 1 || (account.is_paid() && account.cpu_seconds() < kGatheringSeconds))
+      return 1;
+    return device_fraction(situation_.crowd, prediction_, demand_, *situation_.models.device);
+  }
+
+  // Those among which the settings or the launcher divide the device.
   Index count_users() {
     if (settings_.shared_by) return *settings_.shared_by;
-    if (!settings_.placement.shares_host() || prediction_.objection(1) != nullptr) return 1;
-    if (!situation_.sharing_ranks) decision_.first = Wish::count_ranks;
+    if (!settings_.placement.shares_host()) return 1;
+    if (!situation_.sharing_ranks) decision_.wish = Wish::count_ranks;
     return situation_.sharing_ranks.value_or(settings_.placement.local_ranks);
-  }
-
-  Decision without_profile() {
-    // No library reduces a matrix at nearly the assumed rate, and one such call may be all that a program makes.
-    const Workload* lapack = demand_.lapack_load();
-    if (lapack != nullptr && lapack->lapack.reread_bytes > 0) prediction_.cpu_seconds *= kMostLapackSlowdown;
-    decision_.forecast.cpu_seconds = prediction_.cpu_seconds;
-
-    if (situation_.has_tried_calibrating) return on_cpu("the calibration has to wait, or failed");
-    if (situation_.calibration_has_failed) return on_cpu("the device could not be calibrated");
-    if (wish_when_due(Wish::calibrate, prediction_) != StartUpStep::overlap)
-      return on_cpu("too little work so far to repay a calibration");
-    if (situation_.models.device == nullptr) decision_.before_call = Wish::load_drivers;
-    return on_cpu("a calibration is about to begin");
-  }
-
-  // A guess takes the CPU's LAPACK to be as fast as its GEMM, and so misses gains.
-  void wish_for_timing() {
-    if (settings_.dry_run || !settings_.profile.empty() || std::isinf(prediction_.gpu_seconds)) return;
-    if (situation_.timing_has_failed || situation_.has_tried_timing) return;
-    wish_when_due(Wish::time_routine, {kMostLapackSlowdown * prediction_.cpu_seconds, prediction_.gpu_seconds});
-  }
-
-  // `hope` is what the call might gain after that measurement.
-  StartUpStep wish_when_due(Wish measurement, const Prediction& hope) {
-    CalibrationAccount& account = decision_.accounts.calibration;
-    const StartUpStep step = settings_.start_up == StartUp::ignore
-                                 ? StartUpStep::proceed
-                                 : account.add(hope, situation_.can_save_profile.value_or(true));
-    if (step == StartUpStep::proceed) decision_.first = measurement;
-    if (step == StartUpStep::overlap && !situation_.can_save_profile) decision_.first = Wish::probe_cache;
-    if (step == StartUpStep::overlap && account.is_due()) decision_.after_call = measurement;
-    return step;
   }
 
   const Settings& settings_;
@@ -148,7 +144,6 @@ Decision decide(const Settings& settings, const Routine& routine, const Demand& 
   if (!settings.dry_run || !decision.offload) return decision;
 
   decision.offload = false;
-  decision.before_call = Wish::nothing;
   if (std::isinf(decision.forecast.gpu_seconds)) {
     decision.reason = "the device cannot do this precision";
     return decision;

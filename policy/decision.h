@@ -6,52 +6,46 @@
 
 namespace blastoff {
 
-// The cost models for one CPU library and thread count. Unless both have been measured, both are assumed: beside a
-// slow device an assumed CPU would always win, and never be measured.
+// The cost models for one CPU library and thread count. A model that is null is assumed.
 struct Models {
   const CpuModel* cpu = nullptr;
   const DeviceModel* device = nullptr;
   int threads = 1;
 
   bool is_measured() const { return cpu != nullptr && device != nullptr; }
+  bool is_calibrated() const { return is_measured() && cpu->is_calibrated() && device->is_calibrated(); }
   double start_up_seconds() const;
 };
 
-// What deciding may wish were prepared.
+// What must be found out before a call can be decided.
 enum class Wish : std::uint8_t {
   nothing,
-  count_ranks,    // Count those on this rank's device. A guess would give a first run routes of its own.
-  probe_cache,    // Whether a profile could be saved.
-  calibrate,      // Measure whichever of the two models is missing.
-  time_routine,   // Add a LAPACK routine's timings to both.
-  check_profile,  // Compare the profile with the device that opens.
-  load_drivers,   // In the background.
-  open_device,    // The same, once they are loaded.
+  count_ranks,   // Count those on this rank's device. A guess would give a first run routes of its own.
+  calibrate,     // Measure whichever of the two models is missing.
+  time_routine,  // Add a LAPACK routine's timings to both.
 };
 
-// What one thread has missed for want of an open device and of a profile.
+// What a thread's earlier calls add to a decision.
 struct Accounts {
   StartUpAccount start_up;
-  CalibrationAccount calibration;
+  double device_turns = 0.99;  // In a crowd, each call adds its fraction of a turn on the device.
 };
 
 // Everything beside the settings and the call on which a route depends.
 struct Situation {
   Models models{};
   Accounts accounts{};
+  Crowd crowd{};
   const char* device_obstacle = nullptr;  // Why no device can be used any more.
   const char* ends_early = nullptr;       // Why the CPU will do far less than the work.
-  bool is_early = false;                  // As in Request.
-  bool needs_profile_check = false;       // The models have not been compared with the open device yet.
-  bool directs_rounding = false;          // The caller has set a mode that no kernel has.
-  bool calibration_has_failed = false;
-  bool timing_has_failed = false;  // Whether this routine could not be timed.
-  // Empty until they have been wished for.
-  std::optional<Index> sharing_ranks{};
-  std::optional<bool> can_save_profile{};
-  // For this call already.
-  bool has_tried_calibrating = false;
-  bool has_tried_timing = false;
+  // Why the routine's kernels are not to be had, or null. Without a model of the device, it must be set.
+  const char* lacks_kernels = nullptr;
+  bool is_early = false;                 // As in Request.
+  bool directs_rounding = false;         // The caller has set a mode that no kernel has.
+  bool waits_to_prepare = false;         // The process compiles and measures for itself, within calls.
+  bool may_calibrate = false;            // It has neither failed to, nor tried for this call.
+  bool may_time_routine = false;         // The same.
+  std::optional<Index> sharing_ranks{};  // Empty until they have been wished for.
 };
 
 // What was expected of a call, for the log.
@@ -72,10 +66,12 @@ struct Decision {
   Shares shares{};
   Accounts accounts{};  // The thread's accounts, with this call added.
 
-  // If there is a first wish, the call is to be decided afresh once that is granted, and the rest does not count.
-  Wish first = Wish::nothing;
-  Wish before_call = Wish::nothing;
-  Wish after_call = Wish::nothing;
+  double missed_seconds = 0;   // What an open device would have saved.
+  bool starts_device = false;  // In the background, while the call runs on the CPU.
+  bool lacks_kernels = false;
+  bool lacks_timings = false;
+  // If there is a wish, the call is to be decided afresh once that is granted, and the rest does not count.
+  Wish wish = Wish::nothing;
 };
 
 // By the user's rules, then the cost model, then what start-up would cost. It has no side effects.

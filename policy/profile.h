@@ -2,11 +2,14 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "core/trial.h"
 #include "policy/workload.h"
 
 namespace blastoff {
+
+inline constexpr Index kLargestTimedSize = Index{1} << 24;
 
 struct Timing {
   Trial trial;
@@ -21,7 +24,8 @@ struct CpuProfile {
   std::string processor;
   std::string library;
   int threads = 1;
-  std::vector<Timing> timings{};
+  std::vector<Timing> timings{};   // Empty until the library has been calibrated.
+  std::vector<Timing> observed{};  // Calls of real programs that contradicted the model, oldest first.
 };
 
 // Of the GEMM kernel, on data that is already on the device. Zero if the device cannot do the precision.
@@ -46,8 +50,12 @@ struct DeviceProfile {
   double memory_bytes = 0;
   KernelSpeed single_speed{};
   KernelSpeed double_speed{};
-  std::vector<Timing> timings{};
+  std::vector<Timing> timings{};  // Empty until the device has been calibrated.
   std::vector<PartnerProfile> partners{};
+  std::vector<Timing> observed{};    // As the CPU's.
+  double observed_at = 0;            // When the last was added, in Unix time.
+  double copy_bytes_per_second = 0;  // A low estimate, which stands in for the timings.
+  std::set<RoutineId> compiled{};    // The representatives whose kernels are in the cache.
 
   const KernelSpeed& speed(Precision precision) const { return is_double(precision) ? double_speed : single_speed; }
   // The rate of this device and then of each partner.

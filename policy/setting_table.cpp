@@ -73,6 +73,7 @@ const std::vector<Setting>& setting_table() {
       {"shared_by", [](Text text, S to, R) { to.shared_by = read_count(text); }},
       {"profile", [](Text text, S to, R) { to.profile = text; }, policy_folder_unless_bare},
       {"dry_run", [](Text text, S to, R) { to.dry_run = read_switch(text); }},
+      {"helper", [](Text text, S to, R) { to.helper = read_switch(text); }},
       {"device", [](Text text, S to, R) { to.device = text; }},
       {"device_memory", [](Text text, S to, R) { to.device_memory = read_memory_cap(text); }},
       {"kernel",

@@ -26,11 +26,12 @@ struct Settings {
   // Modes, thresholds and the policy's own rules, in order of precedence. The cost model gets what none matches.
   std::vector<Rule> rules;
   StartUp start_up = StartUp::count;
-  // Threads and processes that use the device at once. Empty: the ranks that are dealt it.
+  // Threads and processes that use the device at once. Empty: they are counted.
   std::optional<Index> shared_by;
   std::string profile;         // Empty: this machine's, from the cache.
   std::string profile_origin;  // As for the device.
   bool dry_run = false;
+  bool helper = true;  // Whether a helper process may compile and measure.
 
   std::string device = "auto";
   std::string device_origin;  // The variable, or the file and line, that named it.

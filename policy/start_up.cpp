@@ -5,33 +5,42 @@ namespace {
 
 // 0.3 s, and room for error in the predictions.
 constexpr double kLeastMissedSeconds = 0.4;
-// Long enough to find out, without waiting, that there is no device.
-constexpr double kDiscoverySeconds = 0.2;
-// Opening a device, compiling its kernels and calibrating.
-constexpr double kFirstUseSeconds = 4;
-// A real CPU may be this much slower than the assumed one, and so lose calls that the assumed one wins.
-constexpr double kMostOptimism = 4;
+// NVIDIA's driver opens one process's device at a time, and closes them likewise.
+constexpr double kSecondsForEachSibling = 0.15;
+
+// In the seconds that are predicted. Those pass more slowly where processes take turns on the CPUs.
+double wait_for_siblings(const Crowd& crowd) {
+  const Index at_once = std::min(crowd.processes, crowd.calls_on_machine);
+  return kSecondsForEachSibling * static_cast<double>(at_once - 1);
+}
 
 }  // namespace
 
-StartUpStep StartUpAccount::add(const Prediction& call, double start_up_seconds) {
+double least_missed_seconds(const Crowd& crowd) { return kLeastMissedSeconds + wait_for_siblings(crowd); }
+
+double start_up_seconds(const Crowd& crowd, double alone_seconds) {
+  return alone_seconds + wait_for_siblings(crowd);
+}
+
+StartUpStep StartUpAccount::add(const Prediction& call, double alone_seconds, const Crowd& crowd) {
+  const double start_up = start_up_seconds(crowd, alone_seconds);
+  paid_ |= have_threads_paid_together(start_up, crowd);
   missed_seconds_ += call.saving();
-  if (!paid_ && missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
-  paid_ |= call.saving() >= start_up_seconds - overlapped_seconds_;
+  cpu_seconds_ += call.cpu_seconds;
+  if (!paid_ && missed_seconds_ < least_missed_seconds(crowd)) return StartUpStep::postpone;
+  paid_ |= call.saving() >= start_up - overlapped_seconds_;
   if (!paid_) overlapped_seconds_ += call.cpu_seconds;
   return paid_ ? StartUpStep::proceed : StartUpStep::overlap;
 }
 
-// A calibration that is saved serves every later process. One that is not must be repaid by this one.
-StartUpStep CalibrationAccount::add(const Prediction& call, bool can_save_profile) {
-  if (call.gpu_seconds > kMostOptimism * call.cpu_seconds) return StartUpStep::postpone;
-  missed_seconds_ += std::max(call.saving(), call.cpu_seconds / 2);
-  if (call.saving() >= kFirstUseSeconds) return StartUpStep::proceed;
-  if (missed_seconds_ < kLeastMissedSeconds) return StartUpStep::postpone;
-  least_missed_seconds_ = can_save_profile ? kLeastMissedSeconds : kFirstUseSeconds;
-  return missed_seconds_ < least_missed_seconds_ ? StartUpStep::postpone : StartUpStep::overlap;
+// The other threads are taken to have done what this one has. Their real sums would differ from run to run, and so
+// would their number at the earlier calls. Only their number now counts, which has settled in a pool.
+bool StartUpAccount::have_threads_paid_together(double start_up, const Crowd& crowd) const {
+  const auto threads = static_cast<double>(crowd.threads_so_far);
+  if (threads == 1 || missed_seconds_ == 0) return false;
+  const double share_before_opening = least_missed_seconds(crowd) / (threads * missed_seconds_);
+  const double turns = std::max(1.0, threads / static_cast<double>(crowd.calls_on_own_cpus));
+  return cpu_seconds_ * (1 - share_before_opening) * turns >= start_up;
 }
-
-bool CalibrationAccount::is_due() const { return missed_seconds_ >= least_missed_seconds_ + kDiscoverySeconds; }
 
 }  // namespace blastoff

@@ -1,8 +1,8 @@
-// When a device is worth opening. These count predicted seconds, never a clock's, and each thread keeps its own. So
-// the call at which a thread changes route is the same in every run.
+// When a device is worth opening. An account counts predicted seconds, never a clock's, and each thread keeps its
+// own. So the call at which a thread changes route is the same in every run.
 #pragma once
 
-#include "policy/cost_model.h"
+#include "policy/crowd.h"
 
 namespace blastoff {
 
@@ -12,31 +12,28 @@ enum class StartUpStep {
   proceed,   // Wait for the device, if need be.
 };
 
+// The savings that a process must have missed before it opens the device.
+double least_missed_seconds(const Crowd& crowd);
+// From when the device begins to open until it is ready. `alone_seconds` is that for a single process.
+double start_up_seconds(const Crowd& crowd, double alone_seconds);
+
 // As with renting or buying: paying for start-up once as much has been lost without it is never far from the best.
 class StartUpAccount {
  public:
   // For each call that an open device would win.
-  StartUpStep add(const Prediction& call, double start_up_seconds);
+  StartUpStep add(const Prediction& call, double alone_seconds, const Crowd& crowd = {});
   void mark_paid() { paid_ = true; }
+  bool is_paid() const { return paid_; }
+  double cpu_seconds() const { return cpu_seconds_; }
   double overlapped_seconds() const { return overlapped_seconds_; }
 
  private:
+  bool have_threads_paid_together(double start_up, const Crowd& crowd) const;
+
   double missed_seconds_ = 0;
+  double cpu_seconds_ = 0;
   double overlapped_seconds_ = 0;
   bool paid_ = false;
-};
-
-// The same before there is a profile, when proceeding means calibrating.
-class CalibrationAccount {
- public:
-  StartUpStep add(const Prediction& call, bool can_save_profile);
-  // Whether to calibrate once an overlapped call is over. Waiting for the next call would leave a program with a
-  // single large call unaccelerated for good.
-  bool is_due() const;
-
- private:
-  double missed_seconds_ = 0;
-  double least_missed_seconds_ = 0;
 };
 
 }  // namespace blastoff

@@ -66,7 +66,6 @@ TimeFit::TimeFit(const std::vector<Sample>& samples) {
 
 double TimeFit::sum(const Terms& terms) const { return dot(weights_, terms); }
 
-// Samples within a distance of about one say much about each other.
 TimeFit::Position TimeFit::position_of(const Workload& workload) {
   const auto log = [](double size) { return std::log(static_cast<float>(size)); };
   return {log(workload.rows),
@@ -75,6 +74,12 @@ TimeFit::Position TimeFit::position_of(const Workload& workload) {
           workload.square_on_right ? 1.5F : 0,
           is_complex(workload.precision) ? 1.0F : 0,
           is_double(workload.precision) ? 0.5F : 0};
+}
+
+float TimeFit::squared_distance(const Position& a, const Position& b) {
+  float sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return sum;
 }
 
 double TimeFit::correction(const Workload& workload) const {
@@ -86,12 +91,8 @@ float TimeFit::mean_error(const std::vector<Error>& errors, const Position& here
   float logarithm = 0;
   for (const Error& error : errors) {
     if (&error == left_out) continue;
-    float squared_distance = 0;
-    for (std::size_t i = 0; i < here.size(); ++i) {
-      squared_distance += (here[i] - error.position[i]) * (here[i] - error.position[i]);
-    }
     // Close to a Gaussian, and several times cheaper.
-    const float root = std::max(0.0F, 1 - squared_distance / 10);
+    const float root = std::max(0.0F, 1 - squared_distance(here, error.position) / 10);
     const float weight = root * root * root * root;
     weights += weight;
     logarithm += weight * error.logarithm;

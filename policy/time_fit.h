@@ -37,13 +37,16 @@ class TimeFit {
   // A factor for the sum.
   double correction(const Workload& workload) const;
 
- private:
+  // Calls within a distance of about one say much about each other.
   using Position = std::array<float, 6>;
+  static Position position_of(const Workload& workload);
+  static float squared_distance(const Position& a, const Position& b);
+
+ private:
   struct Error {
     Position position;
     float logarithm;
   };
-  static Position position_of(const Workload& workload);
   static float mean_error(const std::vector<Error>& errors, const Position& here, const Error* left_out);
 
   Terms weights_{};

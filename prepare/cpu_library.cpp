@@ -82,6 +82,12 @@ void keep_forks_from_parking() {
 
 }  // namespace
 
+std::string file_of(const CpuFunction& function) {
+  const char* path = path_of(function.address);
+  std::error_code ignored;
+  return path != nullptr ? std::filesystem::absolute(path, ignored) : "";
+}
+
 CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
   const char* path = path_of(gemm.address);
   handle_ = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);

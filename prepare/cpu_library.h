@@ -7,6 +7,9 @@
 
 namespace blastoff {
 
+// The file that holds a function. Empty for the executable, which no other process can load.
+std::string file_of(const CpuFunction& function);
+
 // A CPU BLAS, as something to measure.
 class CpuLibrary {
  public:

@@ -50,6 +50,42 @@ void ModelStore::adopt(const CpuLibrary& library, int threads, const Profile& pr
   device_was_sought_ = true;
 }
 
+bool ModelStore::load(const CacheFile& file, const std::optional<CpuKey>& cpu) {
+  const std::optional<std::string> text = file.load();
+  const std::string hash = hash_of(text.value_or(""));
+  std::unique_lock lock(mutex_);
+  const auto is_known = [&](const Source& source) { return source.path == file.path() && source.cpu == cpu; };
+  if (std::ranges::any_of(sources_, [&](const Source& source) { return is_known(source) && source.hash == hash; }))
+    return false;
+  lock.unlock();
+  const Profile profile = parse_saved_profile(text);
+  lock.lock();
+  if (cpu) {
+    const CpuModel*& model = cpu_[*cpu];
+    if (profile.cpu) model = &cpus_.emplace_back(*profile.cpu);
+  } else {
+    if (profile.device) device_ = &devices_.emplace_back(*profile.device);
+    device_was_sought_ = true;
+  }
+  std::erase_if(sources_, is_known);
+  sources_.push_back({file.path(), hash, cpu});
+  return cpu ? profile.cpu.has_value() : profile.device.has_value();
+}
+
+// A rank's device part gets its final name once the devices have been listed.
+std::vector<std::string> ModelStore::reload() {
+  std::unique_lock lock(mutex_);
+  std::vector<Source> sources = sources_;
+  lock.unlock();
+  std::vector<std::string> changed;
+  for (const Source& source : sources) {
+    const bool may_be_renamed = !source.cpu && settings_.placement.shares_host();
+    const CacheFile file = may_be_renamed ? device_profile_file(settings_) : CacheFile(source.path);
+    if (load(file, source.cpu)) changed.push_back(file.path());
+  }
+  return changed;
+}
+
 void ModelStore::drop_device_unless(const std::string& identity) {
   const DeviceModel* model = device_;
   if (model != nullptr && model->profile().identity != identity) device_ = nullptr;
@@ -65,9 +101,8 @@ Models ModelStore::find(const CpuLibrary& library) {
   if (!cpu_.contains({&library, threads})) {
     const bool seek_device = !device_was_sought_;
     lock.unlock();
-    adopt(library, threads,
-          {load_profile(cpu_profile_file(settings_, library, threads)).cpu,
-           seek_device ? load_profile(device_profile_file(settings_)).device : std::nullopt});
+    if (seek_device) load(device_profile_file(settings_), {});
+    load(cpu_profile_file(settings_, library, threads), CpuKey{&library, threads});
     lock.lock();
   }
   return {cpu_[{&library, threads}], device_, threads};

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "host/cache.h"
 #include "policy/decision.h"
 #include "prepare/cpu_library.h"
 
@@ -24,11 +25,23 @@ class ModelStore {
 
   // Takes the parts that the profile has.
   void adopt(const CpuLibrary& library, int threads, const Profile& profile);
+  // Reads the files again. Returns those that have changed.
+  std::vector<std::string> reload();
   // Drops a cached model that was made with another device, driver or kernel.
   void drop_device_unless(const std::string& identity);
 
  private:
+  using CpuKey = std::pair<const CpuLibrary*, int>;
+  // A file as it was last read.
+  struct Source {
+    std::string path;
+    std::string hash;
+    std::optional<CpuKey> cpu;  // Empty for the device's part.
+  };
+
   void read_named_profile(Settings& settings, const std::string& own_folder);
+  // Returns whether the file has a part that is new.
+  bool load(const CacheFile& file, const std::optional<CpuKey>& cpu);
 
   const Settings& settings_;
   Models named_;
@@ -39,7 +52,8 @@ class ModelStore {
   bool device_was_sought_ = false;
   std::map<void*, const CpuLibrary*> by_gemm_;
   std::map<std::string, CpuLibrary> libraries_;
-  std::map<std::pair<const CpuLibrary*, int>, const CpuModel*> cpu_;
+  std::map<CpuKey, const CpuModel*> cpu_;
+  std::vector<Source> sources_;
   // Another thread may still be using a model that was replaced.
   std::list<CpuModel> cpus_;
   std::list<DeviceModel> devices_;

@@ -1,158 +1,166 @@
 #include "prepare/preparer.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include "host/caller_thread.h"
-#include "prepare/inside_engine.h"
 #include "prepare/profile_store.h"
 
 namespace blastoff {
 namespace {
 
-// Threaded routines take more stack than the routine that the program called may.
-void time_on_cpu(const std::function<void()>& timing) {
-  run_on_large_stack([&] {
-    const InsideEngine inside;
-    timing();
-  });
-}
+constexpr double kLongestLoadSeconds = 60;
 
 }  // namespace
 
-Preparer::Preparer(const Settings& settings, ModelStore& models, Offloader& offloader, Warn warn)
-    : settings_(settings), models_(models), offloader_(offloader), warn_(std::move(warn)) {}
+Preparer::Preparer(const Settings& settings, ModelStore& models, Offloader& offloader,
+                   const std::string& own_folder, Warn warn, Warn report)
+    : settings_(settings),
+      models_(models),
+      offloader_(offloader),
+      warn_(std::move(warn)),
+      report_(std::move(report)),
+      helper_(settings, own_folder),
+      backlog_(settings, helper_, warn_) {}
 
 Situation Preparer::situation_for(const Routine& routine, const CpuFunction& gemm) {
+  refresh();
   Situation situation{.models = models_.find(gemm),
                       .device_obstacle = offloader_.unavailable(),
-                      .needs_profile_check = settings_.profile.empty() && !profile_is_checked_,
-                      .calibration_has_failed = calibration_has_failed_,
-                      .timing_has_failed = timing_has_failed_[index_of(routine.operation)]};
-  if (sharing_ranks_ != kUnknown) situation.sharing_ranks = sharing_ranks_;
-  if (can_save_profile_ != kUnknown) situation.can_save_profile = can_save_profile_ != 0;
+                      .waits_to_prepare = waits_to_prepare(),
+                      .may_calibrate = !calibration_has_failed_,
+                      .may_time_routine = !timing_has_failed_[index_of(routine.operation)]};
+  // Until it is calibrated, a device has speeds only for the kernels that have been compiled.
+  const DeviceModel*& device = situation.models.device;
+  if (device != nullptr && !device->is_calibrated() &&
+      !device->profile().compiled.contains(routine_for(Operation::gemm, real_part(routine.precision))))
+    device = nullptr;
+  if (!settings_.dry_run) situation.lacks_kernels = lacks_kernels(routine, device);
+  if (sharing_ranks_ > 0) situation.sharing_ranks = sharing_ranks_;
   return situation;
 }
 
-Wish Preparer::grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts) {
-  switch (wish) {
-    case Wish::nothing: break;
-    case Wish::count_ranks:
-      // Opening the device saves the list. A dry run opens nothing, so it supposes one device.
-      if (!ranks_on_own_device(settings_) && !settings_.dry_run) offloader_.visit([](DeviceSession&) {});
-      sharing_ranks_ = ranks_on_own_device(settings_).value_or(settings_.placement.local_ranks);
-      break;
-    case Wish::probe_cache: can_save_profile_ = make_cache_folder(settings_.cache_dir) ? 1 : 0; break;
-    case Wish::calibrate:
-    case Wish::time_routine: measure(wish, routine, cpu, accounts); break;
-    case Wish::check_profile: check_profile(); break;
-    case Wish::load_drivers: return offloader_.start_in_background() ? Wish::open_device : Wish::nothing;
-    case Wish::open_device: offloader_.continue_in_background(); break;
+const char* Preparer::lacks_kernels(const Routine& routine, const DeviceModel* device) const {
+  if (waits_to_prepare()) {
+    if (device != nullptr) return nullptr;
+    return calibration_has_failed_ ? "the device could not be calibrated"
+                                   : "the calibration has to wait, or failed";
   }
-  return Wish::nothing;
+  const RoutineId representative = representative_of(routine);
+  const bool is_listed =
+      device != nullptr && (!settings_.profile.empty() || device->profile().compiled.contains(representative));
+  return is_listed && kernels_[index_of(representative)] != Kernels::missing ? nullptr : backlog_.status(routine);
+}
+
+// Only a process that has sent the helper an errand takes up changes to the profile.
+void Preparer::refresh() {
+  const std::optional<Backlog::News> news = backlog_.news();
+  if (!news) return;
+  if (news->failure && offloader_.has_started()) warn_("some calls stay on the CPU: " + *news->failure);
+  if (news->failure) offloader_.do_without_device(*news->failure);
+  for (const std::string& path : models_.reload()) report_("this run has taken up the changes in " + path);
+  for (const RoutineId id : news->compiled) {
+    offloader_.forget_miss(routine(id));
+    Kernels missing = Kernels::missing;
+    kernels_of(routine(id)).compare_exchange_strong(missing, Kernels::compile_here);
+  }
+}
+
+const char* Preparer::await_briefly(const Routine& routine, double seconds) {
+  if (waits_to_prepare()) return await_kernels(routine);
+  const Readiness readiness = offloader_.await(routine, seconds);
+  if (readiness == Readiness::loading) return kDeviceIsLate;
+  // If the helper has been at work and a kernel is still missing, that kernel fails to compile and has a
+  // substitute.
+  if (readiness == Readiness::ready || kernels_of(routine) == Kernels::compile_here) return nullptr;
+  kernels_of(routine) = Kernels::missing;
+  return backlog_.status(routine);
+}
+
+const char* Preparer::await_kernels(const Routine& routine) {
+  constexpr const char* kUnusable = "the helper failed while it was compiling the kernels";
+  std::atomic<Kernels>& kernels = kernels_of(routine);
+  if (kernels == Kernels::unusable) return kUnusable;
+  if (!settings_.helper || kernels == Kernels::compile_here) return nullptr;
+  if (const char* obstacle = offloader_.await_opening()) return obstacle;
+  if (offloader_.await(routine, kLongestLoadSeconds) != Readiness::not_compiled) return nullptr;
+
+  const ErrandQueue queue = ErrandQueue::of_process(settings_);
+  const Errand errand{.kind = Errand::Kind::compile, .routine = representative_of(routine), .busy_share = 1};
+  try {
+    helper_.send(queue, errand);
+  } catch (const std::runtime_error&) {
+    kernels = Kernels::compile_here;
+    return nullptr;
+  }
+  if (HelperLink::await(queue, errand) == HelperLink::Ending::interrupted)
+    return "a signal came while the kernels were being compiled";
+  // What ended the helper would end the program too. Any other failure may be the helper's alone.
+  const std::string failure = queue.failure().load().value_or("");
+  if (failure.starts_with(kHelperCrashed)) {
+    warn_("some calls stay on the CPU: " + failure);
+    kernels = Kernels::unusable;
+    return kUnusable;
+  }
+  offloader_.forget_miss(routine);
+  kernels = Kernels::compile_here;
+  return nullptr;
 }
 
 void Preparer::check_profile() {
-  if (!settings_.profile.empty() || profile_is_checked_.exchange(true)) return;
-  offloader_.visit([this](DeviceSession&) { models_.drop_device_unless(offloader_.team().identity()); });
+  if (settings_.profile.empty() && offloader_.is_open() && !profile_is_checked_.exchange(true))
+    models_.drop_device_unless(offloader_.identity());
+}
+
+void Preparer::grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts) {
+  if (wish != Wish::count_ranks) return measure(wish, routine, cpu, accounts);
+  // Opening the device saves the list. A dry run opens nothing, so it supposes one device.
+  if (!ranks_on_own_device(settings_) && !settings_.dry_run) offloader_.await_opening();
+  sharing_ranks_ = ranks_on_own_device(settings_).value_or(settings_.placement.local_ranks);
 }
 
 void Preparer::measure(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts) {
-  accounts.calibration = {};
   if (offloader_.unavailable() != nullptr) return;
   std::string cause = "no trial call ran";
-  std::optional<bool> is_complete = false;
+  std::optional<Calibrator::Result> result = Calibrator::Result{};
   try {
     Calibration wanted{.triangles = {routine.precision}};
+    std::vector<RoutineId> to_compile;
     if (wish == Wish::time_routine) {
-      check_profile();
-      wanted.lapack = {routine.id};
+      wanted.lapack = to_compile = {routine.id};
       wanted.lapack_on_cpu = cpu_runner(cpu.routine);
+    } else if (situation_for(routine, cpu.gemm).models.device == nullptr) {
+      to_compile = {RoutineId::sgemm, RoutineId::dgemm, routine_for(Operation::trsm, routine.precision)};
     }
-    is_complete = calibrate_if_alone(cpu.gemm, wanted);
+    for (const RoutineId id : to_compile) {
+      if (await_kernels(blastoff::routine(id)) != nullptr) return;
+    }
+    result = calibrate_if_alone(cpu.gemm, wanted);
   } catch (const std::exception& error) {
     cause = describe(error);
   }
-  if (!is_complete) return;
+  if (!result) return;
 
-  if (*is_complete && offloader_.has_started()) accounts.start_up.mark_paid();
+  if (result->is_complete && offloader_.has_started()) accounts.start_up.mark_paid();
+  if (result->is_complete && result->is_saved)
+    report_("this run has measured the machine, in " + settings_.cache_dir);
   if (wish == Wish::time_routine) {
-    if (!*is_complete) timing_has_failed_[index_of(routine.operation)] = true;
-  } else if (!*is_complete && offloader_.unavailable() == nullptr) {
+    if (!result->is_complete || result->was_starved) timing_has_failed_[index_of(routine.operation)] = true;
+  } else if (!result->is_complete && offloader_.unavailable() == nullptr) {
     calibration_has_failed_ = true;
     warn_("calls stay on the CPU, because the calibration failed: " + cause);
   }
 }
 
 // Empty if it has to wait.
-std::optional<bool> Preparer::calibrate_if_alone(const CpuFunction& gemm, const Calibration& wanted) {
+std::optional<Calibrator::Result> Preparer::calibrate_if_alone(const CpuFunction& gemm, const Calibration& wanted) {
   if (is_inside_dynamic_linker() || calibrating_process_.exchange(getpid()) == getpid()) return {};
   const auto clear = [](std::atomic<pid_t>* process) { *process = 0; };
   const std::unique_ptr<std::atomic<pid_t>, decltype(clear)> until_done(&calibrating_process_);
-  const CalibrationLock lock(settings_.cache_dir);
+  const CacheLock lock(settings_.cache_dir, kCalibrationLock);
   if (!lock.is_held()) return {};
-  return calibrate(models_.library_of(gemm), wanted).is_complete;
-}
-
-// Another process may have saved a profile, or added to it, since this process looked.
-std::optional<DeviceProfile> Preparer::known_device_profile(const Models& known) {
-  std::optional<std::string> identity;
-  offloader_.visit([&](DeviceSession&) { identity = offloader_.team().identity(); });
-  std::optional<DeviceProfile> saved = load_profile(device_profile_file(settings_)).device;
-  if (saved && saved->identity == identity) return saved;
-  return known.device != nullptr ? std::optional(known.device->profile()) : std::nullopt;
-}
-
-Preparer::Result Preparer::calibrate(const CpuLibrary& library, const Calibration& wanted) {
-  const Models known = models_.find(library);
-  const CacheFile cpu_file = cpu_profile_file(settings_, library, known.threads);
-  Result result;
-  auto& [cpu, device] = result.profile;
-  // A rank's file is named after the device that opens, so the name is made late.
-  const auto save_device = [&] {
-    result.is_saved &= device_profile_file(settings_).store(format_profile({.device = result.profile.device}));
-  };
-  const auto save_cpu = [&] { result.is_saved &= cpu_file.store(format_profile({.cpu = result.profile.cpu})); };
-  TrialTimer timer(wanted.effort.array_bytes);
-
-  // A second CPU library is measured without opening the device.
-  if (wanted.starts_afresh || known.device == nullptr || !wanted.lapack.empty()) {
-    if (!wanted.starts_afresh) device = known_device_profile(known);
-    if (!device) {
-      wanted.on_progress(fmt::format("Calibrating the device for {:.0f} s...", wanted.effort.seconds));
-      device = profile_device(offloader_, timer, wanted.effort, wanted.triangles);
-      if (!device) return result;
-      save_device();
-    }
-    profile_is_checked_ = true;
-    models_.adopt(library, known.threads, result.profile);
-  }
-
-  if (!wanted.starts_afresh) cpu = load_profile(cpu_file).cpu;
-  if (!wanted.starts_afresh && !cpu && known.cpu != nullptr) cpu = known.cpu->profile();
-  if (!cpu) {
-    wanted.on_progress(fmt::format("Calibrating {} on {} thread(s) for {:.0f} s...", library.name(), known.threads,
-                                   wanted.effort.seconds));
-    time_on_cpu([&] { result.profile.cpu = profile_cpu(library, timer, wanted.effort); });
-    if (!cpu) return result;
-    save_cpu();
-  }
-
-  result.is_complete = true;
-  if (!wanted.lapack.empty()) {
-    wanted.on_progress("Timing LAPACK...");
-    const Stopwatch stopwatch;
-    for (const RoutineId id : wanted.lapack) {
-      if (stopwatch.seconds() + 2 * kLapackCalibrationSeconds > wanted.lapack_seconds) break;
-      bool is_timed = add_lapack_timings(device->timings, id, device_runner(offloader_));
-      if (is_timed)
-        time_on_cpu([&] { is_timed = add_lapack_timings(result.profile.cpu->timings, id, wanted.lapack_on_cpu); });
-      result.is_complete &= is_timed;
-    }
-    save_cpu();
-    save_device();
-  }
-  models_.adopt(library, known.threads, result.profile);
+  const CpuLibrary& library = models_.library_of(gemm);
+  Calibrator::Result result = Calibrator(settings_, offloader_).calibrate(&library, wanted, models_.find(library));
+  models_.adopt(library, library.threads(), result.profile);
   return result;
 }
 

@@ -1,55 +1,53 @@
 #pragma once
 
-#include "prepare/model_store.h"
-#include "prepare/profiling.h"
+#include "prepare/backlog.h"
+#include "prepare/calibrator.h"
 
 namespace blastoff {
 
-// What to measure, where the profile lacks it.
-struct Calibration {
-  Effort effort = kQuickCalibration;
-  std::vector<Precision> triangles{};  // The precisions in which triangular routines are timed on the device.
-  std::vector<RoutineId> lapack{};     // As many as fit in `lapack_seconds`, in order.
-  Runner lapack_on_cpu{};
-  double lapack_seconds = std::numeric_limits<double>::infinity();
-  bool starts_afresh = false;  // Whether what is known already is measured again.
-  std::function<void(const std::string&)> on_progress = [](const std::string&) {};
-};
-
-// Opens the device, measures the machine and saves the profile, for the library and for the command. There is one
-// preparer per process, and it is never destroyed.
+// Gets a process what its calls lack: kernels, a profile and an open device. The helper does the slow parts, unless
+// the settings say to wait or there can be no helper. There is one preparer per process, and it is never destroyed.
 class Preparer {
  public:
-  Preparer(const Settings& settings, ModelStore& models, Offloader& offloader, Warn warn);
+  // `report` is told of each change to the profile.
+  Preparer(const Settings& settings, ModelStore& models, Offloader& offloader, const std::string& own_folder,
+           Warn warn, Warn report);
 
   // What the process knows, for a decision about that routine.
   Situation situation_for(const Routine& routine, const CpuFunction& gemm);
-  // Returns what is left of the wish for after the call. `accounts` are the calling thread's.
-  Wish grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts);
-  // Opens the device, and drops a cached profile that was made with another device, driver or kernel.
+  // It waits. `accounts` are the calling thread's.
+  void grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts);
+  Backlog& backlog() { return backlog_; }
+
+  // For a call that is to be offloaded. Each returns why it cannot be yet, or null. The first waits for whatever it
+  // takes, compiling included.
+  const char* await_kernels(const Routine& routine);
+  const char* await_briefly(const Routine& routine, double seconds);
+  // Drops a cached profile that was made with another device, driver or kernel than the open one.
   void check_profile();
 
-  struct Result {
-    Profile profile;  // It lacks a part that could not be measured, or that needed no change.
-    bool is_complete = false;
-    bool is_saved = true;
-  };
-  // The caller holds the CalibrationLock, and the library is the store's.
-  Result calibrate(const CpuLibrary& library, const Calibration& wanted);
-
  private:
+  bool waits_to_prepare() const { return settings_.start_up == StartUp::ignore || backlog_.is_overdue(); }
+  const char* lacks_kernels(const Routine& routine, const DeviceModel* device) const;
+  void refresh();
   void measure(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts);
-  std::optional<bool> calibrate_if_alone(const CpuFunction& gemm, const Calibration& wanted);
-  std::optional<DeviceProfile> known_device_profile(const Models& known);
+  std::optional<Calibrator::Result> calibrate_if_alone(const CpuFunction& gemm, const Calibration& wanted);
+
+  // What is known of a representative's kernels, beyond the profile's word.
+  enum class Kernels : std::uint8_t { unknown, missing, compile_here, unusable };
+  std::atomic<Kernels>& kernels_of(const Routine& routine) {
+    return kernels_[index_of(representative_of(routine))];
+  }
 
   const Settings& settings_;
   ModelStore& models_;
   Offloader& offloader_;
   Warn warn_;
-  // std::optional is not sure to be lock-free.
-  static constexpr int kUnknown = -1;
-  std::atomic<Index> sharing_ranks_{kUnknown};
-  std::atomic<int> can_save_profile_{kUnknown};
+  Warn report_;
+  HelperLink helper_;
+  Backlog backlog_;
+  std::array<std::atomic<Kernels>, kRoutines.size()> kernels_{};
+  std::atomic<Index> sharing_ranks_{0};  // Zero until they have been counted.
   std::atomic<bool> profile_is_checked_{false};
   std::atomic<pid_t> calibrating_process_{0};  // A forked child has none of its parent's other threads.
   std::atomic<bool> calibration_has_failed_{false};

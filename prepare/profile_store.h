@@ -11,25 +11,21 @@
 namespace blastoff {
 
 CacheFile cpu_profile_file(const Settings& settings, const CpuLibrary& library, int threads);
+// Everything about the machine and the settings that a device's profile holds for.
+std::string device_key(const Settings& settings);
 CacheFile device_profile_file(const Settings& settings);
 
 // Empty if the file is missing or damaged.
 Profile load_profile(const CacheFile& file);
+Profile parse_saved_profile(const std::optional<std::string>& text);
+// Saves what `change` makes of the file's profile. Returns whether it did, which it does not if another process
+// keeps changing profiles for `patience_seconds`.
+bool update_profile(const Settings& settings, const CacheFile& file, double patience_seconds,
+                    const std::function<void(Profile&)>& change);
 
+// Tries for that long, and may not be held even then.
+std::unique_ptr<CacheLock> await_lock(const Settings& settings, std::string_view kind, double patience_seconds);
 // Processes that calibrated at the same time would measure each other.
-class CalibrationLock {
- public:
-  // Never waits. Without a usable cache there is nothing to share, and the lock counts as held.
-  explicit CalibrationLock(const std::string& cache_dir);
-  CalibrationLock(const CalibrationLock&) = delete;
-  CalibrationLock& operator=(const CalibrationLock&) = delete;
-  ~CalibrationLock();
-
-  bool is_held() const { return held_; }
-
- private:
-  int file_ = -1;
-  bool held_ = true;
-};
+inline constexpr std::string_view kCalibrationLock = "calibration";
 
 }  // namespace blastoff

@@ -6,6 +6,28 @@
 namespace blastoff {
 namespace {
 
+constexpr double kLeastCopyRateOfCpu = 2.5e9;  // In bytes a second.
+// A helper that is being held back takes many times longer than a program will.
+constexpr double kMostSketchedStartUp = 0.6;
+
+// The best of a few uploads from pinned memory, in bytes a second.
+double link_rate(Device& device) {
+  const auto bytes = static_cast<std::size_t>(std::min(Index{4} << 20, device.limits.total_bytes));
+  const cl::CommandQueue& queue = device.compute_queues.front();
+  const cl::Buffer pinned(device.context, CL_MEM_ALLOC_HOST_PTR, bytes);
+  void* from = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes);
+  const cl::Buffer to(device.context, CL_MEM_READ_WRITE, bytes);
+  double shortest = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < 5; ++run) {
+    const Stopwatch stopwatch;
+    cl::Event done;
+    queue.enqueueWriteBuffer(to, CL_FALSE, 0, bytes, from, nullptr, &done);
+    wait_for(done);
+    shortest = std::min(shortest, stopwatch.seconds());
+  }
+  return static_cast<double>(bytes) / shortest;
+}
+
 KernelSpeed gemm_speed(DeviceSession& session, Precision precision, const Effort& effort) {
   GemmKernels* kernels = session.kernels().gemm(precision);
   if (kernels == nullptr) return {};
@@ -33,42 +55,64 @@ std::optional<CpuProfile> profile_cpu(const CpuLibrary& library, TrialTimer& tim
   return profile.timings.empty() ? std::nullopt : std::optional(std::move(profile));
 }
 
-std::optional<DeviceProfile> profile_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
-                                            std::vector<Precision> triangles) {
+std::optional<DeviceProfile> sketch_device(Offloader& offloader, int cpus_for_copying) {
   DeviceProfile profile;
   const char* obstacle = offloader.visit([&](DeviceSession& session) {
-    profile = {session.device().info.name,
-               offloader.team().identity(),
-               offloader.opening_seconds(),
-               static_cast<double>(session.device().limits.total_bytes),
-               gemm_speed(session, Precision::s, effort),
-               gemm_speed(session, Precision::d, effort)};
+    Device& device = session.device();
+    profile = {.name = device.info.name,
+               .identity = offloader.team().identity(),
+               .start_up_seconds = std::min(offloader.opening_seconds(), kMostSketchedStartUp),
+               .memory_bytes = static_cast<double>(device.limits.total_bytes),
+               .copy_bytes_per_second = std::min(link_rate(device), cpus_for_copying * kLeastCopyRateOfCpu)};
+  });
+  return obstacle == nullptr ? std::optional(std::move(profile)) : std::nullopt;
+}
+
+void add_kernel_speed(Offloader& offloader, DeviceProfile& profile, Precision precision, const Effort& effort) {
+  KernelSpeed& speed = is_double(precision) ? profile.double_speed : profile.single_speed;
+  offloader.visit([&](DeviceSession& session) { speed = gemm_speed(session, real_part(precision), effort); });
+  profile.compiled.insert(routine_for(Operation::gemm, real_part(precision)));
+}
+
+std::optional<DeviceProfile> profile_kernels(Offloader& offloader, int cpus_for_copying, const Effort& effort) {
+  std::optional<DeviceProfile> profile = sketch_device(offloader, cpus_for_copying);
+  if (!profile) return {};
+  profile->start_up_seconds = offloader.opening_seconds();
+  for (const Precision precision : {Precision::s, Precision::d})
+    add_kernel_speed(offloader, *profile, precision, effort);
+  const char* obstacle = offloader.visit([&](DeviceSession&) {
     for (DeviceSession* partner : offloader.team().partners()) {
-      PartnerProfile& own = profile.partners.emplace_back();
+      PartnerProfile& own = profile->partners.emplace_back();
       if (partner == nullptr) continue;
       try {
         own = {partner->device().info.name, gemm_speed(*partner, Precision::s, effort).flops,
                gemm_speed(*partner, Precision::d, effort).flops};
       } catch (const std::exception&) {
-        profile.identity += " (not all timed)";  // So the next process that opens them tries again.
+        profile->identity += " (not all timed)";  // So the next process that opens them tries again.
       }
     }
   });
-  if (obstacle != nullptr) return {};
+  return obstacle == nullptr ? profile : std::nullopt;
+}
 
-  const Runner runner = device_runner(offloader);
-  // A device without a precision is timed in single precision instead.
-  for (Precision& precision : triangles) {
+// A device without a precision is timed in single precision instead.
+std::vector<Precision> compile_triangles(Offloader& offloader, TrialTimer& timer, DeviceProfile& profile,
+                                         std::vector<Precision> wanted) {
+  for (Precision& precision : wanted) {
     if (profile.speed(precision).flops == 0) precision = Precision::s;
-    timer.time({routine_for(Operation::trsm, precision), {8, 8}}, runner, 1, 0);  // Compiling is not to be timed.
+    const RoutineId solve = routine_for(Operation::trsm, precision);
+    timer.time({solve, {8, 8}}, device_runner(offloader), 1, 0);
+    profile.compiled.insert(solve);
   }
-  profile.timings = time_trials(timer, runner, effort, [&](const Workload& load) {
+  return wanted;
+}
+
+std::vector<Timing> time_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
+                                const DeviceProfile& profile, const std::vector<Precision>& triangles) {
+  return time_trials(timer, device_runner(offloader), effort, [&](const Workload& load) {
     return profile.speed(load.precision).flops > 0 &&
            (!load.is_triangular() || std::ranges::count(triangles, load.precision) > 0);
   });
-  // A device that failed on the way has not been measured.
-  return profile.timings.empty() || offloader.unavailable() != nullptr ? std::nullopt
-                                                                       : std::optional(std::move(profile));
 }
 
 bool add_lapack_timings(std::vector<Timing>& timings, RoutineId id, const Runner& runner) {

@@ -44,7 +44,7 @@ Arguments arguments_of(const Trial& trial, bool wide_integers) {
   for (std::size_t position = 0; position < call.parameters().size(); ++position) {
     const Parameter& parameter = call.parameters()[position];
     const bool is_beta = parameter == parameter::beta || parameter == parameter::real_beta;
-    if (parameter.kind == Kind::layout) call.set(parameter, kColumnMajor);
+    if (parameter.kind == Kind::layout) call.set(parameter, trial.is_row_major ? kRowMajor : kColumnMajor);
     if (parameter.kind == Kind::flag)
       call.set(parameter, letter != trial.flags.end() ? parameter.value_of(*letter++) : parameter.first_value);
     if (parameter.kind == Kind::size) call.set(parameter, *size++);
@@ -57,6 +57,23 @@ Arguments arguments_of(const Trial& trial, bool wide_integers) {
   Arguments arguments(call, true);
   if (!arguments.bad_argument()) descriptor_of(call.routine()).make_job(arguments);
   return arguments;
+}
+
+Trial trial_like(const Call& call) {
+  Trial trial{.routine = call.routine().id, .sizes = {}, .is_row_major = call.is_row_major()};
+  for (const Parameter& parameter : call.parameters()) {
+    if (parameter.kind == Kind::size) trial.sizes.push_back(call[parameter]);
+    if (parameter.kind == Kind::flag) trial.flags += call.letter(parameter);
+    if (parameter == parameter::beta || parameter == parameter::real_beta)
+      trial.accumulates = call.scalar(parameter) != 0.0;
+  }
+  return trial;
+}
+
+Trial smallest_full_trial(const Routine& routine) {
+  constexpr Index kSize = 160;  // More than one panel.
+  const std::size_t sizes = parameters_of_kind(routine, Kind::size).size();
+  return {routine.id, std::vector<Index>(sizes, kSize)};
 }
 
 std::optional<Workload> workload_of_trial(const Trial& trial) {

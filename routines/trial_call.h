@@ -13,6 +13,11 @@ bool can_be_addressed(const Trial& trial);
 // its own, which is enough to check and price the call.
 Arguments arguments_of(const Trial& trial, bool wide_integers = true);
 
+// For a valid call of a routine that calibration times.
+Trial trial_like(const Call& call);
+// A small trial that launches the routine's usual kernels.
+Trial smallest_full_trial(const Routine& routine);
+
 inline Demand demand_of(const Trial& trial) { return make_job(arguments_of(trial))->demand(); }
 
 // Empty unless the trial is a valid call of a routine that calibration times.

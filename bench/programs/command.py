@@ -40,6 +40,7 @@ class Row:
     slower: list[str] = field(default_factory=list)
     difference: float | None = None
     gpu_seconds: float | None = None
+    helper_seconds: float | None = None  # After the cold run.
     routines: dict[str, Record] = field(default_factory=dict)
 
 
@@ -80,6 +81,7 @@ def environments(job: Job, arguments: argparse.Namespace, caches: Path, log: Cal
     plain = {name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "LD_PRELOAD")}
     if threads := 1 if job.one_blas_thread else arguments.cores:
         plain |= dict.fromkeys(THREAD_COUNTS, str(threads))
+    plain.pop("BLASTOFF_CACHE_DIR", None)
     # NVIDIA's driver and PoCL keep compiled kernels too, which a first use would not find.
     drivers = {"CUDA_CACHE_PATH": str(caches / "nvidia"), "POCL_CACHE_DIR": str(caches / "pocl")}
     preload = preloaded(plain | drivers, arguments.build, cache_dir=str(caches / "blastoff"))
@@ -132,6 +134,8 @@ def note_times(row: Row, runs: list[tuple[str, Run]]) -> None:
     for kind, run in runs:
         row.sizes = run.sizes
         row.samples.setdefault(kind, []).append(run.seconds)
+        if kind == "cold":
+            row.helper_seconds = run.helper_seconds
     row.seconds = {kind: statistics.median(row.samples[kind]) for kind in TIMED if kind in row.samples}
     if plain := row.seconds.get("plain"):
         row.gains = {kind: plain / seconds for kind, seconds in row.seconds.items() if kind != "plain"}
@@ -172,7 +176,7 @@ def gain_cells(gains: dict[str, float]) -> list[str]:
 
 def show(row: Row) -> None:
     times = [cell(row.seconds.get(kind)) for kind in TIMED]
-    cells = [*times, *gain_cells(row.gains), cell(row.gpu_seconds), cell(row.difference, "{:.0e}")]
+    cells = [*times, *gain_cells(row.gains), cell(row.helper_seconds), cell(row.gpu_seconds), cell(row.difference, "{:.0e}")]
     notes = [row.status, row.message, f"SLOWER {' and '.join(row.slower)}" if row.slower else ""]
     print_row(row.job, cells, *filter(None, notes))
 
@@ -196,7 +200,7 @@ def main(arguments: argparse.Namespace) -> int:
     except OSError as error:
         arguments.error(str(error))
     print("Whole processes, in seconds:", ", ".join(f"{name} {value}" for name, value in conditions.items()))
-    print_row("job", [*TIMED, "cold gain", "warm gain", "on GPU", "differ by"])
+    print_row("job", [*TIMED, "cold gain", "warm gain", "helper", "on GPU", "differ by"])
     rows = []
     with output:
         for name in arguments.names or [name for name, (job, _) in JOBS.items() if job.by_default]:

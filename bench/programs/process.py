@@ -1,6 +1,7 @@
 """Runs a job in a process of its own, and times the whole of it."""
 
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from testkit.build import ROOT
 
@@ -21,8 +23,19 @@ class JobError(Exception):
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    helper_seconds: float  # How long the helper outlived the job.
     sizes: list[int]
     results: dict[str, list[float]]
+
+
+def outwait_helper(environment: dict[str, str]) -> float:
+    """The helper would give way to the next run, and so not have done its work."""
+    start = time.perf_counter()
+    if cache := environment.get("BLASTOFF_CACHE_DIR"):
+        for path in Path(cache).glob("helper-*.lock"):
+            with path.open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH)
+    return time.perf_counter() - start
 
 
 def run_job(name: str, seed: int, scale: float, environment: dict[str, str], timeout: float) -> Run:
@@ -50,6 +63,6 @@ def run_job(name: str, seed: int, scale: float, environment: dict[str, str], tim
         output.seek(0)
         text = output.read()
     try:
-        return Run(seconds, **json.loads(text))
+        return Run(seconds, outwait_helper(environment), **json.loads(text))
     except ValueError as error:  # OpenBLAS reports a bad argument on stdout.
         raise JobError(f"printed {text[:100]!r}") from error

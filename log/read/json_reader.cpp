@@ -96,7 +96,7 @@ bool read_json_line(std::string_view line, Findings& findings) {
     read_field(kMessageField, message);
     findings.add_warning(header.writer.process.rank, message);
   } else {
-    return false;
+    return header.type == kProfileType;
   }
   return true;
 }

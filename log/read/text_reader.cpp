@@ -160,6 +160,8 @@ void TextReader::read_line(std::string_view before, std::string_view line, bool 
   if (const auto warning = scan<kWarningText>(text)) {
     if (!has_newline) throw DamagedRecord("the line", "is incomplete");
     findings_.add_warning(writer.process.rank, warning->front());
+  } else if (scan<kProfileText>(text)) {
+    return;
   } else if (auto call = parse_call(writer, text)) {
     if (!has_newline && !scan_suffix<kDeviceText>(text)) throw DamagedRecord("the line", "is incomplete");
     end_table(writer.process.rank);

@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "core/update.h"
-#include "device/allocator.h"
+#include "device/memory_plan.h"
 #include "gpu_kernels/gemm/variants.h"
 
 namespace blastoff {

@@ -23,6 +23,9 @@ HOST = PROGRAMS / "host"
 FIRST_READER = PROGRAMS / "libfirst_reader.so"
 FAULTY_OPENCL = PROGRAMS / "libfaulty_opencl.so"
 FAULTY_PRELOAD = f"{SHIM} {FAULTY_OPENCL}"
+# Timings are kept only on a quiet machine, which this one is not while tests run side by side.
+FAKE_LOAD = PROGRAMS / "libfake_load.so"
+QUIET_PRELOAD = f"{SHIM} {FAKE_LOAD}"
 # Debian keeps reference BLAS and Netlib's testers together.
 REFERENCE_BLAS = (
     Path(os.environ.get("NETLIB_DIR", f"/usr/lib/{platform.machine()}-linux-gnu/blas")) / "libblas.so.3"
@@ -58,6 +61,10 @@ class Result:
     @property
     def reasons(self):
         return [call["reason"] for call in self.calls]
+
+    @property
+    def profile_changes(self):
+        return [record["message"] for record in self.of_type("profile")]
 
     @property
     def warnings(self):
@@ -155,10 +162,10 @@ def no_drivers(tmp_path):
 
 @pytest.fixture
 def blastoff(run, tmp_path):
-    """blastoff(arguments..., VARIABLE=value): the command, with no preload and no settings but a cache."""
+    """blastoff(arguments..., VARIABLE=value): the command, on a quiet machine and with no settings but a cache."""
 
     def run_blastoff(*arguments, **variables):
-        defaults = NO_SETTINGS | {"LD_PRELOAD": None, "BLASTOFF_CACHE_DIR": tmp_path / "cache"}
+        defaults = NO_SETTINGS | {"LD_PRELOAD": FAKE_LOAD, "BLASTOFF_CACHE_DIR": tmp_path / "cache"}
         return run(COMMAND, *arguments, **defaults | variables)
 
     return run_blastoff

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conftest import HOST, PROGRAMS, SHIM
+from conftest import FAULTY_PRELOAD, HOST, PROGRAMS, SHIM
 
 CALIBRATING = {
     "BLASTOFF_MODE": None,
@@ -21,6 +21,28 @@ def test_32_threads_share_the_device_within_the_cap_and_repeat_their_bits(run):
     assert max(call["device_memory_bytes"] for call in first.calls) <= 1 << 20
     assert first.stdout == second.stdout
     assert len(set(first.stdout.split())) == 32
+
+
+def test_medium_calls_overlap_on_a_gpu_within_the_cap_and_keep_their_bits(python):
+    script = """
+import hashlib, pathlib, threading, numpy as np
+def lanes():
+    return [p.read_text() for p in pathlib.Path("/proc/self/task").glob("*/comm")].count("blastoff-drain\\n")
+a, b = np.random.default_rng(0).random((2, 150, 150))
+expected = a @ b
+assert np.allclose(expected, np.einsum("ij,jk", a, b)) and lanes() == 1
+def work():
+    for _ in range(60): right.append((a @ b == expected).all())
+right, threads = [], [threading.Thread(target=work) for _ in range(6)]
+[thread.start() for thread in threads]
+[thread.join() for thread in threads]
+print(right == [True] * 360, lanes() > 1)
+"""
+    # PoCL cannot run one kernel on two queues at once. Its basic device works inside the call that enqueues.
+    as_gpu = {"LD_PRELOAD": FAULTY_PRELOAD, "POSES_AS_GPU": 1, "ONE_AT_A_TIME": 1, "POCL_DEVICES": "basic"}
+    for cap in [1 << 20, 8 << 20]:
+        result = python(script, **as_gpu, POCL_MAX_WORK_GROUP_SIZE=1, BLASTOFF_DEVICE_MEMORY=cap, FREE_BYTES=cap + (1 << 19))
+        assert (result.stdout, set(result.routes), result.warnings) == ("True True\n", {"gpu"}, [])
 
 
 @pytest.mark.parametrize("plugins", [None, "/mine"])

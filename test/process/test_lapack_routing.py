@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import DATA
+from conftest import DATA, QUIET_PRELOAD
 
 AUTO = {"BLASTOFF_MODE": None, "BLASTOFF_DEVICE": "pocl", "POCL_MAX_WORK_GROUP_SIZE": 1}
 
@@ -26,6 +26,7 @@ def test_a_small_block_beside_a_large_one_keeps_its_eigenvalues(python, large):
 def test_an_operation_is_timed_once_and_added_to_both_profiles(python, tmp_path):
     script = "import numpy as np\nfor _ in range(3): np.linalg.cholesky(np.eye(400))"
     settings = AUTO | {"BLASTOFF_START_UP": "ignore", "BLASTOFF_CACHE_DIR": tmp_path / "cache"}
+    settings["LD_PRELOAD"] = QUIET_PRELOAD
     # On a busy machine, threads can make the CPU seem so slow that the device wins without a timing.
     settings["OPENBLAS_NUM_THREADS"] = 1
     python(script, **settings)

@@ -220,25 +220,31 @@ TEST(StartUp, IsNeverBegunForLittleWorkAndCostsOneAtMost) {
   }
 }
 
-TEST(StartUp, ACalibrationThatCannotBeSavedNeedsMoreWork) {
-  const auto calls_until_due = [](bool can_save) {
-    CalibrationAccount account;
-    int calls = 1;
-    while (account.add({0.11, 0.001}, can_save) != StartUpStep::overlap || !account.is_due()) ++calls;
+TEST(StartUp, ThreadsThatTakeTurnsOnTheCpusPayTogether) {
+  const auto calls_on_cpu = [](const Crowd& crowd) {
+    StartUpAccount account;
+    int calls = 0;
+    while (account.add({0.01, 0.001}, 0.5, crowd) != StartUpStep::proceed) ++calls;
     return calls;
   };
-  EXPECT_EQ(calls_until_due(true), 6);
-  EXPECT_EQ(calls_until_due(false), 39);
+  EXPECT_NEAR(calls_on_cpu({}), 44 + 50, 1);
+  // Sixteen threads have missed 0.4 s after three calls each. Start-up then takes as long as 50 calls.
+  EXPECT_NEAR(calls_on_cpu({.threads_so_far = 16, .calls_on_own_cpus = 16}), 3 + 50, 1);
+  EXPECT_NEAR(calls_on_cpu({.threads_so_far = 16, .calls_on_own_cpus = 1}), 3 + 50.0 / 16, 1);
+  EXPECT_GT(calls_on_cpu({.processes = 16, .calls_on_machine = 16}), 400);
 }
 
-TEST(StartUp, CallsThatOnlyTheAssumedCpuWinsStillLeadToACalibration) {
-  const auto ever_calibrates = [](const Prediction& call) {
-    CalibrationAccount account;
-    for (int i = 0; i < 100'000; ++i) account.add(call, true);
-    return account.is_due();
-  };
-  EXPECT_TRUE(ever_calibrates({160e-6, 250e-6}));
-  EXPECT_FALSE(ever_calibrates({20e-6, 160e-6}));
+TEST(Observations, OverruleTheModelAtTheirOwnShapeAndFadeWithDistance) {
+  const auto load = [](RoutineId id, const std::vector<Index>& sizes) { return *workload_of_trial({id, sizes}); };
+  const Workload seen = load(RoutineId::dgemm, {900, 900, 900});
+  const CpuModel plain = CpuModel::assumed(4);
+  const CpuModel taught(
+      {.processor = "", .library = "", .threads = 4, .observed = {{{}, 10 * plain.seconds(seen), seen}}});
+  const auto factor = [&](const Workload& other) { return taught.seconds(other) / plain.seconds(other); };
+  EXPECT_NEAR(factor(seen), 10, 0.01);
+  EXPECT_NEAR(factor(load(RoutineId::dgemm, {1800, 1800, 1800})), std::sqrt(10), 0.3);
+  EXPECT_NEAR(factor(load(RoutineId::dgemm, {20000, 20000, 20})), 1, 0.01);
+  EXPECT_EQ(factor(load(RoutineId::dgetrf, {900, 900})), 1);
 }
 
 }  // namespace

@@ -16,20 +16,36 @@ Decision decision_for(const Settings& settings, Index order, const Situation& si
   return decide(settings, routine(trial.routine), demand_of(trial), situation);
 }
 
-TEST(Decide, WishesForAProfileOnlyWhenThatWouldPay) {
+TEST(Decide, WaitsForAProfileOnlyIfToldTo) {
   const Settings settings = default_settings();
-  const Situation first_run{.can_save_profile = true};
-  const Decision small = decision_for(settings, 300, first_run);
-  EXPECT_FALSE(small.offload);
-  EXPECT_THAT((std::array{small.first, small.before_call, small.after_call}), testing::Each(Wish::nothing));
-  EXPECT_EQ(decision_for(settings, 60000, first_run).first, Wish::calibrate);
+  Situation first_run{.lacks_kernels = "not yet", .may_calibrate = true};
+  const Decision decision = decision_for(settings, 60000, first_run);
+  EXPECT_EQ(decision.wish, Wish::nothing);
+  EXPECT_TRUE(!decision.offload && decision.lacks_kernels && decision.lacks_timings);
+  first_run.waits_to_prepare = true;
+  EXPECT_EQ(decision_for(settings, 60000, first_run).wish, Wish::calibrate);
+  first_run.may_calibrate = false;
+  EXPECT_EQ(decision_for(settings, 60000, first_run).wish, Wish::nothing);
 }
 
-TEST(Decide, NeverWishesTwiceForOneCall) {
+TEST(Decide, ACrowdSharesItsCallsBetweenTheRoutes) {
   const Settings settings = default_settings();
-  const Decision decision = decision_for(settings, 60000, {.has_tried_calibrating = true});
-  EXPECT_EQ(decision.first, Wish::nothing);
-  EXPECT_FALSE(decision.offload);
+  const CpuModel cpu = CpuModel::assumed(1);
+  const DeviceModel device = DeviceModel::assumed();
+  const auto offloads_of_1000 = [&](Index order, Index threads) {
+    Situation situation{.models = {&cpu, &device}, .crowd = {threads, threads, 1, 16, 16}};
+    int offloads = 0;
+    for (int call = -5000; call < 1000; ++call) {
+      const Decision decision = decision_for(settings, order, situation);
+      situation.accounts = decision.accounts;
+      offloads += call >= 0 && decision.offload ? 1 : 0;
+    }
+    return offloads;
+  };
+  EXPECT_EQ(offloads_of_1000(550, 1), 1000);
+  EXPECT_THAT(offloads_of_1000(550, 16), testing::AllOf(testing::Gt(200), testing::Lt(800)));
+  EXPECT_EQ(offloads_of_1000(250, 16), 0);
+  EXPECT_EQ(offloads_of_1000(4000, 16), 1000);
 }
 
 TEST(Decide, OpensTheDeviceOnceEnoughHasBeenMissed) {

@@ -76,7 +76,7 @@ TEST(CpuQuota, IsTheLeastOfAGroupAndItsAncestors) {
   };
   const auto quota = [&](const char* text) {
     std::istringstream membership(text);
-    return cpu_quota(membership, root);
+    return cpu_quota(membership, root).whole_cpus();
   };
   save("pod/cpu.max", "350000 100000");
   save("pod/job/cpu.max", "max 100000");

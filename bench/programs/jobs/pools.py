@@ -12,10 +12,15 @@ from bench.programs.jobs.products import power
 
 TASKS = 16
 POOL = Job(one_blas_thread=True)
+LONG_POOL = Job(one_blas_thread=True, by_default=False)
 
 
 def products_task(inputs: Inputs, n: int) -> Array:
     return power(inputs, n, 24)
+
+
+def long_products_task(inputs: Inputs, n: int) -> Array:
+    return power(inputs, n, 200)
 
 
 def eigh_task(inputs: Inputs, n: int) -> Array:
@@ -46,3 +51,13 @@ def process_matmul(inputs: Inputs) -> Results:
 @POOL
 def thread_eigh(inputs: Inputs) -> Results:
     return in_pool(concurrent.futures.ThreadPoolExecutor, eigh_task, inputs)
+
+
+@LONG_POOL
+def thread_matmul_long(inputs: Inputs) -> Results:
+    return in_pool(concurrent.futures.ThreadPoolExecutor, long_products_task, inputs)
+
+
+@LONG_POOL
+def process_matmul_long(inputs: Inputs) -> Results:
+    return in_pool(concurrent.futures.ProcessPoolExecutor, long_products_task, inputs)

@@ -31,6 +31,11 @@ endif()
 add_library(first_reader MODULE first_reader.cpp)
 target_link_libraries(first_reader PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(fake_load MODULE fake_load.cpp)
+target_link_libraries(fake_load PRIVATE ${CMAKE_DL_LIBS})
+add_library(slow_blas MODULE slow_blas.cpp)
+target_link_libraries(slow_blas PRIVATE -Wl,--no-as-needed ${OPENBLAS_LIBRARY} ${CMAKE_DL_LIBS})
+
 add_library(marked_blas SHARED marked_blas.cpp)
 
 function(add_plugin name integer blas)

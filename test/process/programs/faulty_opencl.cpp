@@ -15,6 +15,9 @@
 //   NEVER_SEEN_DONE=1 a command that succeeds is still running whenever it is polled, as on a slow device
 //   DRIVER_THREAD=1   the driver starts a thread with a name and a signal mask of its own, as Mesa's does
 //   MOST_THREADS=n    the process can have no more at once, as under pids.max
+//   HANG_IN=clName    that function never returns
+//   ABORT_IN=clName   that function aborts
+//   POSES_AS_GPU=1    the device says that it is a GPU
 //   CORRUPT=1         blocking reads bring back a wrong bit
 //
 // A program may call inject_faults() in place of setting FAULT and FAIL_AT. A call that returns an error does
@@ -43,6 +46,11 @@ constexpr unsigned char kGarbage = 0xff;
 constexpr unsigned char kPlausible = 0x42;
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+bool names(const char* variable, const char* function) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && std::strcmp(value, function) == 0;
+}
 
 // As much as any upload.
 const void* garbage() {
@@ -213,6 +221,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
   const cl_int error = REAL(clGetDeviceInfo)(device, name, size, value, returned);
   if (error != CL_SUCCESS || value == nullptr) return error;
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && is_set("ONE_WORK_ITEM")) *static_cast<size_t*>(value) = 1;
+  if (name == CL_DEVICE_TYPE && is_set("POSES_AS_GPU")) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
   if (name == CL_DEVICE_EXTENSIONS && is_set("NO_FP64")) {
     if (char* extension = std::strstr(static_cast<char*>(value), "cl_khr_fp64")) *extension = '_';
   }
@@ -230,6 +239,8 @@ std::unique_lock<std::recursive_mutex> turn_in_driver() {
 template <class Entry, class Result, class... Arguments>
 auto* unless_failing(Result (*)(Arguments...)) {
   return +[](Arguments... arguments) -> Result {
+    while (names("HANG_IN", Entry::name())) pause();
+    if (names("ABORT_IN", Entry::name())) std::abort();
     const auto turn = turn_in_driver();
     if (!strikes(Fault::call, Entry::name())) return Entry::handler()(arguments...);
     if constexpr (std::is_pointer_v<Result>) {

@@ -125,6 +125,19 @@ const std::map<std::string, void (*)(int)> kScenarios{
        }).detach();
        for (;;) multiply();
      }},
+    {"a_worker_exits_after_microseconds",
+     [](int delay) {
+       std::thread([delay] {
+         usleep(delay);
+         std::exit(0);
+       }).detach();
+       for (;;) multiply();
+     }},
+    {"reaps_children",
+     [](int) {
+       std::signal(SIGCHLD, [](int) { _exit(waitpid(-1, nullptr, WNOHANG) > 0 ? 4 : 5); });
+       multiply();
+     }},
     // With 1, the call at exit is the first.
     {"calls_at_exit",
      [](int only_then) {

@@ -1,0 +1,67 @@
+#include "host/idle_gauge.h"
+
+#include <unistd.h>
+#include <array>
+#include <ctime>
+#include <fstream>
+#include <sstream>
+#include <utility>
+
+namespace blastoff {
+namespace {
+
+// A line of /proc/stat is "cpuN user nice system idle iowait irq softirq steal", in ticks. What a hypervisor steals
+// counts as idle, since no later moment would be quieter. Sandboxes such as gVisor show only zeros.
+std::optional<double> idle_seconds_of(const cpu_set_t& cpus) {
+  std::ifstream file("/proc/stat");
+  double ticks = 0;
+  for (std::string line; std::getline(file, line) && line.starts_with("cpu");) {
+    std::istringstream fields(line.substr(3));
+    int cpu = 0;
+    if (line[3] == ' ' || !(fields >> cpu) || cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &cpus)) continue;
+    std::array<double, 8> spent{};
+    for (double& each : spent) fields >> each;
+    ticks += spent[3] + spent[4] + spent[7];
+  }
+  return ticks > 0 ? std::optional(ticks / static_cast<double>(sysconf(_SC_CLK_TCK))) : std::nullopt;
+}
+
+// Version 1 of cgroups has a file of nanoseconds, and version 2 a first line of microseconds.
+std::optional<double> seconds_used_by(const std::filesystem::path& group) {
+  double used = 0;
+  if (std::ifstream(group / "cpuacct.usage") >> used) return used / 1e9;
+  std::string name;
+  std::ifstream(group / "cpu.stat") >> name >> used;
+  return name == "usage_usec" ? std::optional(used / 1e6) : std::nullopt;
+}
+
+}  // namespace
+
+IdleGauge::IdleGauge() {
+  sched_getaffinity(getpid(), sizeof cpus_, &cpus_);
+  last_ = totals();
+}
+
+IdleGauge::Totals IdleGauge::totals() const {
+  return {.idle_seconds = idle_seconds_of(cpus_),
+          .group_seconds = quota_.group.empty() ? std::nullopt : seconds_used_by(quota_.group)};
+}
+
+double IdleGauge::read(double own_seconds) {
+  const Totals before = std::exchange(last_, totals());
+  const double seconds = last_.time - before.time;
+  double idle = std::numeric_limits<double>::infinity();
+  if (before.idle_seconds && last_.idle_seconds) idle = (*last_.idle_seconds - *before.idle_seconds) / seconds;
+  if (before.group_seconds && last_.group_seconds)
+    idle = std::min(idle, quota_.whole_cpus() - (*last_.group_seconds - *before.group_seconds) / seconds);
+  return idle + own_seconds / seconds;
+}
+
+double cpu_seconds_of(pid_t process) {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  return seconds_in(used);
+}
+
+}  // namespace blastoff
