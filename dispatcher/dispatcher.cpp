@@ -66,7 +66,8 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
     if (decision.offload) {
       const Stopwatch waited;
       obstacle = await_device(request, decision, caller);
-      if (waited.seconds() > kLeastLoggedWait) note.forecast.start_up_seconds += waited.seconds();
+      if (waited.seconds() > kLeastLoggedWait && offloader_.unavailable() == nullptr)
+        note.forecast.start_up_seconds += waited.seconds();
     }
 
     // 3. Run.
@@ -86,11 +87,13 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
   if (!outcome.wrote_output) {
     offloader_.stand_aside();
     caller.is_in_pretended_offload = logs && note.forecast.would_offload;
+    caller.is_in_deferred_call |= note.is_deferred;
     // Deciding is not the CPU's time, but a failed attempt and a calibration are part of the call's.
     if (logs && only_decided) note.start_time = caller.own_seconds();
     const bool watches_spin = offloader_.is_open() && calling_threads_ == 1;
-    Reply reply{.wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
-                .wants_report = logs || watches_spin || note.timing_weight > 0 || note.loads_drivers};
+    Reply reply{
+        .wants_no_more_calls = !logs && offloader_.unavailable() != nullptr,
+        .wants_report = logs || watches_spin || note.timing_weight > 0 || note.loads_drivers || note.is_deferred};
     reply.note = std::bit_cast<decltype(reply.note)>(note);
     return reply;
   }
@@ -111,7 +114,8 @@ Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job
                                           bool directs_rounding, Note& note) {
   const Routine& routine = request.call.routine();
   const bool is_large = job.demand().work >= default_least_work(routine.id);
-  const char* ends_early = is_large ? job.ends_early() : nullptr;
+  const char* objection = is_large ? job.ends_early() : nullptr;
+  if (caller.is_in_deferred_call) objection = "it is part of a call that stays on the CPU for now";
   bool has_tried_calibrating = false;
   bool has_tried_timing = false;
   double waited_seconds = 0;
@@ -119,7 +123,7 @@ Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job
     Situation situation = preparer_.situation_for(routine, request.cpu.gemm);
     if (is_large && !request.is_early) situation.crowd = crowd_around(caller, situation.models);
     situation.accounts = caller.accounts;
-    situation.ends_early = ends_early;
+    situation.objection = objection;
     situation.is_early = request.is_early;
     situation.directs_rounding = directs_rounding;
     situation.may_calibrate &= !has_tried_calibrating;
@@ -162,6 +166,9 @@ void Dispatcher::prepare_for(const Request& request, const Decision& decision, c
   const Forecast& forecast = decision.forecast;
   note.lacks_kernels = decision.lacks_kernels;
   note.lacks_timings = decision.lacks_timings;
+  note.is_deferred =
+      request.call.routine().is_lapack() &&
+      (decision.missed_seconds > 0 || (decision.lacks_kernels && forecast.gpu_seconds < forecast.cpu_seconds));
   if ((note.lacks_kernels || note.lacks_timings) && forecast.gpu_seconds < forecast.cpu_seconds)
     preparer_.backlog().foresee(note.need(request), forecast.cpu_seconds);
 
@@ -182,8 +189,7 @@ const char* Dispatcher::await_device(const Request& request, const Decision& dec
     return obstacle;
 
   const Models models = models_.find(request.cpu.gemm);
-  const bool is_alone = caller.member.crowd.processes == 1 && !settings_.placement.shares_host();
-  if (is_alone && models.device != nullptr)
+  if (has_device_to_itself(caller) && models.device != nullptr)
     learner_.note_start_up(models.start_up_seconds(), offloader_.opening_seconds());
   preparer_.check_profile();
   return nullptr;
@@ -243,6 +249,7 @@ Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Share
 void Dispatcher::forwarded(const Request& request, const Reply& reply, CallerState& caller) {
   auto note = std::bit_cast<Note>(reply.note);
   caller.is_in_pretended_offload = false;
+  caller.is_in_deferred_call &= !note.is_deferred;
   // A small call, which comes here only to be logged, wakes no thread.
   if (note.forecast.work >= default_least_work(request.call.routine().id))
     caller.spin_watch.note_cpu_call(steady_seconds());
@@ -253,6 +260,11 @@ void Dispatcher::forwarded(const Request& request, const Reply& reply, CallerSta
     note.forecast.start_up_seconds += extra.seconds();
   }
   record(request, note, caller);
+}
+
+bool Dispatcher::has_device_to_itself(const CallerState& caller) const {
+  const Crowd& crowd = caller.member.crowd;
+  return crowd.processes == 1 && crowd.rivals() == 1 && !settings_.placement.shares_host() && !settings_.shared_by;
 }
 
 void Dispatcher::learn_from_cpu(const Request& request, const Note& note, CallerState& caller) {
@@ -272,7 +284,9 @@ void Dispatcher::learn_from_device(const Request& request, const Note& note, con
   if (note.lacks_timings)
     preparer_.backlog().add(note.need(request), note.forecast.cpu_seconds * note.timing_weight,
                             note.forecast.cpu_seconds);
-  if (!seconds || settings_.shares_calls() || presence_.is_device_in_use_elsewhere()) return;
+  if (!seconds || settings_.shares_calls() || !has_device_to_itself(caller) ||
+      presence_.is_device_in_use_elsewhere())
+    return;
   learner_.note(Route::gpu, request, note.blas_threads, note.forecast, *seconds - outcome.start_up_seconds);
 }
 

@@ -21,6 +21,8 @@ struct CallerState {
   double recorded_seconds = 0;
   // In a dry run, the calls inside a routine that would have been offloaded would not have been made.
   bool is_in_pretended_offload = false;
+  // A LAPACK call that the device would win is running on the CPU. Its inner calls must not count a second time.
+  bool is_in_deferred_call = false;
 
   double own_seconds() const { return steady_seconds() - recorded_seconds; }
 };
@@ -50,6 +52,7 @@ class Dispatcher {
     bool lacks_kernels = false;
     bool lacks_timings = false;
     bool loads_drivers = false;
+    bool is_deferred = false;
 
     Backlog::Need need(const Request& request) const {
       return {request.call.routine().id, request.cpu, blas_threads, lacks_kernels, lacks_timings};
@@ -61,6 +64,7 @@ class Dispatcher {
   Crowd crowd_around(CallerState& caller, const Models& models);
   void prepare_for(const Request& request, const Decision& decision, const CallerState& caller, Note& note);
   const char* await_device(const Request& request, const Decision& decision, const CallerState& caller);
+  bool has_device_to_itself(const CallerState& caller) const;
   void learn_from_cpu(const Request& request, const Note& note, CallerState& caller);
   void learn_from_device(const Request& request, const Note& note, const Outcome& outcome, CallerState& caller);
   void complete_dry_run(Decision& decision);

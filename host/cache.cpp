@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "host/files.h"
+#include "host/spare_memory.h"
 
 namespace blastoff {
 namespace {
@@ -63,6 +64,7 @@ std::string host_name() {
 }
 
 bool make_cache_folder(const std::string& folder) {
+  const SpareMemory spare;
   if (folder.empty()) return false;
   std::error_code ignored;
   const fs::path path = (fs::path(folder) / "").parent_path();  // Without a final slash.

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "host/launcher_process.h"
+#include "host/spare_memory.h"
 
 namespace blastoff {
 namespace {
@@ -56,6 +57,7 @@ CpuQuota cpu_quota(std::istream& membership, const std::filesystem::path& root) 
 }
 
 CpuQuota process_cpu_quota() {
+  const SpareMemory spare;
   std::ifstream membership("/proc/self/cgroup");
   return cpu_quota(membership, "/sys/fs/cgroup");
 }

@@ -1,4 +1,5 @@
 #include "host/idle_gauge.h"
+#include "host/spare_memory.h"
 
 #include <unistd.h>
 #include <array>
@@ -43,6 +44,7 @@ IdleGauge::IdleGauge() {
 }
 
 IdleGauge::Totals IdleGauge::totals() const {
+  const SpareMemory spare;
   return {.idle_seconds = idle_seconds_of(cpus_),
           .group_seconds = quota_.group.empty() ? std::nullopt : seconds_used_by(quota_.group)};
 }
@@ -55,6 +57,14 @@ double IdleGauge::read(double own_seconds) {
   if (before.group_seconds && last_.group_seconds)
     idle = std::min(idle, quota_.whole_cpus() - (*last_.group_seconds - *before.group_seconds) / seconds);
   return idle + own_seconds / seconds;
+}
+
+// The fourth field is "runnable/all", in threads.
+bool is_machine_oversubscribed() {
+  std::string average;
+  long runnable = 0;
+  std::ifstream("/proc/loadavg") >> average >> average >> average >> runnable;
+  return runnable - 1 > sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 double cpu_seconds_of(pid_t process) {

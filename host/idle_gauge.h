@@ -34,6 +34,9 @@ class IdleGauge {
 // Whether a measurement that keeps `needed` CPUs busy would have them to itself.
 inline bool is_quiet(double idle_cpus, int needed) { return idle_cpus > needed - 0.6; }
 
+// Whether, at this instant, some thread other than this one waits for a CPU.
+bool is_machine_oversubscribed();
+
 // The processor time of a process's threads. Zero is this process.
 double cpu_seconds_of(pid_t process);
 

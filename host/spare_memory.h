@@ -6,7 +6,7 @@ namespace blastoff {
 
 // In this scope, what malloc refuses the engine comes from a small store of its own. The JSON and TOML libraries
 // and std::filesystem's iterators need the store: they allocate in destructors and noexcept functions, where a
-// std::bad_alloc would end the process.
+// std::bad_alloc would end the process. So does joining paths, which frees twice on a std::bad_alloc in GCC 12.
 class SpareMemory {
  public:
   SpareMemory() : was_allowed_(std::exchange(is_allowed_, true)) {}

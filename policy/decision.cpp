@@ -42,7 +42,7 @@ class Decider {
 
     if (!routine_.can_repay_copies()) return on_cpu("copying cannot pay at this level");
     if (demand_.work < default_least_work(routine_.id)) return on_cpu("too small to repay the copies");
-    if (situation_.ends_early != nullptr) return on_cpu(situation_.ends_early);
+    if (situation_.objection != nullptr) return on_cpu(situation_.objection);
     if (situation_.device_obstacle != nullptr) return on_cpu(situation_.device_obstacle);
     if (situation_.is_early && settings_.start_up == StartUp::count) return on_cpu(kStartUpPostponed);
     if (situation_.directs_rounding) return on_cpu("the caller has set a rounding mode");

@@ -37,7 +37,7 @@ struct Situation {
   Accounts accounts{};
   Crowd crowd{};
   const char* device_obstacle = nullptr;  // Why no device can be used any more.
-  const char* ends_early = nullptr;       // Why the CPU will do far less than the work.
+  const char* objection = nullptr;        // Why the cost model does not hold for this call.
   // Why the routine's kernels are not to be had, or null. Without a model of the device, it must be set.
   const char* lacks_kernels = nullptr;
   bool is_early = false;                 // As in Request.

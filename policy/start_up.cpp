@@ -6,20 +6,22 @@ namespace {
 // 0.3 s, and room for error in the predictions.
 constexpr double kLeastMissedSeconds = 0.4;
 // NVIDIA's driver opens one process's device at a time, and closes them likewise.
-constexpr double kSecondsForEachSibling = 0.15;
+constexpr double kOpeningForEachSibling = 0.1;
+constexpr double kPriceForEachSibling = 0.25;
 
-// In the seconds that are predicted. Those pass more slowly where processes take turns on the CPUs.
-double wait_for_siblings(const Crowd& crowd) {
-  const Index at_once = std::min(crowd.processes, crowd.calls_on_machine);
-  return kSecondsForEachSibling * static_cast<double>(at_once - 1);
+// Predicted seconds pass more slowly where processes take turns on the CPUs, so only those that run at once count.
+double siblings(const Crowd& crowd) {
+  return static_cast<double>(std::min(crowd.processes, crowd.calls_on_machine) - 1);
 }
 
 }  // namespace
 
-double least_missed_seconds(const Crowd& crowd) { return kLeastMissedSeconds + wait_for_siblings(crowd); }
+double least_missed_seconds(const Crowd& crowd) {
+  return kLeastMissedSeconds + kPriceForEachSibling * siblings(crowd);
+}
 
 double start_up_seconds(const Crowd& crowd, double alone_seconds) {
-  return alone_seconds + wait_for_siblings(crowd);
+  return alone_seconds + kOpeningForEachSibling * siblings(crowd);
 }
 
 StartUpStep StartUpAccount::add(const Prediction& call, double alone_seconds, const Crowd& crowd) {

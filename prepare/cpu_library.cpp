@@ -12,6 +12,7 @@
 #include "cpu_fallback/finder.h"
 #include "host/fork_gate.h"
 #include "host/loader/loaded_objects.h"
+#include "host/spare_memory.h"
 
 namespace blastoff {
 namespace {
@@ -83,12 +84,14 @@ void keep_forks_from_parking() {
 }  // namespace
 
 std::string file_of(const CpuFunction& function) {
+  const SpareMemory spare;
   const char* path = path_of(function.address);
   std::error_code ignored;
   return path != nullptr ? std::filesystem::absolute(path, ignored) : "";
 }
 
 CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
+  const SpareMemory spare;
   const char* path = path_of(gemm.address);
   handle_ = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   void* core_name = handle_ != nullptr ? openblas_function(handle_, "get_corename") : nullptr;

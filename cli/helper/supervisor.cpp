@@ -66,10 +66,11 @@ class Supervisor {
     double share = 1;
     while (!worker.status()) {
       share = busy_share().value_or(share);
-      const bool is_free = has_idle_cpu || share >= 1;
-      if (is_free) worker.run_freely(kSecondsForAGlance);
-      for (const Stopwatch glance; !is_free && !worker.status() && glance.seconds() < kSecondsForAGlance;)
-        worker.take_turn(share);
+      // The gauge is slow to notice that a program has left a serial phase.
+      for (const Stopwatch glance; !worker.status() && glance.seconds() < kSecondsForAGlance;) {
+        has_idle_cpu = has_idle_cpu && !is_machine_oversubscribed();
+        has_idle_cpu || share >= 1 ? worker.run_freely(Worker::kTurnSeconds) : worker.take_turn(share);
+      }
       // The worker's own time does not count as idle, since it may have been taken from the program.
       has_idle_cpu = gauge.read() > 0.5;
     }

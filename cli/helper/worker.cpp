@@ -11,11 +11,6 @@
 #include "host/idle_gauge.h"
 
 namespace blastoff {
-namespace {
-
-constexpr double kTurnSeconds = 0.004;
-
-}  // namespace
 
 Worker::Worker(const std::function<int()>& work) : process_(fork()) {
   if (process_ < 0) throw std::system_error(errno, std::generic_category(), "the helper cannot fork");
@@ -53,7 +48,7 @@ void Worker::run_freely(double seconds) {
     confine_to(cpus_);
     kill(process_, SIGCONT);
   }
-  for (const Stopwatch waited; !status() && waited.seconds() < seconds;) pause_for(0.005);
+  for (const Stopwatch waited; !status() && waited.seconds() < seconds;) pause_for(kTurnSeconds);
 }
 
 void Worker::take_turn(double share) {

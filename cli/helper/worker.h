@@ -10,6 +10,8 @@ namespace blastoff {
 // A child of the helper that uses the driver, so that the helper can hold it back, end it or outlive its crash.
 class Worker {
  public:
+  static constexpr double kTurnSeconds = 0.004;
+
   // The child exits with what `work` returns.
   explicit Worker(const std::function<int()>& work);
   Worker(const Worker&) = delete;

@@ -40,7 +40,7 @@ def test_the_cache_is_private_reused_and_repaired(run, tmp_path):
     def offload():
         result = run(HOST, "products", 9, 9, 9, BLASTOFF_CACHE_DIR=cache)
         assert (result.routes, result.warnings) == (["gpu"], [])
-        [file] = cache.iterdir()
+        [file] = cache.glob("program-*")
         return file, file.stat()
 
     file, first = offload()

@@ -105,7 +105,7 @@ gathered = multiprocessing.Barrier(2)
 def work():
     multiply(1)
     gathered.wait()
-    multiply(45)
+    multiply(52)
     gathered.wait()
 workers = [multiprocessing.get_context("fork").Process(target=work) for _ in range(2)]
 [worker.start() for worker in workers]
@@ -115,7 +115,7 @@ workers = [multiprocessing.get_context("fork").Process(target=work) for _ in ran
     profile["cpu"]["threads"] = 1
     (folder / "profile.json").write_text(json.dumps(profile))
     result = python(MAIN_THREAD + script, **slow_cpu)
-    assert result.reasons.count(POSTPONED) == 2 * 28  # Alone, each would have 21.
+    assert result.reasons.count(POSTPONED) == 2 * 34  # Alone, each would have 21.
     assert "gpu" in result.routes
 
 

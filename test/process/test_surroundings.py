@@ -195,7 +195,7 @@ def test_sixteen_processes_fill_one_cache_at_once(run, tmp_path):
     script = f"umask 0; for i in $(seq 16); do {EXAMPLE} 50 & done; wait"
     result = run("sh", "-c", script, **POCL, BLASTOFF_CACHE_DIR=cache)
     assert (result.stdout.count("correct"), result.routes, result.warnings) == (16, ["gpu"] * 16, [])
-    [program] = cache.iterdir()
+    [program] = (file for file in cache.iterdir() if file.suffix != ".lock")
     assert (cache.stat().st_mode & 0o777, program.stat().st_mode & 0o777) == (0o700, 0o600)
 
 

@@ -13,7 +13,7 @@ extern "C" void* fopen64(const char* path, const char* mode) {
   const char* stand_in = std::getenv("PROC_STAT");
   if (std::strcmp(path, "/proc/stat") == 0 || std::strstr(path, "/cpu.stat") || std::strstr(path, "/cpuacct.usage"))
     path = stand_in != nullptr ? stand_in : "";
-  return real(path, mode);
+  return real(std::strcmp(path, "/proc/loadavg") == 0 ? "" : path, mode);
 }
 
 // On a busy machine, a process gets none of the time for itself.
