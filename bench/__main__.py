@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from pathlib import Path
 
@@ -13,11 +14,14 @@ COMMANDS = {
     "routes": "bench.level3.routes",
     "lapack": "bench.lapack.command",
     "programs": "bench.programs.command",
+    "reuse": "bench.reuse.command",
     "plot": "bench.results.plot",
 }
 
 words = sys.argv[1:]
 name = words.pop(0) if words and words[0] in COMMANDS else ""
+if name not in ("programs", "reuse"):
+    os.environ.setdefault("BLASTOFF_REUSE", "off")  # These repeat a call in order to time it with its transfers.
 command = importlib.import_module(COMMANDS.get(name, "bench.parts"))  # The others may need absent packages.
 parser = argparse.ArgumentParser(prog=f"bench/run {name}".strip(), description=command.__doc__)
 if not name:

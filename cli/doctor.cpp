@@ -10,6 +10,7 @@
 #include "cli/workbench.h"
 #include "core/text.h"
 #include "host/cpu_share.h"
+#include "host/write_tracker.h"
 #include "prepare/profile_store.h"
 
 namespace blastoff {
@@ -114,6 +115,17 @@ Finding check_cache(const Settings& settings) {
       "set BLASTOFF_CACHE_DIR to a folder of your own");
 }
 
+Finding check_reuse(const Settings& settings) {
+  if (settings.reuse == Reuse::off) return ok("off, as the settings say: no matrix is kept on the device");
+  if (settings.reuse == Reuse::hash) return ok("kept matrices are checked by a hash, as the settings say");
+  if (const char* obstacle = WriteTracker::obstacle())
+    return ok(fmt::format("kept matrices are checked by a hash, which is slower than write tracking, because {}",
+                          obstacle));
+  return ok(
+      "kept matrices are checked by the kernel's write tracking, or by a hash in a program that uses CUDA, RDMA or "
+      "io_uring");
+}
+
 Finding check_results() {
   note("Running the self-test, which may compile kernels...");
   const auto [status, started, summary] =
@@ -189,6 +201,7 @@ int doctor(bool json) {
   if (workbench.settings.placement.shares_host()) add("rank", check_rank(workbench));
   add("CPU BLAS", check_cpu_blas(workbench));
   add("cache", check_cache(workbench.settings));
+  add("reuse", check_reuse(workbench.settings));
   add("self-test", healthy ? check_results() : skipped());
   try {
     add("profile", healthy ? check_profile(workbench) : skipped());

@@ -19,9 +19,10 @@ std::vector<RoutineId> routines_to_prepare(const std::vector<std::string>& patte
   }
   std::vector<RoutineId> found;
   for (const Routine& row : kRoutines) {
-    if (named[index_of(row.id)] && descriptor_of(row).is_timed) found.push_back(row.id);
+    if (named[index_of(row.id)] && can_be_observed(row)) found.push_back(row.id);
   }
-  if (found.empty()) throw std::runtime_error("only standard level 3 and LAPACK can be prepared");
+  if (found.empty())
+    throw std::runtime_error("only standard level 3, LAPACK, gemv, symv, trmv and trsv can be prepared");
   std::stable_partition(found.begin(), found.end(),
                         [](RoutineId id) { return routine(id).precision == Precision::d; });
   return found;
@@ -43,10 +44,14 @@ int prepare(const PrepareOptions& options) {
                           .on_progress = [](const std::string& message) { note("{}", message); }};
   note("Compiling the kernels of {} routine(s)...", wanted.size());
   std::vector<RoutineId> compiled;
+  std::vector<RoutineId> thin_compiled;
   for (const RoutineId id : wanted) {
     const Routine& row = routine(id);
     if (!workbench.calibrator.compile(row)) continue;
     compiled.push_back(id);
+    const RoutineId thin = routine_for(Operation::gemv, row.precision);
+    const bool may_be_thin = row.gains_only_by_reuse() || demand_of(smallest_full_trial(row)).inputs[0].rows > 0;
+    if (may_be_thin && workbench.calibrator.compile(routine(thin))) thin_compiled.push_back(thin);
     if (row.is_lapack() && library.find(id).address != nullptr) calibration.lapack.push_back(id);
     if (std::ranges::count(calibration.triangles, row.precision) == 0)
       calibration.triangles.push_back(row.precision);
@@ -55,7 +60,8 @@ int prepare(const PrepareOptions& options) {
 
   const Calibrator::Result result = workbench.calibrator.calibrate(&library, calibration);
   if (!result.is_complete) throw std::runtime_error("the calibration failed: a trial call did not run");
-  if (!result.is_saved || !workbench.calibrator.save_compiled(compiled))
+  if (!result.is_saved || !workbench.calibrator.save_compiled(compiled) ||
+      !workbench.calibrator.save_compiled(thin_compiled))
     throw std::runtime_error("cannot save in " + settings.cache_dir);
   if (result.was_starved) note("blastoff: warning: {}; programs can offload, but more cautiously", kStarvedText);
 

@@ -22,6 +22,7 @@ need_header(SPDLOG_INCLUDE_DIR spdlog/logger.h libspdlog-dev)
 need_header(FMT_INCLUDE_DIR fmt/format.h libfmt-dev)
 need_package(nlohmann_json nlohmann-json3-dev)
 need_header(TOML_INCLUDE_DIR toml++/toml.h libtomlplusplus-dev)
+need_header(XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
 need_package(CLI11 libcli11-dev)
 
 if(missing_packages)

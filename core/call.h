@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/integers.h"
+#include "core/keeping.h"
 #include "core/routine.h"
 
 namespace blastoff {
@@ -67,8 +68,10 @@ struct Returned {
 constexpr double gemm_work(double m, double n, double k) { return m * n * k; }
 
 // The cost model is not asked about smaller calls, which a CPU finishes sooner than a device can answer at all.
-// Below level 3 there is about one multiply-add for each element moved, and copying cannot pay.
+// Below level 3 there is about one multiply-add for each element moved, and only a matrix that is kept can pay.
 constexpr double default_least_work(RoutineId id) {
+  if (routine(id).gains_only_by_reuse())
+    return double{kLeastKeptBytes} / static_cast<double>(element_bytes(routine(id).precision));
   if (!routine(id).can_repay_copies()) return std::numeric_limits<double>::infinity();
   // A factorization is a long chain of small kernels.
   const double order = routine(id).is_lapack() ? 192 : 128;

@@ -1,6 +1,7 @@
 // The boundary between the shim and the engine. No exception crosses it.
 #pragma once
 
+#include <atomic>
 #include <limits>
 
 #include "core/call.h"
@@ -24,7 +25,8 @@ inline constexpr double kEarlyWork = gemm_work(1024, 1024, 1024);
 // Where a call leads on the CPU.
 struct CpuTarget {
   CpuFunction routine;  // Null if a built-in routine is used.
-  CpuFunction gemm;     // For level 3 and LAPACK. It finishes a call that a device has written in part.
+  CpuFunction
+      gemm;  // For calls that the cost model may decide. It finishes a call that a device has written in part.
 
   bool has_wide_integers() const { return (routine.address != nullptr ? routine : gemm).wide_integers; }
 };
@@ -45,7 +47,7 @@ struct Reply {
   bool wants_no_more_calls = false;  // There is no device to be had, and no log to keep.
   bool wants_report = false;         // Whether the shim is to call `forwarded`.
   // What the engine will need then. It is kept on the caller's stack, because the call may never return.
-  std::array<std::byte, 72> note{};
+  std::array<std::byte, 80> note{};
 };
 
 struct Gate {
@@ -69,7 +71,8 @@ struct EngineApi {
 };
 
 // The engine's only export. It takes the absolute folder of the libraries, and is null if it could not start.
-using EngineEntry = const EngineApi*(const char* folder);
+// The flag is set once the program has opened an OpenCL loader by name.
+using EngineEntry = const EngineApi*(const char* folder, const std::atomic<bool>* program_opened_opencl);
 inline constexpr const char* kEngineEntryName = "blastoff_engine_api";
 
 }  // namespace blastoff

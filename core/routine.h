@@ -42,6 +42,11 @@ struct Routine {
   constexpr bool is_lapack() const { return signature().level == Level::lapack; }
   // Whether its arithmetic can outweigh the copying of its operands.
   constexpr bool can_repay_copies() const { return is_lapack() || signature().level == Level::three; }
+  // Whether it is of level 2 and only reads a full matrix, so that it gains if that matrix is kept on the device.
+  constexpr bool gains_only_by_reuse() const {
+    return operation == Operation::gemv || operation == Operation::hemv || operation == Operation::trmv ||
+           operation == Operation::trsv;
+  }
   constexpr bool is_built_in() const { return signature().built_in != BuiltIn::never; }
   constexpr bool is_always_built_in() const { return signature().built_in == BuiltIn::always; }
 };
@@ -62,9 +67,11 @@ constexpr RoutineId routine_for(Operation operation, Precision precision) {
   return row->id;
 }
 
-// Routines that need the same kernels share one representative, which is what gets compiled.
+// Routines that need the same kernels share one representative, which is what gets compiled. gemv stands for
+// the thin kernels, which serve several routines.
 constexpr RoutineId representative_of(const Routine& routine) {
-  if (routine.signature().level != Level::three) return routine.id;
+  if (routine.is_lapack() || routine.operation == Operation::gemv) return routine.id;
+  if (routine.signature().level != Level::three) return routine_for(Operation::swap, routine.precision);
   const bool is_triangular = routine.operation == Operation::trmm || routine.operation == Operation::trsm;
   return is_triangular ? routine_for(Operation::trsm, routine.precision)
                        : routine_for(Operation::gemm, real_part(routine.precision));

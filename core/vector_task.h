@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/matrix.h"
+#include "core/thin_task.h"
 #include "core/vector_arguments.h"
 
 namespace blastoff {
@@ -26,6 +26,8 @@ struct VectorTask {
   VectorArguments arguments{};
   std::array<Scalar, 4> scalars{};
   double work = 0;  // Zero if there is nothing for a device to do.
+
+  std::optional<ThinTask> thin{};  // The same work, if it is thin.
 
   // For reductions
   bool needs_double_sums = false;

@@ -2,6 +2,7 @@
 
 #include "device/discovery.h"
 #include "device/downloader.h"
+#include "device/kept_operands.h"
 #include "device/operand_store.h"
 #include "policy/settings.h"
 
@@ -34,6 +35,7 @@ struct Device {
   Uploader uploader;
   Downloader downloader;
   OperandStore operands{uploader};
+  KeptOperands kept{allocator, uploader, pool, unchecked, limits};
 };
 
 }  // namespace blastoff

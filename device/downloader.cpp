@@ -1,5 +1,6 @@
 #include "device/downloader.h"
 
+#include "host/exceptions.h"
 #include "host/fresh_pages.h"
 #include "host/host_copy.h"
 
@@ -41,7 +42,30 @@ std::future<void> Downloader::fence() {
   });
 }
 
+void Downloader::fetch_in_order(const cl::CommandQueue& queue, const DeviceMatrix& from,
+                                const decltype(Download::write)& write) {
+  std::vector<std::pair<Block, HostMatrix>> chunks;
+  Commands commands = unchecked_.take();
+  for (const Block& chunk : Download::chunks_of(from)) {
+    if (chunks.size() == StagingRing::kSlots) throw std::logic_error("a short download does not fit the ring");
+    StagingRing::Slot& slot = ring_.acquire();
+    ring_.receive(queue, slot, from.block(chunk));
+    chunks.emplace_back(chunk, slot.holding(from.block(chunk)));
+    commands.push_back(std::exchange(slot.transfer, {}));
+  }
+  wait_for(commands);
+  for (const auto& arrived : chunks) {
+    const auto write_piece = [&](const Block& piece) {
+      write(piece.inside(arrived.first), arrived.second.block(piece));
+    };
+    // Only handing out the pieces needs memory.
+    if (!attempt([&] { pool_.run_over(arrived.second, std::ref(write_piece)); }))
+      write(arrived.first, arrived.second);
+  }
+}
+
 void Downloader::finish() {
+  if (entries_.empty()) return;
   std::future<void> done = post_unless_failed([this] { ring_.wait_for_host_copies(); });
   poll(done);
   done.get();

@@ -45,6 +45,10 @@ class Downloader {
   std::future<void> fence();
   // Returns when everything is in the user's memory.
   void finish();
+  // For a matrix that fits the ring, when nothing has been pushed: on this thread, and in order with the queue's
+  // commands. Nothing is written unless every command has succeeded, and nothing can fail after that.
+  void fetch_in_order(const cl::CommandQueue& queue, const DeviceMatrix& from,
+                      const decltype(Download::write)& write);
   // After a failure: drops what is unwritten. The user's memory is not touched again. Returns the earliest failure
   // of a command or a download, if there was one.
   std::exception_ptr cancel() noexcept;

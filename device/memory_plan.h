@@ -30,6 +30,10 @@ class MemoryPlan {
     add(matrix.origin, matrix.bytes());
   }
 
+  void omit(const DeviceAddress& address) {
+    std::erase_if(requests_, [&](const Request& request) { return request.address == &address; });
+  }
+
   const std::vector<Request>& requests() const { return requests_; }
   Index total_bytes() const {
     Index total = 0;

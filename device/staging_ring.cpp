@@ -21,8 +21,8 @@ StagingRing::Slot& StagingRing::acquire() {
 }
 
 template <class Linear, class Rectangular>
-cl::Event StagingRing::transfer(const Slot& slot, const DeviceMatrix& matrix, Linear linear,
-                                Rectangular rectangular) {
+cl::Event StagingRing::transfer(const cl::CommandQueue& queue, const Slot& slot, const DeviceMatrix& matrix,
+                                Linear linear, Rectangular rectangular) {
   const auto offset = static_cast<std::size_t>(matrix.origin.offset);
   const auto width = static_cast<std::size_t>(matrix.rows * element_bytes(matrix.precision));
   const auto pitch = static_cast<std::size_t>(matrix.ld * element_bytes(matrix.precision));
@@ -31,27 +31,28 @@ cl::Event StagingRing::transfer(const Slot& slot, const DeviceMatrix& matrix, Li
   cl_int status = CL_SUCCESS;
   if (width == pitch || height == 1) {
     status =
-        linear(queue_(), matrix.origin.buffer, CL_FALSE, offset, width * height, slot.memory, 0, nullptr, &done());
+        linear(queue(), matrix.origin.buffer, CL_FALSE, offset, width * height, slot.memory, 0, nullptr, &done());
   } else {
     const std::array<std::size_t, 3> device_origin{offset % pitch, offset / pitch, 0};
     const std::array<std::size_t, 3> host_origin{};
     const std::array<std::size_t, 3> region{width, height, 1};
-    status = rectangular(queue_(), matrix.origin.buffer, CL_FALSE, device_origin.data(), host_origin.data(),
+    status = rectangular(queue(), matrix.origin.buffer, CL_FALSE, device_origin.data(), host_origin.data(),
                          region.data(), pitch, 0, width, 0, slot.memory, 0, nullptr, &done());
   }
   if (status != CL_SUCCESS) throw cl::Error(status, "a transfer");
-  queue_.flush();
+  queue.flush();
   bytes_moved_ += matrix.bytes();
   return done;
 }
 
-void StagingRing::send(Slot& slot, const DeviceMatrix& matrix, UncheckedCommands& unchecked) {
-  slot.transfer = unchecked.add(transfer(slot, matrix, clEnqueueWriteBuffer, clEnqueueWriteBufferRect));
+void StagingRing::send(const cl::CommandQueue& queue, Slot& slot, const DeviceMatrix& matrix,
+                       UncheckedCommands& unchecked) {
+  slot.transfer = unchecked.add(transfer(queue, slot, matrix, clEnqueueWriteBuffer, clEnqueueWriteBufferRect));
 }
 
-void StagingRing::receive(Slot& slot, const DeviceMatrix& matrix) {
-  slot.transfer =
-      std::make_shared<const cl::Event>(transfer(slot, matrix, clEnqueueReadBuffer, clEnqueueReadBufferRect));
+void StagingRing::receive(const cl::CommandQueue& queue, Slot& slot, const DeviceMatrix& matrix) {
+  slot.transfer = std::make_shared<const cl::Event>(
+      transfer(queue, slot, matrix, clEnqueueReadBuffer, clEnqueueReadBufferRect));
 }
 
 void StagingRing::wait_for_host_copies() {

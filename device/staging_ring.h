@@ -33,8 +33,13 @@ class StagingRing {
   // The least recently used slot, once its host copy and its transfer are over.
   Slot& acquire();
   // Start the slot's transfer. `matrix` is column-major.
-  void send(Slot& slot, const DeviceMatrix& matrix, UncheckedCommands& unchecked);
-  void receive(Slot& slot, const DeviceMatrix& matrix);
+  void send(Slot& slot, const DeviceMatrix& matrix, UncheckedCommands& unchecked) {
+    send(queue_, slot, matrix, unchecked);
+  }
+  void receive(Slot& slot, const DeviceMatrix& matrix) { receive(queue_, slot, matrix); }
+  // The same in order with another queue's commands.
+  void send(const cl::CommandQueue& queue, Slot& slot, const DeviceMatrix& matrix, UncheckedCommands& unchecked);
+  void receive(const cl::CommandQueue& queue, Slot& slot, const DeviceMatrix& matrix);
 
   void wait_for_host_copies();
   // After a failure: leaves every slot free.
@@ -46,7 +51,8 @@ class StagingRing {
 
  private:
   template <class Linear, class Rectangular>
-  cl::Event transfer(const Slot& slot, const DeviceMatrix& matrix, Linear linear, Rectangular rectangular);
+  cl::Event transfer(const cl::CommandQueue& queue, const Slot& slot, const DeviceMatrix& matrix, Linear linear,
+                     Rectangular rectangular);
 
   CopyPool& pool_;
   cl::CommandQueue queue_;

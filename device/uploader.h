@@ -20,8 +20,11 @@ class Uploader {
 
   // Only the stored part of a matrix is sent. `to` is column-major.
   void push(const DeviceMatrix& to, const Fill& fill);
-  // Follows a push. `continuation` runs on this thread, within a later call.
-  void then(Continuation continuation) { filling_.back().then = std::move(continuation); }
+  // `continuation` runs on this thread, within a later call. If nothing is unsent, it runs at once, and its event
+  // is null unless the task has sent something.
+  void then(Continuation continuation);
+  // For a small matrix: the queue's later commands find it there, with no event to wait for.
+  void send_in_order(const cl::CommandQueue& queue, const DeviceMatrix& to, const Fill& fill);
 
   bool is_idle() const { return filling_.empty(); }
   // Sends on until `enough()`, or until nothing is left.
@@ -30,7 +33,10 @@ class Uploader {
   // After a failure: drops what is unsent. The user's memory is not touched again.
   void cancel() noexcept;
   // Comes before a task's first push.
-  void begin() { ring_.finish_reset(); }
+  void begin() {
+    last_sent_.reset();
+    ring_.finish_reset();
+  }
 
   Index bytes_moved() const { return ring_.bytes_moved(); }
 
@@ -38,13 +44,14 @@ class Uploader {
   struct Chunk {
     StagingRing::Slot* slot;
     DeviceMatrix to;
-    Continuation then;
+    std::vector<Continuation> then;
   };
 
   CopyPool& pool_;
   UncheckedCommands& unchecked_;
   StagingRing ring_;
   std::deque<Chunk> filling_;
+  Command last_sent_;
 };
 
 }  // namespace blastoff

@@ -3,7 +3,9 @@
 #include <bit>
 #include <utility>
 
+#include "host/cpu_share.h"
 #include "host/exceptions.h"
+#include "host/write_tracker.h"
 #include "prepare/inside_engine.h"
 
 namespace blastoff {
@@ -51,6 +53,7 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
   Outcome outcome;
   bool only_decided = true;
   bool was_run = false;
+  bool keeps_an_input = false;
 
   // Once output is being written, failures come back as outcomes. So an exception has left the output untouched.
   attempt([&] {
@@ -65,7 +68,7 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
     const char* obstacle = decision.reason;
     if (decision.offload) {
       const Stopwatch waited;
-      obstacle = await_device(request, decision, caller);
+      obstacle = await_device(request, decision, note, caller);
       if (waited.seconds() > kLeastLoggedWait && offloader_.unavailable() == nullptr)
         note.forecast.start_up_seconds += waited.seconds();
     }
@@ -77,10 +80,14 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
     outcome = was_run ? run(request, *job, decision.shares, caller) : Outcome::declined(obstacle);
     note.reason = outcome.is_complete() ? decision.reason : outcome.reason;
     note.forecast.start_up_seconds += outcome.start_up_seconds;
+    if (decision.shares.keeps_an_input() && (outcome.is_complete() || note.forecast.would_offload))
+      ReuseLedger::of_this_thread().note_offload(decision.shares.keeping, outcome.inspections,
+                                                 caller.accounts.reuse_allowance);
+    keeps_an_input = decision.shares.keeps_an_input();
   });
 
   if (was_run && note.timing_weight > 0) {
-    attempt([&] { learn_from_device(request, note, outcome, caller); });
+    attempt([&] { learn_from_device(request, note, outcome, keeps_an_input, caller); });
     note.timing_weight = 0;
   }
 
@@ -113,15 +120,20 @@ Reply Dispatcher::offer(const Request& request, CallerState& caller, bool direct
 Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job, CallerState& caller,
                                           bool directs_rounding, Note& note) {
   const Routine& routine = request.call.routine();
-  const bool is_large = job.demand().work >= default_least_work(routine.id);
+  const Routine& kernels = kernels_routine(routine, job);
+  const bool is_large = job.demand().work >= default_least_work(routine.id) || job.demand().thin;
+  std::optional<Rentals> rentals;
   const char* objection = is_large ? job.ends_early() : nullptr;
   if (caller.is_in_deferred_call) objection = "it is part of a call that stays on the CPU for now";
   bool has_tried_calibrating = false;
   bool has_tried_timing = false;
   double waited_seconds = 0;
   while (true) {
-    Situation situation = preparer_.situation_for(routine, request.cpu.gemm);
+    Situation situation = preparer_.situation_for(routine, kernels, request.cpu.gemm);
     if (is_large && !request.is_early) situation.crowd = crowd_around(caller, situation.models);
+    if (!rentals) rentals = rentals_of(request, job, situation.models, caller);
+    situation.rentals = *rentals;
+    situation.copying_cpus = copying_cpus_;
     situation.accounts = caller.accounts;
     situation.objection = objection;
     situation.is_early = request.is_early;
@@ -136,6 +148,9 @@ Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job
       if (settings_.dry_run) complete_dry_run(decision);
       note.forecast = decision.forecast;
       note.forecast.start_up_seconds += waited_seconds;
+      if ((*rentals)[0] || (*rentals)[1]) ReuseLedger::of_this_thread().add_rent(decision.rent_seconds);
+      note.hoped_gpu_seconds = static_cast<float>(decision.hoped_gpu_seconds);
+      note.kernels = kernels.id;
       note.blas_threads = situation.models.threads;
       return decision;
     }
@@ -145,6 +160,42 @@ Decision Dispatcher::decide_when_prepared(const Request& request, const Job& job
     has_tried_calibrating |= decision.wish == Wish::calibrate;
     has_tried_timing |= decision.wish == Wish::time_routine;
   }
+}
+
+// Calls that the engine sees only because of the log must leave no trace.
+Rentals Dispatcher::rentals_of(const Request& request, const Job& job, const Models& models, CallerState& caller) {
+  constexpr double kShareOfMemory = 0.75;  // The calls need the rest.
+  const Demand& demand = job.demand();
+  if (settings_.reuse == Reuse::off || demand.cpu_only != nullptr || demand.work == 0 ||
+      std::ranges::none_of(demand.inputs, is_large_enough_to_keep))
+    return {};
+  const RoutineId id = request.call.routine().id;
+  const Rule* rule = rule_for(settings_.rules, id, demand.work);
+  const Route ruled = rule != nullptr ? rule->route : Route::automatic;
+  const bool is_modelled = request.call.work_bound() >= default_least_work(id) &&
+                           (!request.is_early || settings_.start_up == StartUp::ignore);
+  if (ruled == Route::cpu || (ruled == Route::automatic && !is_modelled)) return {};
+
+  // Threads that tried the mechanism at once would take each other's userfaultfd for the program's.
+  if (Tracking untried = Tracking::untried;
+      tracking_ == untried && tracking_.compare_exchange_strong(untried, Tracking::trying)) {
+    bool works = false;
+    attempt([&] {
+      copying_cpus_ = cpu_share(settings_.placement);
+      works = settings_.reuse == Reuse::automatic && WriteTracker::obstacle() == nullptr;
+    });
+    tracking_ = works ? Tracking::works : Tracking::fails;
+  }
+  for (const Stopwatch waited; tracking_ == Tracking::trying;) {
+    if (waited.seconds() > 1) tracking_ = Tracking::fails;  // This is a child, forked at that moment.
+    pause_for(100e-6);
+  }
+  double room_bytes = std::numeric_limits<double>::infinity();
+  if (models.device != nullptr)
+    room_bytes = kShareOfMemory * models.device->profile().memory_bytes /
+                 static_cast<double>(caller.member.crowd.threads * caller.member.crowd.processes);
+  return ReuseLedger::of_this_thread().look_up(demand, room_bytes, tracking_ == Tracking::works,
+                                               caller.accounts.reuse_allowance);
 }
 
 // Where the settings or a launcher say how the device is shared, only start-up is earned together.
@@ -169,22 +220,23 @@ void Dispatcher::prepare_for(const Request& request, const Decision& decision, c
   note.is_deferred =
       request.call.routine().is_lapack() &&
       (decision.missed_seconds > 0 || (decision.lacks_kernels && forecast.gpu_seconds < forecast.cpu_seconds));
-  if ((note.lacks_kernels || note.lacks_timings) && forecast.gpu_seconds < forecast.cpu_seconds)
+  if ((note.lacks_kernels || note.lacks_timings) && decision.hoped_gpu_seconds < forecast.cpu_seconds)
     preparer_.backlog().foresee(note.need(request), forecast.cpu_seconds);
 
   if (decision.offload || decision.missed_seconds == 0) return;
   const double missed_together = census_.add_missed(decision.missed_seconds);
   if (!decision.starts_device && missed_together < least_missed_seconds(caller.member.crowd)) return;
   note.loads_drivers = !offloader_.has_started();
-  offloader_.start(request.call.routine());
+  offloader_.start(routine(note.kernels));
 }
 
 // Returns why the call cannot be offloaded after all, or null.
-const char* Dispatcher::await_device(const Request& request, const Decision& decision, const CallerState& caller) {
-  const Routine& routine = request.call.routine();
+const char* Dispatcher::await_device(const Request& request, const Decision& decision, const Note& note,
+                                     const CallerState& caller) {
+  const Routine& routine = blastoff::routine(note.kernels);
   if (!decision.needs_models) return preparer_.await_kernels(routine);
   const double saving = decision.forecast.cpu_seconds - decision.forecast.gpu_seconds;
-  const char* obstacle = preparer_.await_briefly(routine, saving + grace_seconds(settings_));
+  const char* obstacle = preparer_.await_briefly(routine, std::max(0.0, saving) + grace_seconds(settings_));
   if (obstacle != nullptr || !offloader_.is_open() || has_offloaded_ || has_offloaded_.exchange(true))
     return obstacle;
 
@@ -229,7 +281,9 @@ Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares, 
 Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller) {
   const Routine& routine = request.call.routine();
   // Another thread's long call might be using the CPU BLAS's threads, and parking would wait for its end.
-  if (calling_threads_ > 1 || request.cpu.gemm.address == nullptr ||
+  // A thin call whose matrix is tracked uses no copy thread.
+  const bool copies = !job.demand().thin || shares.keeping[0] != Keeping::tracked;
+  if (!copies || calling_threads_ > 1 || request.cpu.gemm.address == nullptr ||
       !caller.spin_watch.should_park(steady_seconds()))
     return offloader_.run(routine, job, shares);
 
@@ -273,17 +327,19 @@ void Dispatcher::learn_from_cpu(const Request& request, const Note& note, Caller
   if (call.routine().is_lapack() && call.integers(parameter::info)[0] != 0) return;  // It may have stopped early.
   if (true_seconds) learner_.note(Route::cpu, request, note.blas_threads, note.forecast, *true_seconds);
   // Until the device has been timed, the forecast may be twice too slow.
-  if ((note.lacks_kernels || note.lacks_timings) && 2 * wall_seconds > note.forecast.gpu_seconds)
+  if ((note.lacks_kernels || note.lacks_timings) &&
+      (call.routine().can_repay_copies() ? 2 : 0.5) * wall_seconds > note.hoped_gpu_seconds)
     preparer_.backlog().add(note.need(request), wall_seconds * note.timing_weight, wall_seconds);
 }
 
 void Dispatcher::learn_from_device(const Request& request, const Note& note, const Outcome& outcome,
-                                   CallerState& caller) {
+                                   bool keeps_an_input, CallerState& caller) {
   const std::optional<double> seconds = caller.call_watch.end_on_device().true_seconds;
   if (!outcome.is_complete()) return;
   if (note.lacks_timings)
     preparer_.backlog().add(note.need(request), note.forecast.cpu_seconds * note.timing_weight,
                             note.forecast.cpu_seconds);
+  if (keeps_an_input || outcome.use.bytes_reused > 0) return;  // The profile's timings include the uploads.
   if (!seconds || settings_.shares_calls() || !has_device_to_itself(caller) ||
       presence_.is_device_in_use_elsewhere())
     return;

@@ -2,6 +2,7 @@
 
 #include "dispatcher/call_watch.h"
 #include "dispatcher/census.h"
+#include "dispatcher/reuse_ledger.h"
 #include "dispatcher/spin_watch.h"
 #include "log/log.h"
 #include "prepare/learner.h"
@@ -47,7 +48,9 @@ class Dispatcher {
     Forecast forecast{};
     const char* reason = kNoHostMemory;
     double start_time = 0;
+    float hoped_gpu_seconds = 0;
     int blas_threads = 1;
+    RoutineId kernels{};    // The routine whose kernels the call needs.
     int timing_weight = 0;  // As CallWatch gives it.
     bool lacks_kernels = false;
     bool lacks_timings = false;
@@ -55,18 +58,21 @@ class Dispatcher {
     bool is_deferred = false;
 
     Backlog::Need need(const Request& request) const {
-      return {request.call.routine().id, request.cpu, blas_threads, lacks_kernels, lacks_timings};
+      return {request.call.routine().id, kernels, request.cpu, blas_threads, lacks_kernels, lacks_timings};
     }
   };
 
   Decision decide_when_prepared(const Request& request, const Job& job, CallerState& caller, bool directs_rounding,
                                 Note& note);
+  Rentals rentals_of(const Request& request, const Job& job, const Models& models, CallerState& caller);
   Crowd crowd_around(CallerState& caller, const Models& models);
   void prepare_for(const Request& request, const Decision& decision, const CallerState& caller, Note& note);
-  const char* await_device(const Request& request, const Decision& decision, const CallerState& caller);
+  const char* await_device(const Request& request, const Decision& decision, const Note& note,
+                           const CallerState& caller);
   bool has_device_to_itself(const CallerState& caller) const;
   void learn_from_cpu(const Request& request, const Note& note, CallerState& caller);
-  void learn_from_device(const Request& request, const Note& note, const Outcome& outcome, CallerState& caller);
+  void learn_from_device(const Request& request, const Note& note, const Outcome& outcome, bool keeps_an_input,
+                         CallerState& caller);
   void complete_dry_run(Decision& decision);
   Outcome run(const Request& request, Job& job, const Shares& shares, CallerState& caller);
   Outcome run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller);
@@ -85,6 +91,9 @@ class Dispatcher {
   std::string problems_warning_;
   std::atomic<Index> calling_threads_{0};   // Threads that have ended still count.
   std::atomic<bool> has_offloaded_{false};  // By the cost model.
+  enum class Tracking : std::uint8_t { untried, trying, works, fails };
+  std::atomic<Tracking> tracking_{Tracking::untried};
+  std::atomic<int> copying_cpus_{1};
   std::atomic<bool> has_pretended_to_start_{false};
 };
 

@@ -10,6 +10,7 @@
 #include "host/exceptions.h"
 #include "host/spare_allocator.h"
 #include "host/spare_memory.h"
+#include "host/unseen_writers.h"
 
 namespace blastoff {
 namespace {
@@ -60,7 +61,8 @@ Surroundings surroundings_of(const char* folder) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(const char* folder) {
+extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(
+    const char* folder, const std::atomic<bool>* program_opened_opencl) {
   static constexpr EngineApi kApi{
       guarded<&Dispatcher::gate>,
       guarded<&Dispatcher::cpu_blas>,
@@ -72,6 +74,7 @@ extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(c
       attempted<&Dispatcher::main_thread_left>,
   };
   note_engine_is_loaded();
+  watch_for_opencl(program_opened_opencl);
   const CallerGuard guard;
   const SpareMemory spare;
   const bool is_made =

@@ -4,3 +4,5 @@ use_libc_only(shim_host)
 
 # The spare allocator goes straight into the engine, whose link wraps malloc for it.
 add_layer(engine_host EXCEPT ${in_shim} spare_allocator.cpp USES shim_host engine_core Threads::Threads)
+target_include_directories(engine_host SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(engine_host PRIVATE XXH_INLINE_ALL)

@@ -48,6 +48,11 @@ class CopyPool {
     post(job, std::move(pieces), std::move(copy));
     wait(job);
   }
+  // Goes over a matrix on this thread alone, unless that would take longer than waking the workers.
+  void run_over(const HostMatrix& matrix, const std::function<void(const Block&)>& copy) {
+    constexpr Index kMostBytesAlone = Index{512} << 10;
+    matrix.bytes() <= kMostBytesAlone ? copy({{0, matrix.rows}, {0, matrix.cols}}) : run(pieces_of(matrix), copy);
+  }
   // Any thread may send the idle workers to sleep at once, because the CPU BLAS is about to need the cores.
   void stand_aside() {
     if (expects_work_) expects_work_ = false;

@@ -10,13 +10,8 @@ constexpr Index kHugePageBytes = Index{2} << 20;
 // MADV_POPULATE_WRITE. Linux before 5.14 refuses the advice, which only costs time.
 constexpr int kPopulateForWriting = 23;
 
-Index page_bytes() {
-  static const Index bytes = sysconf(_SC_PAGESIZE);
-  return bytes;
-}
-
 std::byte* page_of(std::byte* address) {
-  return address - reinterpret_cast<std::uintptr_t>(address) % static_cast<std::uintptr_t>(page_bytes());
+  return address - reinterpret_cast<std::uintptr_t>(address) % page_bytes();
 }
 
 bool has_page(std::byte* address) {
@@ -52,12 +47,14 @@ void get_pages(const HostMatrix& span) {
   // One fault is all that a huge page needs. If a page nearby is then resident, nothing is left to do.
   volatile std::byte* first = span.origin;
   *first = *first;
-  const HostMatrix nearby =
-      column(std::min(span.cols - 1, 2 * page_bytes() / (span.ld * element_bytes(span.precision))));
-  if (has_page(nearby.at(std::min(nearby.rows - 1, 2 * page_bytes() / element_bytes(span.precision)), 0))) return;
+  const HostMatrix nearby = column(
+      std::min(span.cols - 1, 2 * static_cast<Index>(page_bytes()) / (span.ld * element_bytes(span.precision))));
+  if (has_page(nearby.at(
+          std::min(nearby.rows - 1, 2 * static_cast<Index>(page_bytes()) / element_bytes(span.precision)), 0)))
+    return;
 
-  const bool has_gaps =
-      span.is_structured() || (span.ld - span.rows) * element_bytes(span.precision) >= page_bytes();
+  const bool has_gaps = span.is_structured() ||
+                        (span.ld - span.rows) * element_bytes(span.precision) >= static_cast<Index>(page_bytes());
   if (!has_gaps) return populate(span);
   for (Index col = 0; col < span.cols; ++col) populate(column(col));
 }

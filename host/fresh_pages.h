@@ -2,9 +2,13 @@
 // fault near each other also contend for a page table, or each clear a copy of the same huge page.
 #pragma once
 
+#include <unistd.h>
+
 #include "core/matrix.h"
 
 namespace blastoff {
+
+inline std::uintptr_t page_bytes() { return static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)); }
 
 // Blocks of a column-major matrix that each span about a huge page. Empty if the matrix is too small to matter.
 std::vector<Block> page_table_spans(const HostMatrix& matrix);

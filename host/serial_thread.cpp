@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <utility>
+
 namespace blastoff {
 
 void poll(const std::future<void>& done, const std::function<bool()>& may_go_on) {
@@ -11,7 +13,7 @@ void poll(const std::future<void>& done, const std::function<bool()>& may_go_on)
     std::this_thread::yield();
 }
 
-SerialThread::SerialThread(const char* name, std::function<void()> on_idle)
+SerialThread::SerialThread(const char* name, std::function<bool()> on_idle)
     : on_idle_(std::move(on_idle)), thread_([this] { serve(); }) {
   pthread_setname_np(thread_.native_handle(), name);
 }
@@ -35,21 +37,28 @@ std::future<void> SerialThread::post(std::function<void()> task) {
 
 void SerialThread::wait_for_posted() {
   std::unique_lock lock(mutex_);
-  finished_.wait(lock, [this, count = posted_count_] { return finished_count_ >= count; });
+  finished_.wait(lock, [this, count = posted_count_.load()] { return finished_count_ >= count; });
 }
 
 bool SerialThread::wait_for_posted(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  return finished_.wait_for(lock, patience, [this, count = posted_count_] { return finished_count_ >= count; });
+  return finished_.wait_for(lock, patience,
+                            [this, count = posted_count_.load()] { return finished_count_ >= count; });
 }
 
 void SerialThread::serve() {
   const auto is_needed = [this] { return !tasks_.empty() || stopping_; };
   std::unique_lock lock(mutex_);
   while (true) {
-    if (on_idle_ && !posted_.wait_for(lock, kIdleDelay, is_needed)) {
+    if (std::exchange(expects_another_, false)) {
       lock.unlock();
-      on_idle_();
+      const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
+      while (posted_count_ == finished_count_ && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+      while (!lock.try_lock()) std::this_thread::yield();
+    }
+    for (bool is_due = static_cast<bool>(on_idle_); is_due && !posted_.wait_for(lock, kIdleDelay, is_needed);) {
+      lock.unlock();
+      is_due = on_idle_();
       lock.lock();
     }
     posted_.wait(lock, is_needed);

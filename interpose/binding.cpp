@@ -95,6 +95,11 @@ void find_target(Binding& binding, Symbol symbol, Symbol gemm) {
     target.gemm =
         symbol.routine == gemm.routine ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);
   }
+  // The cost model knows a library by its GEMM.
+  if (row.gains_only_by_reuse() && target.routine.address != nullptr) {
+    const CpuFunction beside = find_gemm_for(target.routine, gemm);
+    if (beside.has_width(target.routine.wide_integers)) target.gemm = beside;
+  }
   // A list of wide integers cannot be read as a list of narrow ones.
   if (row.operation == Operation::gemm_batch && target.routine.wide_integers != binding.wide_caller)
     target.routine = {};

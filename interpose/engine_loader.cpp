@@ -64,7 +64,7 @@ const EngineApi* engine() {
   const ForkGate::Passage passage(loading_gate);
   void* library = open_engine(shim_folder());
   void* entry = library != nullptr ? dlsym(library, kEngineEntryName) : nullptr;
-  api = entry != nullptr ? reinterpret_cast<EngineEntry*>(entry)(shim_folder()) : nullptr;
+  api = entry != nullptr ? reinterpret_cast<EngineEntry*>(entry)(shim_folder(), &program_opened_opencl) : nullptr;
   if (api == nullptr) {
     const char* cause = dlerror();
     engine_failed = true;

@@ -4,6 +4,9 @@
 
 namespace blastoff {
 
+// OpenCL may write to the program's memory where write tracking cannot see it.
+inline constinit std::atomic<bool> program_opened_opencl{false};
+
 // Loads the engine at the first call. Null, after one warning, if that fails.
 const EngineApi* engine();
 

@@ -4,9 +4,11 @@
 #include <dlfcn.h>
 
 #include <cerrno>
+#include <cstring>
 
 #include "host/loader/imports.h"
 #include "host/loader/libc_dlsym.h"
+#include "interpose/engine_loader.h"
 
 namespace blastoff {
 namespace {
@@ -30,6 +32,7 @@ void keeping_errno(void (*step)()) {
 // This must end in a jump: the search path and $ORIGIN are the caller's, which is found by its return address.
 extern "C" [[gnu::visibility("default")]] void* dlopen(const char* file, int mode) noexcept {
   using namespace blastoff;
+  if (file != nullptr && std::strstr(file, "libOpenCL") != nullptr) program_opened_opencl = true;
   if ((mode & RTLD_GLOBAL) != 0) keeping_errno(record_bound_imports);
   return next_function<decltype(dlopen)>("dlopen")(file, mode);
 }

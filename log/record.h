@@ -65,6 +65,8 @@ struct DeviceUse {
   Index memory_bytes = 0;
   std::string position{};  // Tells apart devices of the same name.
   std::vector<PartUse> parts{};
+  Index bytes_reused = 0;   // Of inputs that were on the device already.
+  bool was_hashed = false;  // Whether checking them took a hash.
 };
 
 struct CallRecord {

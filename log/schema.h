@@ -83,6 +83,10 @@ void visit_fields(auto& visit, MaybeConst<CallRecord> auto& call) {
   visit(optional_field("saved_seconds", kSavingRange), call.saved_seconds);
   visit(optional_field("bytes_to_device", kBytesRange), call.use.bytes_up);
   visit(optional_field("bytes_from_device", kBytesRange), call.use.bytes_down);
+  if (visit.includes(call.use.bytes_reused > 0)) {
+    visit(optional_field("bytes_reused", kBytesRange), call.use.bytes_reused);
+    visit(Field{.name = "reuse_check", .words = {"tracking", "hash"}}, call.use.was_hashed);
+  }
   if (visit.includes(call.start_up_seconds > 0))
     visit(optional_field("start_up_seconds", kSecondsRange), call.start_up_seconds);
   if (visit.includes(call.dry_run)) {

@@ -42,11 +42,13 @@ std::string call_as_text(const CallRecord& call) {
   for (const auto& [name, value] : call.sizes) routine += ' ' + fmt::format(kSizeText, name, value);
   const std::string start_up =
       call.start_up_seconds > 0 ? fmt::format(kStartUpText, call.start_up_seconds * 1e3) : "";
+  const std::string reused =
+      call.use.bytes_reused > 0 ? fmt::format(kReusedText, bytes_text(call.use.bytes_reused)) : "";
   const std::string device =
       call.offloaded ? fmt::format(kDeviceText, workers_text(call.use), call.use.kernel) : "";
   return fmt::format(kCallText, routine, kRouteField.words[call.offloaded ? 1 : 0], call.seconds * 1e3,
                      call.predicted_cpu_seconds * 1e3, call.predicted_gpu_seconds * 1e3,
-                     bytes_text(call.use.bytes_up + call.use.bytes_down), start_up, call.reason) +
+                     bytes_text(call.use.bytes_up + call.use.bytes_down), reused + start_up, call.reason) +
          device;
 }
 

@@ -12,10 +12,11 @@ inline constexpr std::string_view kTextLine = "blastoff[{}]: {}";
 
 inline constexpr std::string_view kWarningText = "warning: {}";
 inline constexpr std::string_view kProfileText = "profile: {}";
-// The routine and its sizes, the route, three times, the bytes, any kStartUpText, and the reason.
+// The routine and its sizes, the route, three times, the bytes, any kReusedText and kStartUpText, and the reason.
 inline constexpr std::string_view kCallText =
     "{} -> {} in {:.3f} ms (predicted: cpu {:.3f} ms, gpu {:.3f} ms; {} moved{}): {}";
 inline constexpr std::string_view kSizeText = "{}={}";
+inline constexpr std::string_view kReusedText = ", {} reused";
 inline constexpr std::string_view kStartUpText = "; {:.3f} ms of start-up";
 inline constexpr std::string_view kDeviceText = " [{}, {} kernel]";  // Follows the reason of an offloaded call.
 

@@ -37,7 +37,7 @@ Outcome DeviceSession::build_kernels(const Routine& routine, Job& job) try {
   return outcome;
 }
 
-Outcome DeviceSession::run(const Routine& routine, Job& job) {
+Outcome DeviceSession::run(const Routine& routine, Job& job, const ForEachInput<Keeping>& keeping) {
   if (!device_.info.supports(routine.precision))
     return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
                                                           : "the device's FP32 is not IEEE arithmetic");
@@ -45,8 +45,7 @@ Outcome DeviceSession::run(const Routine& routine, Job& job) {
   const Index down_before = device_.downloader.bytes_moved();
   std::string position = device_.info.position();
   // Output may be written from here on, so nothing may be thrown.
-  Outcome outcome = Executor(device_, *kernels_).run(job);
-  device_.allocator.give_back();
+  Outcome outcome = Executor(device_, *kernels_).run(job, keeping);
   outcome.use.device = device_.info.name;
   outcome.use.position = std::move(position);
   outcome.use.bytes_up = device_.uploader.bytes_moved() - up_before;

@@ -24,7 +24,7 @@ class DeviceSession {
   bool is_new(const Routine& routine) const { return !has_run_[index_of(routine.id)]; }
   void note_run(const Routine& routine) { has_run_[index_of(routine.id)] = true; }
   Outcome build_kernels(const Routine& routine, Job& job);
-  Outcome run(const Routine& routine, Job& job);
+  Outcome run(const Routine& routine, Job& job, const ForEachInput<Keeping>& keeping = {});
   bool keeps_failing() const;
 
  private:

@@ -77,7 +77,7 @@ Outcome DeviceTeam::run(const Routine& routine, Job& job, const Shares& shares) 
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (i == 0 || usable[i] > 0) workers[i]->note_run(routine);
   }
-  if (std::reduce(usable.begin() + 1, usable.end()) == 0) return lead_.run(routine, job);
+  if (std::reduce(usable.begin() + 1, usable.end()) == 0) return lead_.run(routine, job, shares.keeping);
 
   const std::vector<JobPart> parts = job.split(usable);
   if (parts.empty()) return lead_.run(routine, job);

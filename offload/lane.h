@@ -11,7 +11,7 @@ enum class Readiness : std::uint8_t { unasked, loading, ready, not_compiled };
 
 // A thread that takes one call at a time through the device, with queues, staging memory and kernels of its own.
 struct Lane {
-  explicit Lane(std::function<void()> on_idle) : thread("blastoff-feed", std::move(on_idle)) {}
+  explicit Lane(std::function<bool()> on_idle) : thread("blastoff-feed", std::move(on_idle)) {}
 
   std::atomic<Readiness>& readiness_for(const Routine& routine) {
     return readiness[index_of(representative_of(routine))];

@@ -73,7 +73,7 @@ void Offloader::start_threads() {
   started_at_ = steady_seconds();
   try {
     watch_.start();
-    SerialThread& thread = lanes_[0].emplace([this] { rest(*lanes_[0]); }).thread;
+    SerialThread& thread = lanes_[0].emplace([this] { return rest(*lanes_[0]); }).thread;
     lane_count_ = 1;
     std::atexit(stop_at_exit);
     thread.post(mark_this_thread_as_own);
@@ -138,9 +138,10 @@ void Offloader::ask_to_load(Lane& lane, const Routine& routine) {
 }
 
 // A further lane is used once it has loaded the kernels, so no call waits for that.
-Lane& Offloader::lane_for(const Routine& routine, const Job& job) {
+Lane& Offloader::lane_for(const Routine& routine, const Job& job, const Shares& shares) {
   Lane* best = &*lanes_[0];
-  if (best->callers == 0 || !routine.can_repay_copies() || !is_medium(job.demand())) return *best;
+  if (best->callers == 0 || shares.keeps_an_input() || !routine.can_repay_copies() || !is_medium(job.demand()))
+    return *best;
   if (!wants_lanes_.exchange(true)) best->thread.post([this] { add_lanes(); });
   for (int i = 1; i < lane_count_; ++i) {
     Lane& lane = *lanes_[i];
@@ -151,12 +152,13 @@ Lane& Offloader::lane_for(const Routine& routine, const Job& job) {
   return *best;
 }
 
-Outcome Offloader::run(const Routine& routine, Job& job, const Shares& shares,
+Outcome Offloader::run(const Routine& called, Job& job, const Shares& shares,
                        const std::function<void(const std::future<void>&)>& meanwhile) {
+  const Routine& routine = kernels_routine(called, job);
   const double asked_at = steady_seconds();
   if (const char* reason = await_opening()) return Outcome::declined(reason);
   if (last_used_at_.exchange(asked_at) == 0 && presence_ != nullptr) presence_->mark_device_in_use(true);
-  Lane& lane = lane_for(routine, job);
+  Lane& lane = lane_for(routine, job, shares);
   const ScopedCount in_lane(lane.callers);
   const ScopedCount counted(callers_);
   Outcome outcome;
@@ -220,7 +222,7 @@ void Offloader::add_lanes() {
   if (chosen_.size() > 1 || chosen_.front().is_cpu || settings_.verify) return;
   const int wanted = std::clamp(cpu_share(settings_.placement) / 2, 2, kLanes);
   for (int i = 1; i < wanted && unavailable_ == nullptr; ++i) {
-    lanes_[i].emplace([this, i] { rest(*lanes_[i]); }).thread.post(exempt_thread_from_leak_checks);
+    lanes_[i].emplace([this, i] { return rest(*lanes_[i]); }).thread.post(exempt_thread_from_leak_checks);
     ++lane_count_;
   }
 }
@@ -284,17 +286,21 @@ Outcome Offloader::run_in_lane(Lane& lane, const Routine& routine, Job& job, con
   }
   if (team.lead().keeps_failing()) unavailable_ = "the device kept failing";
   outcome.start_up_seconds = waited;
+  if (job.demand().thin && outcome.use.bytes_reused > 0) lane.thread.expect_another();
   last_used_at_ = steady_seconds();
   return outcome;
 }
 
-// Other programs may want the device's memory. The lane that was used last is the last to come here.
-void Offloader::rest(Lane& lane) {
+// Other programs may want the device's memory. The lane that was used last is the last to come here. Returns
+// whether the lane still keeps operands.
+bool Offloader::rest(Lane& lane) {
+  if (!lane.team || unavailable_ != nullptr) return false;
   const double idle_seconds = std::chrono::duration<double>(SerialThread::kIdleDelay).count();
-  if (!lane.team || unavailable_ != nullptr || callers_ > 0 || steady_seconds() - last_used_at_ < idle_seconds)
-    return;
-  lane.team->release_memory();
-  if (last_used_at_.exchange(0) != 0 && presence_ != nullptr) presence_->mark_device_in_use(false);
+  if (callers_ == 0 && steady_seconds() - last_used_at_ >= idle_seconds) {
+    lane.team->release_memory();
+    if (last_used_at_.exchange(0) != 0 && presence_ != nullptr) presence_->mark_device_in_use(false);
+  }
+  return lane.team->lead().device().kept.evict_idle();
 }
 
 // A driver that never opens the device must not hold up the exit. Anything else that is in progress will end.

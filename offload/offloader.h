@@ -23,7 +23,7 @@ class Offloader {
 
   // The CPU's share is not in `job`. The caller does `meanwhile`, if it is set, unless the job is declined at once.
   // This compiles what is missing, and throws only if the device has written nothing.
-  Outcome run(const Routine& routine, Job& job, const Shares& shares = {},
+  Outcome run(const Routine& called, Job& job, const Shares& shares = {},
               const std::function<void(const std::future<void>& done)>& meanwhile = {});
   // Runs the visitor on our thread, and rethrows what it throws. Returns why it could not, or null.
   const char* visit(const std::function<void(DeviceSession&)>& visitor);
@@ -77,7 +77,7 @@ class Offloader {
   const char* obstacle_after_start();
   void start_threads();
   bool is_in_child() const;
-  Lane& lane_for(const Routine& routine, const Job& job);
+  Lane& lane_for(const Routine& routine, const Job& job, const Shares& shares);
   void ask_to_load(Lane& lane, const Routine& routine);
 
   // These run on a lane's thread. Start-up is whatever may load libraries or run a compiler.
@@ -88,7 +88,7 @@ class Offloader {
   bool is_usable();
   void retire(const char* reason, const std::exception& cause);
   Outcome run_in_lane(Lane& lane, const Routine& routine, Job& job, const Shares& shares, double asked_at);
-  void rest(Lane& lane);
+  bool rest(Lane& lane);
 
   const Settings& settings_;
   Warn warn_;
@@ -110,7 +110,7 @@ class Offloader {
   double opening_seconds_ = 0;
   std::atomic<CopyPool*> pool_{nullptr};  // Set last, as the device opens.
 
-  std::array<std::optional<Lane>, kLanes> lanes_;  // Only the first takes large calls.
+  std::array<std::optional<Lane>, kLanes> lanes_;  // Only the first takes large calls, and keeps operands.
   std::atomic<int> lane_count_{0};
   std::atomic<bool> wants_lanes_{false};
   std::atomic<int> callers_{0};

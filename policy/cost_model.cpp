@@ -182,6 +182,9 @@ double CpuModel::lapack_seconds(const Workload& load) const {
 }
 
 double CpuModel::modelled_seconds(const Workload& load) const {
+  // Calibration says nothing of level 2, which only the program's own calls can show to be slower than this.
+  if (load.family == Family::below_level_3)
+    return TimeFit(assumed_cpu_weights(profile_.threads)).sum(cpu_terms(load));
   if (load.family != Family::lapack)
     return fit_.sum(cpu_terms(load)) * (load.products > 1 ? 1 : fit_.correction(load));
   Workload values_only = load;
@@ -203,7 +206,8 @@ DeviceModel DeviceModel::assumed() {
                       .memory_bytes = 16e9,
                       .single_speed = kSpeed,
                       .double_speed = kSpeed,
-                      .copy_bytes_per_second = 45e9});
+                      .copy_bytes_per_second = 45e9,
+                      .memory_bytes_per_second = 2e12});
 }
 
 // With no overlap of copies and kernels.

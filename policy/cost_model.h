@@ -59,6 +59,9 @@ struct Shares {
   double cpu = 0;                 // The CPU's fraction of the work.
   bool by_rating = false;         // In place of the weights, when there is no profile of the devices.
   bool spares_cores = false;      // Other callers are working on the CPU, so the copy pool is left asleep.
+  ForEachInput<Keeping> keeping{};
+
+  bool keeps_an_input() const { return std::ranges::max(keeping) > Keeping::if_there; }
 };
 
 struct Prediction {

@@ -40,13 +40,17 @@ class Decider {
     if (demand_.work == 0) return on_cpu("no work for a device");
     if (ruled == Route::gpu) return on_devices(rule->reason.c_str(), shares_by_rule());
 
-    if (!routine_.can_repay_copies()) return on_cpu("copying cannot pay at this level");
-    if (demand_.work < default_least_work(routine_.id)) return on_cpu("too small to repay the copies");
+    const bool may_be_kept = situation_.rentals[0] || situation_.rentals[1];
+    if (!routine_.can_repay_copies() && !may_be_kept) return on_cpu("copying cannot pay at this level");
+    if (demand_.work < default_least_work(routine_.id) && routine_.can_repay_copies())
+      return on_cpu("too small to repay the copies");
     if (situation_.objection != nullptr) return on_cpu(situation_.objection);
     if (situation_.device_obstacle != nullptr) return on_cpu(situation_.device_obstacle);
     if (situation_.is_early && settings_.start_up == StartUp::count) return on_cpu(kStartUpPostponed);
     if (situation_.directs_rounding) return on_cpu("the caller has set a rounding mode");
     decision_.needs_models = true;
+    decision_.hoped_gpu_seconds = prediction_.gpu_seconds;
+    if (may_be_kept) price_reuse();
     if (!settings_.dry_run) note_what_is_missing();
     return by_cost();
   }
@@ -66,10 +70,30 @@ class Decider {
 
   // A call that a rule sends to the devices goes to them all, and not to the CPU.
   Shares shares_by_rule() const {
-    if (!settings_.shares_calls()) return {};
+    if (!settings_.shares_calls()) return {.keeping = keeping_by_rule(demand_, situation_.rentals)};
     const DeviceModel* device = situation_.models.device;
     if (device == nullptr || device->profile().partners.empty()) return {.by_rating = true};
     return {device->profile().all_flops(routine_.precision)};
+  }
+
+  void price_reuse() {
+    constexpr double kLeastSpeedUpIfKept = 1.5;
+    const DeviceModel* device = situation_.models.device;
+    double& allowance = decision_.accounts.reuse_allowance;
+    allowance = std::min(kMostAllowanceSeconds,
+                         allowance + kShareAllowed * std::min(prediction_.cpu_seconds, prediction_.gpu_seconds));
+    const auto plan_on = [&](const DeviceModel& model) {
+      return plan_reuse(model, demand_, prediction_, situation_.rentals, situation_.copying_cpus, allowance > 0);
+    };
+    reuse_ = device != nullptr ? plan_on(*device) : plan_on(DeviceModel::assumed());
+    decision_.rent_seconds = reuse_.rent_seconds;
+    decision_.hoped_gpu_seconds = std::min(reuse_.hoped_seconds, prediction_.gpu_seconds);
+    prediction_.shares.keeping = reuse_.keeping;
+    if (!prediction_.shares.keeps_an_input()) return;
+    // Only a call that needs its copy to win needs the wider margin.
+    if (prediction_.objection(1) != nullptr)
+      prediction_.least_speed_up = std::max(prediction_.least_speed_up, kLeastSpeedUpIfKept);
+    decision_.forecast.gpu_seconds = prediction_.gpu_seconds = reuse_.gpu_seconds;
   }
 
   void note_what_is_missing() {
@@ -85,7 +109,11 @@ class Decider {
 
   Decision by_cost() {
     if (situation_.models.device == nullptr && !settings_.dry_run) return on_cpu(situation_.lacks_kernels);
-    if (const char* objection = prediction_.objection(1)) return on_cpu(objection);
+    if (const char* objection = prediction_.objection(1)) {
+      const bool is_renting =
+          decision_.hoped_gpu_seconds < std::min(prediction_.gpu_seconds, prediction_.cpu_seconds / 2);
+      return on_cpu(is_renting ? "the matrix has not repeated enough to repay its upload" : objection);
+    }
     if (situation_.lacks_kernels != nullptr) return on_cpu(situation_.lacks_kernels);
     if (const char* objection = prediction_.objection(count_users())) return on_cpu(objection);
     const double fraction = fraction_for_device();
@@ -105,6 +133,10 @@ class Decider {
     if (turns < 1) return on_cpu("the CPU takes a share of the calls while others use the device");
     turns -= 1;
     prediction_.shares.spares_cores = fraction < 1;
+    if (prediction_.shares.keeps_an_input()) {
+      decision_.accounts.reuse_allowance += reuse_.saving_seconds - reuse_.price_seconds;
+      decision_.forecast.gpu_seconds += reuse_.price_seconds;
+    }
     return on_devices("the device is predicted to be faster", std::move(prediction_.shares));
   }
 
@@ -113,6 +145,9 @@ class Decider {
     const StartUpAccount& account = situation_.accounts.start_up;
     if (situation_.crowd.rivals() == 1 || (account.is_paid() && account.cpu_seconds() < kGatheringSeconds))
       return 1;
+    // Kept inputs are all in one lane.
+    if (prediction_.shares.keeps_an_input())
+      return prediction_.objection(situation_.crowd.rivals()) == nullptr ? 1 : 0;
     return device_fraction(situation_.crowd, prediction_, demand_, *situation_.models.device);
   }
 
@@ -129,6 +164,7 @@ class Decider {
   const Demand& demand_;
   const Situation& situation_;
   Prediction prediction_;
+  ReusePlan reuse_;
   Decision decision_;
 };
 

@@ -1,6 +1,7 @@
 // The route of one call. The library and the command ask the same function.
 #pragma once
 
+#include "policy/reuse.h"
 #include "policy/settings.h"
 #include "policy/start_up.h"
 
@@ -28,6 +29,7 @@ enum class Wish : std::uint8_t {
 // What a thread's earlier calls add to a decision.
 struct Accounts {
   StartUpAccount start_up;
+  double reuse_allowance = kFirstAllowanceSeconds;
   double device_turns = 0.99;  // In a crowd, each call adds its fraction of a turn on the device.
 };
 
@@ -36,6 +38,8 @@ struct Situation {
   Models models{};
   Accounts accounts{};
   Crowd crowd{};
+  Rentals rentals{};
+  int copying_cpus = 1;
   const char* device_obstacle = nullptr;  // Why no device can be used any more.
   const char* objection = nullptr;        // Why the cost model does not hold for this call.
   // Why the routine's kernels are not to be had, or null. Without a model of the device, it must be set.
@@ -66,8 +70,10 @@ struct Decision {
   Shares shares{};
   Accounts accounts{};  // The thread's accounts, with this call added.
 
-  double missed_seconds = 0;   // What an open device would have saved.
-  bool starts_device = false;  // In the background, while the call runs on the CPU.
+  ForEachInput<double> rent_seconds{};  // To add to the rentals.
+  double hoped_gpu_seconds = 0;         // The forecast, were the inputs that repeat kept.
+  double missed_seconds = 0;            // What an open device would have saved.
+  bool starts_device = false;           // In the background, while the call runs on the CPU.
   bool lacks_kernels = false;
   bool lacks_timings = false;
   // If there is a wish, the call is to be decided afresh once that is granted, and the rest does not count.

@@ -111,6 +111,7 @@ std::string format_profile(const Profile& profile) {
     for (const auto& [name, single_flops, double_flops] : device->partners)
       fields["partners"].push_back(
           {{"name", name}, {"single_flops", single_flops}, {"double_flops", double_flops}});
+    fields["memory_bytes_per_second"] = device->memory_bytes_per_second;
     if (!device->observed.empty()) fields["observed_at"] = device->observed_at;
     if (device->copy_bytes_per_second > 0) fields["copy_bytes_per_second"] = device->copy_bytes_per_second;
     for (const RoutineId id : device->compiled) fields["compiled"].push_back(routine(id).name.data());
@@ -140,6 +141,8 @@ Profile parse_profile(std::string_view text, WorkloadOf workload_of_trial) try {
                       parse_speed(device, "single"),
                       parse_speed(device, "double")};
     parse_all_timings(device, *profile.device, workload_of_trial);
+    if (device.contains("memory_bytes_per_second"))
+      profile.device->memory_bytes_per_second = number(device, "memory_bytes_per_second", 1);
     profile.device->observed_at = device.value("observed_at", 0.0);
     if (device.contains("copy_bytes_per_second")) {
       profile.device->copy_bytes_per_second = number(device, "copy_bytes_per_second", 1);

@@ -52,10 +52,11 @@ struct DeviceProfile {
   KernelSpeed double_speed{};
   std::vector<Timing> timings{};  // Empty until the device has been calibrated.
   std::vector<PartnerProfile> partners{};
-  std::vector<Timing> observed{};    // As the CPU's.
-  double observed_at = 0;            // When the last was added, in Unix time.
-  double copy_bytes_per_second = 0;  // A low estimate, which stands in for the timings.
-  std::set<RoutineId> compiled{};    // The representatives whose kernels are in the cache.
+  std::vector<Timing> observed{};          // As the CPU's.
+  double observed_at = 0;                  // When the last was added, in Unix time.
+  double copy_bytes_per_second = 0;        // A low estimate, which stands in for the timings.
+  double memory_bytes_per_second = 400e9;  // Of its own memory. The default is for a profile that does not say.
+  std::set<RoutineId> compiled{};          // The representatives whose kernels are in the cache.
 
   const KernelSpeed& speed(Precision precision) const { return is_double(precision) ? double_speed : single_speed; }
   // The rate of this device and then of each partner.

@@ -80,6 +80,10 @@ const std::vector<Setting>& setting_table() {
        [](Text text, S to, R) {
          choose(to.kernel, text, {"auto", "portable", "fp64-tensor"});
        }},
+      {"reuse",
+       [](Text text, S to, R) {
+         choose(to.reuse, text, {"auto", "hash", "off"});
+       }},
       {"verify", [](Text text, S to, R) { to.verify = read_switch(text); }},
       {"cpu_blas", [](Text text, S to, R) { to.cpu_blas = text; }, policy_folder_unless_bare},
       {"cache_dir", [](Text text, S to, R) { to.cache_dir = text; }, policy_folder},

@@ -133,6 +133,7 @@ Settings read_settings(const Surroundings& surroundings) {
 
   settings.mode = from_variables.mode.value_or(from_file.mode.value_or(Route::automatic));
   if (from_variables.mode) from_file.mode.reset();
+  if (settings.verify || settings.shares_calls()) settings.reuse = Reuse::off;
   if (settings.verify)
     settings.rules.push_back({Route::cpu, "LAPACK results cannot be verified", routines_of_level("lapack")});
   append_rules(settings.rules, from_variables);

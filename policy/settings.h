@@ -11,6 +11,7 @@ namespace blastoff {
 
 enum class KernelChoice { automatic, portable, fp64_tensor };
 enum class StartUp { count, ignore };
+enum class Reuse { automatic, hash, off };
 enum class LogLevel { off, warn, summary, offload, all };
 enum class LogFormat { text, json };
 
@@ -37,6 +38,7 @@ struct Settings {
   std::string device_origin;  // The variable, or the file and line, that named it.
   KernelChoice kernel = KernelChoice::automatic;
   std::optional<MemoryCap> device_memory;
+  Reuse reuse = Reuse::automatic;
   bool verify = false;    // Check each offloaded level-3 result.
   std::string cpu_blas;   // Empty: the caller's.
   std::string cache_dir;  // Empty: no cache.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/keeping.h"
 #include "core/routine.h"
 #include "core/update.h"
 
@@ -66,6 +67,13 @@ struct Demand {
   double work = 0;                 // Multiply-adds. Zero if there is nothing for a device to do.
   const char* cpu_only = nullptr;  // If set, why no device can take the call.
   Load load{};
+  ForEachInput<HostMatrix> inputs{};  // Matrices that are only read. Either may be empty.
+
+  struct Thin {
+    double vector_bytes = 0;
+    double solved_rows = 0;  // The length of its chain of substitutions.
+  };
+  std::optional<Thin> thin{};  // Set if the call is a ThinTask, whose matrix is the first input.
 
   // Null unless the call is of LAPACK.
   const Workload* lapack_load() const {

@@ -24,7 +24,8 @@ constexpr int kMostRestarts = 3;
 void Backlog::add(const Need& need, double seconds, double call_seconds) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
-  Entry& own = entries_.try_emplace({need.routine, need.cpu.gemm.address, need.blas_threads}, need).first->second;
+  Entry& own = entries_.try_emplace({need.routine, need.kernels, need.cpu.gemm.address, need.blas_threads}, need)
+                   .first->second;
   own.need = need;
   own.seconds += seconds;
   own.call_seconds = std::max(own.call_seconds, call_seconds);
@@ -40,13 +41,14 @@ void Backlog::add(const Need& need, double seconds, double call_seconds) {
 void Backlog::send_errands(Entry& entry) {
   const Need& need = entry.need;
   const Routine& own = routine(need.routine);
+  const RoutineId kernels = representative_of(routine(need.kernels));
   if (need.lacks_kernels && !std::exchange(entry.has_sent_compile, true) &&
-      !is_compiling_[index_of(representative_of(own))].exchange(true)) {
+      !is_compiling_[index_of(kernels)].exchange(true)) {
     // A BLAS's threads wait for each other, so in short steps the helper holds them all up whenever it runs.
     const bool has_long_steps =
         need.blas_threads == 1 || (!own.is_lapack() && entry.call_seconds > kLongCallSeconds);
     const int cpus = has_long_steps ? process_cpu_count() : 1;
-    send({Errand::Kind::compile, representative_of(own), std::min(0.5, kShareOfProgramsTime * cpus)});
+    send({Errand::Kind::compile, kernels, std::min(0.5, kShareOfProgramsTime * cpus)});
   }
   if (need.lacks_timings && !std::exchange(entry.has_sent_measure, true)) {
     send({.kind = Errand::Kind::measure,

@@ -19,6 +19,7 @@ class Backlog {
 
   struct Need {
     RoutineId routine;
+    RoutineId kernels;  // The routine whose kernels it needs.
     CpuTarget cpu;
     int blas_threads;
     bool lacks_kernels;
@@ -61,7 +62,7 @@ class Backlog {
   std::array<std::atomic<bool>, kRoutines.size()> is_compiling_{};  // By representative.
 
   std::mutex mutex_;  // Only ever tried, so that neither a fork nor a crowd can hold up a call.
-  std::map<std::tuple<RoutineId, void*, int>, Entry> entries_;
+  std::map<std::tuple<RoutineId, RoutineId, void*, int>, Entry> entries_;
   double seconds_ = 0;
   std::vector<std::pair<ErrandQueue, Errand>> sent_;
   int restarts_ = 0;

@@ -134,7 +134,10 @@ void Calibrator::time_lapack(const CpuLibrary& library, const Calibration& wante
   for (const RoutineId id : wanted.lapack) {
     if (stopwatch.seconds() + 2 * kLapackCalibrationSeconds > wanted.lapack_seconds) break;
     Profile timed = result.profile;
-    bool is_timed = compile(routine(id));
+    // Some trials of a solve are thin.
+    const bool has_thin_trials = demand_of(smallest_full_trial(routine(id))).inputs[0].rows > 0;
+    bool is_timed = compile(routine(id)) &&
+                    (!has_thin_trials || compile(routine(routine_for(Operation::gemv, routine(id).precision))));
     const bool is_true = runs_undisturbed(cpus, [&] {
       is_timed = is_timed && add_lapack_timings(timed.device->timings, id, device_runner(offloader_));
       if (is_timed)

@@ -47,7 +47,7 @@ void add_observation(std::vector<Timing>& observed, const Timing& timing) {
 
 void Learner::note(Route route, const Request& request, int blas_threads, const Forecast& forecast,
                    double seconds) {
-  if (!descriptor_of(request.call.routine()).is_timed) return;
+  if (!can_be_observed(request.call.routine())) return;
   std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
   const std::size_t key = key_of(route, request, blas_threads);
@@ -91,7 +91,8 @@ void Learner::save(Route route, const Request& request, int blas_threads, const 
     if (!profile.cpu) profile.cpu = {processor_name(), library.name(), blas_threads};
     // The rest of a calibration that is this far out cannot be trusted either.
     const double calibrated = CpuModel({"", "", blas_threads, profile.cpu->timings}).seconds(*workload);
-    if (workload->family != Family::lapack && seconds * kStarved < calibrated) profile.cpu->timings.clear();
+    if (routine(trial.routine).signature().level == Level::three && seconds * kStarved < calibrated)
+      profile.cpu->timings.clear();
     add_observation(profile.cpu->observed, timing);
   };
   const auto correct_device = [&](Profile& profile) {

@@ -22,7 +22,7 @@ Preparer::Preparer(const Settings& settings, ModelStore& models, Offloader& offl
       helper_(settings, own_folder),
       backlog_(settings, helper_, warn_) {}
 
-Situation Preparer::situation_for(const Routine& routine, const CpuFunction& gemm) {
+Situation Preparer::situation_for(const Routine& routine, const Routine& kernels, const CpuFunction& gemm) {
   refresh();
   Situation situation{.models = models_.find(gemm),
                       .device_obstacle = offloader_.unavailable(),
@@ -34,7 +34,7 @@ Situation Preparer::situation_for(const Routine& routine, const CpuFunction& gem
   if (device != nullptr && !device->is_calibrated() &&
       !device->profile().compiled.contains(routine_for(Operation::gemm, real_part(routine.precision))))
     device = nullptr;
-  if (!settings_.dry_run) situation.lacks_kernels = lacks_kernels(routine, device);
+  if (!settings_.dry_run) situation.lacks_kernels = lacks_kernels(kernels, device);
   if (sharing_ranks_ > 0) situation.sharing_ranks = sharing_ranks_;
   return situation;
 }
@@ -128,7 +128,7 @@ void Preparer::measure(Wish wish, const Routine& routine, const CpuTarget& cpu, 
     if (wish == Wish::time_routine) {
       wanted.lapack = to_compile = {routine.id};
       wanted.lapack_on_cpu = cpu_runner(cpu.routine);
-    } else if (situation_for(routine, cpu.gemm).models.device == nullptr) {
+    } else if (situation_for(routine, routine, cpu.gemm).models.device == nullptr) {
       to_compile = {RoutineId::sgemm, RoutineId::dgemm, routine_for(Operation::trsm, routine.precision)};
     }
     for (const RoutineId id : to_compile) {

@@ -13,8 +13,8 @@ class Preparer {
   Preparer(const Settings& settings, ModelStore& models, Offloader& offloader, const std::string& own_folder,
            Warn warn, Warn report);
 
-  // What the process knows, for a decision about that routine.
-  Situation situation_for(const Routine& routine, const CpuFunction& gemm);
+  // What the process knows, for a decision about a routine that needs the kernels of `kernels`.
+  Situation situation_for(const Routine& routine, const Routine& kernels, const CpuFunction& gemm);
   // It waits. `accounts` are the calling thread's.
   void grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts);
   Backlog& backlog() { return backlog_; }

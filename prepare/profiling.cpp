@@ -10,22 +10,46 @@ constexpr double kLeastCopyRateOfCpu = 2.5e9;  // In bytes a second.
 // A helper that is being held back takes many times longer than a program will.
 constexpr double kMostSketchedStartUp = 0.6;
 
-// The best of a few uploads from pinned memory, in bytes a second.
+// The best of a few runs of a command that moves that many bytes, in bytes a second.
+double best_rate(std::size_t bytes, const std::function<void(cl::Event*)>& enqueue) {
+  double shortest = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < 5; ++run) {
+    const Stopwatch stopwatch;
+    cl::Event done;
+    enqueue(&done);
+    wait_for(done);
+    shortest = std::min(shortest, stopwatch.seconds());
+  }
+  return static_cast<double>(bytes) / shortest;
+}
+
+cl_mem scratch_buffer(Device& device, std::size_t bytes) {
+  DeviceAddress address;
+  MemoryPlan plan;
+  plan.add(address, static_cast<Index>(bytes));
+  device.allocator.allocate(plan, device.limits.total_bytes);
+  return address.buffer;
+}
+
 double link_rate(Device& device) {
   const auto bytes = static_cast<std::size_t>(std::min(Index{4} << 20, device.limits.total_bytes));
   const cl::CommandQueue& queue = device.compute_queues.front();
   const cl::Buffer pinned(device.context, CL_MEM_ALLOC_HOST_PTR, bytes);
   void* from = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes);
-  const cl::Buffer to(device.context, CL_MEM_READ_WRITE, bytes);
-  double shortest = std::numeric_limits<double>::infinity();
-  for (int run = 0; run < 5; ++run) {
-    const Stopwatch stopwatch;
-    cl::Event done;
-    queue.enqueueWriteBuffer(to, CL_FALSE, 0, bytes, from, nullptr, &done);
-    wait_for(done);
-    shortest = std::min(shortest, stopwatch.seconds());
-  }
-  return static_cast<double>(bytes) / shortest;
+  const cl::Buffer to(scratch_buffer(device, bytes), true);
+  return best_rate(bytes,
+                   [&](cl::Event* done) { queue.enqueueWriteBuffer(to, CL_FALSE, 0, bytes, from, nullptr, done); });
+}
+
+// The buffer is far larger than any cache.
+double memory_rate(Device& device) {
+  const Index most =
+      std::min({Index{device.info.is_cpu ? 16 : 512} << 20, device.limits.total_bytes, device.limits.buffer_bytes});
+  const auto bytes = static_cast<std::size_t>(round_up(most / 2, sizeof(cl_int)));
+  const cl::Buffer buffer(scratch_buffer(device, bytes), true);
+  return best_rate(bytes, [&](cl::Event* done) {
+    device.compute_queues.front().enqueueFillBuffer(buffer, cl_int{1}, 0, bytes, nullptr, done);
+  });
 }
 
 KernelSpeed gemm_speed(DeviceSession& session, Precision precision, const Effort& effort) {
@@ -63,7 +87,8 @@ std::optional<DeviceProfile> sketch_device(Offloader& offloader, int cpus_for_co
                .identity = offloader.team().identity(),
                .start_up_seconds = std::min(offloader.opening_seconds(), kMostSketchedStartUp),
                .memory_bytes = static_cast<double>(device.limits.total_bytes),
-               .copy_bytes_per_second = std::min(link_rate(device), cpus_for_copying * kLeastCopyRateOfCpu)};
+               .copy_bytes_per_second = std::min(link_rate(device), cpus_for_copying * kLeastCopyRateOfCpu),
+               .memory_bytes_per_second = memory_rate(device)};
   });
   return obstacle == nullptr ? std::optional(std::move(profile)) : std::nullopt;
 }
@@ -109,7 +134,11 @@ std::vector<Precision> compile_triangles(Offloader& offloader, TrialTimer& timer
 
 std::vector<Timing> time_device(Offloader& offloader, TrialTimer& timer, const Effort& effort,
                                 const DeviceProfile& profile, const std::vector<Precision>& triangles) {
-  return time_trials(timer, device_runner(offloader), effort, [&](const Workload& load) {
+  // A thin call has kernels of its own to compile, and takes as long as its upload, which the others show.
+  const Runner runner{[on_device = device_runner(offloader)](const Call& call) {
+    return !make_job(call)->demand().thin && on_device.run(call);
+  }};
+  return time_trials(timer, runner, effort, [&](const Workload& load) {
     return profile.speed(load.precision).flops > 0 &&
            (!load.is_triangular() || std::ranges::count(triangles, load.precision) > 0);
   });

@@ -21,6 +21,7 @@ struct Outcome {
   bool wrote_output = false;
   Returned returned{};
   DeviceUse use{};
+  ForEachInput<Inspection> inspections{};
   double start_up_seconds = 0;  // The call's wait for the device to open and its kernels to be built.
 
   static Outcome declined(const char* reason) { return {Stop::declined, reason}; }
@@ -35,7 +36,7 @@ class Executor {
       : kernels_(kernels), conditions_{device, device.limits, kernels.settings().verify} {}
 
   // Afterwards the device is idle, even if it failed.
-  Outcome run(Job& job) noexcept;
+  Outcome run(Job& job, const ForEachInput<Keeping>& keeping) noexcept;
 
   // The rest is for the job.
   KernelLibrary& kernels() { return kernels_; }
@@ -48,11 +49,14 @@ class Executor {
   void stop_for_room(Stop stop, const char* reason);
 
  private:
+  void hold_inputs(const Demand& demand, const ForEachInput<Keeping>& keeping);
+  std::exception_ptr cancel() noexcept;
   void judge(const std::exception_ptr& failure, const KernelsUsed& used);
   void stop_with(Outcome cause) noexcept;
 
   KernelLibrary& kernels_;
   Conditions conditions_;
+  bool has_evicted_ = false;               // The last failure freed kept operands.
   std::optional<cl::Error> memory_error_;  // The last error that lowered the limits.
   Outcome outcome_;
 };

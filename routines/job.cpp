@@ -13,6 +13,12 @@ const Descriptor& descriptor_of(const Routine& routine) {
   return *kDescriptors[index_of(routine.operation)];
 }
 
+const Routine& kernels_routine(const Routine& routine, const Job& job) {
+  const bool is_thin = job.demand().thin.has_value();
+  if (!is_thin && routine.operation != Operation::gemv) return routine;
+  return blastoff::routine(routine_for(is_thin ? Operation::gemv : Operation::swap, routine.precision));
+}
+
 std::unique_ptr<Job> cpu_only_job(const char* reason) { return std::make_unique<Job>(Demand{.cpu_only = reason}); }
 
 std::unique_ptr<Job> make_job(const Call& call) {

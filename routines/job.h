@@ -71,6 +71,9 @@ BLASTOFF_LIST(BLASTOFF_DECLARATION, BLASTOFF_SKIP)
 
 const Descriptor& descriptor_of(const Routine& routine);
 
+// The routine whose kernels the job needs.
+const Routine& kernels_routine(const Routine& routine, const Job& job);
+
 // Never null.
 std::unique_ptr<Job> make_job(const Call& call);
 std::unique_ptr<Job> cpu_only_job(const char* reason);

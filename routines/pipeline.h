@@ -62,7 +62,26 @@ class Pipeline {
     if (turn.launches_left == 0) turn.downloaded = device_.downloader.fence();
   }
 
-  void allocate(const MemoryPlan& plan) { device_.allocator.allocate(plan, limits_.total_bytes); }
+  // If an input is kept on the device, returns its copy and takes `buffers` out of the plan. The plan was made
+  // without regard to what is kept, so that a miss changes no bits.
+  std::optional<DeviceMatrix> use_kept(const HostMatrix& input, MemoryPlan& plan,
+                                       std::initializer_list<const DeviceAddress*> buffers) {
+    const std::optional<DeviceMatrix> kept = device_.kept.find(input);
+    if (!kept) return {};
+    MemoryPlan without = plan;
+    for (const DeviceAddress* buffer : buffers) without.omit(*buffer);
+    if (!fits_beside_kept(without)) return {};
+    plan = std::move(without);
+    return kept;
+  }
+  void use_kept(Operand& input, MemoryPlan& plan) {
+    if (const auto kept = use_kept(input.host, plan, {&input.device.origin}))
+      input = {input.host, Access::read, *kept, true};
+  }
+  void allocate(const MemoryPlan& plan) {
+    if (!fits_beside_kept(plan)) device_.kept.let_go();
+    device_.allocator.allocate(plan, limits_.total_bytes);
+  }
   Stream compute_stream(std::size_t number, const cl::Event& after = {}) const {
     return {device_.compute_queues[number % device_.compute_queues.size()], after, &device_.unchecked};
   }
@@ -72,6 +91,10 @@ class Pipeline {
   const bool verify_;
 
  private:
+  bool fits_beside_kept(const MemoryPlan& plan) const {
+    return plan.total_bytes() + device_.allocator.held_bytes() <= limits_.total_bytes;
+  }
+
   std::deque<Turn> turns_;
 };
 

@@ -71,13 +71,13 @@ Trial trial_like(const Call& call) {
 }
 
 Trial smallest_full_trial(const Routine& routine) {
-  constexpr Index kSize = 160;  // More than one panel.
+  const Index size = routine.operation == Operation::gemv ? 1100 : 160;  // Thin, or more than one panel.
   const std::size_t sizes = parameters_of_kind(routine, Kind::size).size();
-  return {routine.id, std::vector<Index>(sizes, kSize)};
+  return {routine.id, std::vector<Index>(sizes, size)};
 }
 
 std::optional<Workload> workload_of_trial(const Trial& trial) {
-  if (!descriptor_of(routine(trial.routine)).is_timed) return {};
+  if (!can_be_observed(routine(trial.routine))) return {};
   const Demand demand = demand_of(trial);
   if (demand.cpu_only != nullptr) return {};
   Workload only;

@@ -1,5 +1,6 @@
-// Everything below level 3. These kernels read each element about once, after a copy that is far slower than they
-// are, so they are written for generality. All take the same arguments; see core/vector_arguments.h.
+// Everything below level 3 that is not thin. These kernels read each element about once, after a copy that is far
+// slower than they are, so they are written for generality. All take the same arguments; see
+// core/vector_arguments.h.
 //
 // The host defines SUM, the type of reductions: double wherever the device has it.
 

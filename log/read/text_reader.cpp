@@ -77,7 +77,7 @@ std::optional<CallRecord> parse_call(const Writer& writer, std::string_view text
   call.reason = reason;  // On the GPU it names the device too, but only the CPU's reasons are reported.
   call.would_offload = reason == kWouldOffload;
   call.seconds = seconds_of(time);
-  if (const auto waited = scan<kStartUpText>(start_up)) call.start_up_seconds = seconds_of(waited->front());
+  if (const auto waited = scan_suffix<kStartUpText>(start_up)) call.start_up_seconds = seconds_of(waited->front());
   call.predicted_cpu_seconds = seconds_of(cpu_time);
   // The time is infinite for a precision that the device lacks.
   if (gpu_time.find_first_of(kDigits) == 0) call.predicted_gpu_seconds = seconds_of(gpu_time);

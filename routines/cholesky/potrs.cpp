@@ -10,6 +10,11 @@ class Potrs final : public TriangleSolver {
  public:
   explicit Potrs(Arguments& args) : TriangleSolver(args, 2) {}
 
+  std::optional<ThinTask> thin_form() const override {
+    const HostMatrix lower = a_.host.lower ? a_.host : a_.host.adjoint();
+    return b_.solved_by(a_.host, lower, lower.adjoint()).if_thin();
+  }
+
   void run(Run& run) override {
     const DeviceMatrix factor = run.acquire(a_);
     b_.transform(run, [&](const DeviceMatrix& sides) { blastoff::potrs(run.blas, factor, sides); });

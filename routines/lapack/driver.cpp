@@ -3,6 +3,7 @@
 #include "core/slices.h"
 #include "policy/cost_model.h"
 #include "routines/executor.h"
+#include "routines/thin_run.h"
 
 namespace blastoff {
 namespace {
@@ -29,7 +30,10 @@ Demand demand_of_driver(Driver& driver) {
     load.lapack.device_bytes =
         static_cast<double>(plan_of(driver, load.precision, blas, nullptr, kLeastDepth).total_bytes());
   }
-  return {load.real_work / in_reals(1, load.precision), driver.cpu_only(), load};
+  Demand demand{load.real_work / in_reals(1, load.precision), driver.cpu_only(), load};
+  if (const Operand* input = driver.keepable_input()) demand.inputs = {input->host};
+  if (const std::optional<ThinTask> thin = driver.thin_form()) mark_thin(demand, *thin);
+  return demand;
 }
 
 class DriverPipeline final : public Pipeline {
@@ -53,6 +57,7 @@ class DriverPipeline final : public Pipeline {
   }
 
   void start() override {
+    if (Operand* input = driver_.keepable_input()) use_kept(*input, memory_);
     allocate(memory_);
     run_.blas.start(*kernels_.gemm(call_.precision()), *kernels_.get<TriangleKernel>(call_.precision()),
                     compute_stream(0));
@@ -94,6 +99,7 @@ class LapackJob final : public Job {
   }
 
   void build_kernels(KernelLibrary& kernels) override {
+    if (demand_.thin) return build_thin_kernels(kernels, call_.precision());
     DeviceBlas blas;
     plan_of(*driver_, call_.precision(), blas, &kernels, kLeastDepth);
   }
@@ -105,6 +111,13 @@ class LapackJob final : public Job {
       driver_ = make_driver_(args);
     }
     has_run_ = true;
+    if (const std::optional<ThinTask> thin = driver_->thin_form()) {
+      driver_->check_input(executor.conditions().device.pool, executor.kernels().settings().mode);
+      const ThinResult result = run_thin(executor, *thin);
+      if (result == ThinResult::done) call_.integers(parameter::info).set(0, 0);
+      if (result == ThinResult::does_not_fit) executor.stop_for_room(Stop::declined, kDoesNotFit);
+      return result == ThinResult::stopped;
+    }
     DriverPipeline pipeline(executor.conditions(), executor.kernels(), *driver_, call_, is_partly_written_);
     if (is_partly_written_ || !pipeline.plan()) {
       executor.stop_for_room(Stop::declined, kDoesNotFit);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/thin_task.h"
 #include "cpu_fallback/cpu_lapack.h"
 #include "routines/job.h"
 #include "routines/lapack/line_writer.h"
@@ -40,6 +41,10 @@ class Driver {
   virtual const char* cpu_only() const { return nullptr; }
   // As Job's. It is not asked about a trial.
   virtual const char* ends_early() const { return nullptr; }
+  // A matrix that is only read, and that may be kept between calls.
+  virtual Operand* keepable_input() { return nullptr; }
+  // The same work, if it may be thin. It then takes the place of `plan`, `run` and `conclude`.
+  virtual std::optional<ThinTask> thin_form() const { return {}; }
   // The other routines that `finish_on_cpu` calls.
   virtual std::vector<Operation> needs_on_cpu() const { return {}; }
 

@@ -67,6 +67,13 @@ class RightHandSides {
   // Takes blocks of them up, through the steps, and back.
   void transform(Run& run, const std::function<void(const DeviceMatrix&)>& steps);
 
+  // Solving for them with one or two triangles of A.
+  ThinTask solved_by(const HostMatrix& a, const HostMatrix& first,
+                     const std::optional<HostMatrix>& second = {}) const {
+    return {
+        .a = a, .x = b_.host, .y = b_.host, .is_solve = true, .first_triangle = first, .second_triangle = second};
+  }
+
   HostMatrix unwritten() const { return b_.host.col_block(b_.unwritten()); }
   // Makes the program's call for the unwritten columns. The two parameters are their array and their number.
   Index repeat_on_cpu(const CpuLapack& cpu, const Parameter& array, const Parameter& count) const;

@@ -19,6 +19,8 @@ class TriangleSolver : public Driver {
                            b_.host());
   }
 
+  Operand* keepable_input() override { return &a_; }
+
   void plan(StepPlan& plan) override {
     plan.add_products(std::max(order_, b_.host().cols), order_);
     a_.plan(plan.memory);

@@ -6,6 +6,7 @@
 #include "routines/level3/streamed_batches.h"
 #include "routines/level3/streamed_solve.h"
 #include "routines/level3/streamed_update.h"
+#include "routines/thin_run.h"
 #include "steps/step_plan.h"
 
 namespace blastoff {
@@ -29,7 +30,25 @@ GemmKernels& gemm_for(Executor& executor, Precision precision) {
 
 }  // namespace
 
+Level3Job::Level3Job(Level3Task task, double work) : Job({work, nullptr, std::move(task)}) {
+  if (work == 0) return;
+  if (const auto* solve = std::get_if<Solve>(&whole())) demand_.inputs = {solve->a};
+  // A triangular product overwrites its other operand, and a rank-2k update may scale A on its way up.
+  if (const auto* update = std::get_if<Update>(&whole()); update != nullptr && !update->second) {
+    const bool b_is_a = is_same_footprint(footprint_of(update->a), footprint_of(update->b));
+    demand_.inputs = {
+        update->b.is_triangular() ? HostMatrix{} : update->a,
+        update->a.is_triangular() || (b_is_a && !update->b.is_triangular()) ? HostMatrix{} : update->b};
+  }
+  if (const auto thin = thin_form(false)) mark_thin(demand_, *thin);
+}
+
+std::optional<ThinTask> Level3Job::thin_form(bool verifies) const {
+  return verifies ? std::nullopt : std::visit([](const auto& task) { return as_thin(task); }, whole());
+}
+
 void Level3Job::build_kernels(KernelLibrary& kernels) {
+  if (const auto thin = thin_form(kernels.settings().verify)) return build_thin_kernels(kernels, thin->a.precision);
   for_each_workload(demand_.load, [&](const Workload& load) {
     required(kernels.gemm(load.precision));
     if (load.is_triangular()) required(kernels.get<TriangleKernel>(load.precision));
@@ -37,6 +56,11 @@ void Level3Job::build_kernels(KernelLibrary& kernels) {
 }
 
 bool Level3Job::advance(Executor& executor) {
+  if (const auto thin = is_untouched_ ? thin_form(executor.conditions().verify) : std::nullopt) {
+    const ThinResult result = run_thin(executor, *thin);
+    is_untouched_ = result != ThinResult::done;
+    if (result != ThinResult::does_not_fit) return is_untouched_;
+  }
   if (is_untouched_) to_do_.push_back({whole()});
   is_untouched_ = false;
   const Remainder& first = to_do_.front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/thin_task.h"
 #include "routines/job.h"
 #include "routines/level3/remainder.h"
 
@@ -9,7 +10,7 @@ namespace blastoff {
 // left.
 class Level3Job final : public Job {
  public:
-  Level3Job(Level3Task task, double work) : Job({work, nullptr, std::move(task)}) {}
+  Level3Job(Level3Task task, double work);
 
   void build_kernels(KernelLibrary& kernels) override;
   bool advance(Executor& executor) override;
@@ -18,6 +19,8 @@ class Level3Job final : public Job {
 
  private:
   const Level3Task& whole() const { return std::get<Level3Task>(demand_.load); }
+
+  std::optional<ThinTask> thin_form(bool verifies) const;  // Only the streamed pipelines can verify.
 
   // Each runs the first task of the list, replaces it by smaller tasks, or stops.
   void take(Executor& executor, const Update& update);

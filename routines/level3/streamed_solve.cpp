@@ -62,7 +62,9 @@ std::optional<Index> StreamedSolve::plan(const Solve& solve, const Packing& pack
 void StreamedSolve::start() {
   list_chunks();
   SolveBuffers buffers{{solve_.a}};
-  allocate(memory_for(solve_, kernels_.packing(), block_width_, buffers, blas_));
+  MemoryPlan memory = memory_for(solve_, kernels_.packing(), block_width_, buffers, blas_);
+  use_kept(buffers.a, memory);
+  allocate(memory);
   blas_.start(kernels_, triangles_, compute_stream(0));
   const std::vector<Range> panels = panels_of(solve_);
   const DeviceMatrix a = buffers.a.device;

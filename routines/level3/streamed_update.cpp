@@ -36,6 +36,16 @@ void StreamedUpdate::start() {
     slice_bytes_ = wanted_slice_bytes();
     memory = std::move(with_slices);
   }
+  // A scaled A, and the operand that a triangular product overwrites, are not what is kept.
+  const auto kept = [&](const HostMatrix& input, const HostMatrix& other,
+                        DeviceAddress UpdateBuffers::Inputs::*buffer) {
+    const bool is_usable = !update_.second && !other.is_triangular();
+    return is_usable ? use_kept(input, memory, {&(buffers.inputs[0].*buffer), &(buffers.inputs[1].*buffer)})
+                     : std::nullopt;
+  };
+  const std::optional<DeviceMatrix> kept_a = kept(update_.a, update_.b, &UpdateBuffers::Inputs::a);
+  const std::optional<DeviceMatrix> kept_b = plan_.b_is_a() ? (kept_a ? device_.kept.find(update_.b) : std::nullopt)
+                                                            : kept(update_.b, update_.a, &UpdateBuffers::Inputs::b);
   allocate(memory);
   const std::vector<Range> slabs = plan_.slabs();
   std::size_t block_number = 0;
@@ -53,16 +63,18 @@ void StreamedUpdate::start() {
                        plan_.shares_raw_buffer(whole) ? whole.copy_at(buffers.inputs[0].*buffer).col_block(slab)
                                                       : host.copy_at(set.*buffer)};
       };
-      const Pass pass{
-          slab_of(part.a, &UpdateBuffers::Inputs::a),
-          slab_of(part.b.transpose(), plan_.b_is_a() ? &UpdateBuffers::Inputs::a : &UpdateBuffers::Inputs::b)
-              .transpose(),
-          c,
-          set.packed_a,
-          set.packed_b,
-          slab.begin == 0,
-          slab.end() == update_.depth(),
-          block};
+      const Pass pass{kept_a ? Operand{update_.a, Access::read, *kept_a, true}.block({block.rows, slab})
+                             : slab_of(part.a, &UpdateBuffers::Inputs::a),
+                      kept_b ? Operand{update_.b, Access::read, *kept_b, true}.block({slab, block.cols})
+                             : slab_of(part.b.transpose(),
+                                       plan_.b_is_a() ? &UpdateBuffers::Inputs::a : &UpdateBuffers::Inputs::b)
+                                   .transpose(),
+                      c,
+                      set.packed_a,
+                      set.packed_b,
+                      slab.begin == 0,
+                      slab.end() == update_.depth(),
+                      block};
       start_pass(pass, steps);
     }
   }

@@ -20,6 +20,18 @@ class Getrs final : public Driver {
     return linear_workload(2 * substitution_work(order_, b_.host()), Use::reads, factors_.host, order_, b_.host());
   }
 
+  Operand* keepable_input() override { return &factors_; }
+
+  std::optional<ThinTask> thin_form() const override {
+    const HostMatrix& factors = factors_.host;
+    ThinTask task = op_ == kNoTranspose ? b_.solved_by(factors, factors.unit_lower(), factors.upper())
+                                        : b_.solved_by(factors, apply_op(op_, factors.upper()),
+                                                       apply_op(op_, factors.unit_lower()));
+    task.pivots = pivots_;
+    task.undoes_pivots = op_ != kNoTranspose;
+    return task.if_thin();
+  }
+
   void plan(StepPlan& plan) override {
     plan.add_products(std::max(order_, b_.host().cols), order_);
     factors_.plan(plan.memory);

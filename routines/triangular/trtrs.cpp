@@ -9,6 +9,10 @@ class Trtrs final : public TriangleSolver {
  public:
   explicit Trtrs(Arguments& args) : TriangleSolver(args, 1), op_(args[trans]) {}
 
+  std::optional<ThinTask> thin_form() const override {
+    return b_.solved_by(a_.host, apply_op(op_, a_.host)).if_thin();
+  }
+
   void check_input(CopyPool& /*pool*/, Route /*mode*/) override { require_regular(a_.host); }
 
   void run(Run& run) override {

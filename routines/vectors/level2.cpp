@@ -31,6 +31,11 @@ VectorTask on_matrix(Arguments& args, VectorKernel kernel, HostMatrix view, Matr
     if (storage == kBandStorage)
       task.a.memory = {view.origin, view.precision, shape.ld, stored.cols, task.a.memory.ld};
   }
+  if (storage == kFullStorage &&
+      (kernel == VectorKernel::multiply_vector || kernel == VectorKernel::solve_vector)) {
+    view.ld = task.a.memory.ld;
+    task.thin = {.a = view, .is_solve = kernel == VectorKernel::solve_vector};
+  }
   task.arguments.rows = view.rows;
   task.arguments.cols = view.cols;
   // A product reads both halves of a Hermitian matrix. Other routines touch only what is stored.
@@ -68,6 +73,22 @@ void set_alpha(VectorTask& task, Scalar value) {
   if (value == 0.0) task.work = 0;
 }
 
+// Completes the thin form, or drops it. A vector that runs backwards is left to the general kernels.
+VectorTask with_vectors(VectorTask task) {
+  if (!task.thin) return task;
+  const auto column = [](const VectorArray& array) {
+    return array.memory.cols > 1 ? array.memory.transpose() : array.memory;
+  };
+  ThinTask thin = *task.thin;
+  thin.x = column(task.x);
+  thin.y = column(thin.is_solve ? task.x : task.y);
+  thin.alpha = thin.is_solve ? 1 : task.scalars[0];
+  thin.beta = task.scalars[1];
+  task.thin =
+      task.arguments.x.step > 0 && (thin.is_solve || task.arguments.y.step > 0) ? thin.if_thin() : std::nullopt;
+  return task;
+}
+
 // y = alpha op(A) x + beta y
 VectorTask with_product(VectorTask task, Arguments& args) {
   set_alpha(task, args.scalar(alpha));
@@ -76,7 +97,7 @@ VectorTask with_product(VectorTask task, Arguments& args) {
   read_y(task, args, task.arguments.rows);
   task.y.read = args.scalar(beta) != 0.0;
   task.y.written = true;
-  return task;
+  return with_vectors(task);
 }
 
 VectorTask read_gemv(Arguments& args, MatrixStorage storage) {
@@ -94,7 +115,7 @@ VectorTask read_trmv(Arguments& args, MatrixStorage storage) {
   read_x(task, args, args[n]);
   task.y = {.memory = task.x.memory, .written = true};
   task.arguments.y = task.arguments.x;
-  return task;
+  return with_vectors(task);
 }
 
 // x = inverse(op(A)) x
@@ -102,7 +123,7 @@ VectorTask read_trsv(Arguments& args, MatrixStorage storage) {
   VectorTask task = on_square(args, VectorKernel::solve_vector, Form::triangular, args[trans], storage);
   read_x(task, args, args[n]);
   task.x.written = true;
-  return task;
+  return with_vectors(task);
 }
 
 // A += alpha x y^T, or alpha x y^H

@@ -3,6 +3,7 @@
 #include "gpu_kernels/vector/vector_kernels.h"
 #include "policy/cost_model.h"
 #include "routines/executor.h"
+#include "routines/thin_run.h"
 #include "steps/step_plan.h"
 
 namespace blastoff::vectors {
@@ -22,6 +23,9 @@ Demand demand_of_task(const VectorTask& task) {
   constexpr double kMostOutputBytes = 192 << 20;  // This keeps the host memory that a call needs within bounds.
   Workload load{.family = Family::below_level_3,
                 .precision = task.precision,
+                .rows = extent(task.a.memory.rows),
+                .cols = extent(task.a.memory.cols),
+                .square_on_right = task.arguments.a.transposed != 0,
                 .real_work = in_reals(task.work, task.precision)};
   for (const VectorArray* array : {&task.a, &task.x, &task.y}) {
     if (array->read) load.a_bytes += stored_bytes(array->memory);
@@ -32,6 +36,7 @@ Demand demand_of_task(const VectorTask& task) {
   if ((task.x.written && task.arguments.x.step == 0) ||
       (task.y.written && task.arguments.y.step == 0 && task.kernel == VectorKernel::map))
     demand.cpu_only = "an output's increment is zero";
+  if (task.thin) mark_thin(demand, *task.thin);
   if (load.c_bytes > kMostOutputBytes) demand.cpu_only = "the output is over the limit for this level";
   return demand;
 }
@@ -105,9 +110,14 @@ class VectorJob final : public Job {
  public:
   explicit VectorJob(const VectorTask& task) : Job(demand_of_task(task)), task_(task) {}
 
-  void build_kernels(KernelLibrary& kernels) override { required(kernels.get<VectorKernels>(task_.precision)); }
+  void build_kernels(KernelLibrary& kernels) override {
+    if (task_.thin) return build_thin_kernels(kernels, task_.precision);
+    required(kernels.get<VectorKernels>(task_.precision));
+  }
 
   bool advance(Executor& executor) override {
+    const ThinResult thin = task_.thin ? run_thin(executor, *task_.thin) : ThinResult::does_not_fit;
+    if (thin != ThinResult::does_not_fit) return thin == ThinResult::stopped;
     if (task_.needs_double_sums && !executor.conditions().device.info.ieee_double)
       throw Declined("the device has no FP64");
     VectorRun run(executor.conditions(), required(executor.kernels().get<VectorKernels>(task_.precision)), task_);

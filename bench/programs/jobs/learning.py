@@ -69,34 +69,42 @@ def mlp(inputs: Inputs) -> Results:
     return {"outputs": sketch(outputs.detach().numpy()), "gradient": sketch(hidden[0].weight.grad.numpy())}
 
 
-def transformer(inputs: Inputs, tokens: int, passes: int) -> Results:
+class Transformer:
     """Inference with about 600 million weights."""
-    import torch
-    from torch.nn import functional
 
-    heads = 12
-    width = heads * inputs.size(170)
+    HEADS = 12
 
-    def weights(rows: int, cols: int) -> torch.Tensor:
-        return torch.from_numpy(inputs.matrix(rows * width, cols * width, (cols * width) ** -0.5, np.float32))
+    def __init__(self, inputs: Inputs) -> None:
+        import torch
 
-    layers = [(weights(3, 1), weights(1, 1), weights(4, 1), weights(1, 4)) for _ in range(12)]
-    outputs = []
-    for x in torch.from_numpy(inputs.matrix(passes * tokens, width, dtype=np.float32)).split(tokens):
-        for attend, mix, up, down in layers:
-            q, k, v = (functional.layer_norm(x, [width]) @ attend.T).view(tokens, 3, heads, -1).permute(1, 2, 0, 3)
-            attended = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
-            x = x + attended.transpose(0, 1).reshape(tokens, width) @ mix.T
-            x = x + functional.gelu(functional.layer_norm(x, [width]) @ up.T) @ down.T
-        outputs.append(x)
-    return {"outputs": sketch(torch.cat(outputs).numpy())}
+        self.width = width = self.HEADS * inputs.size(170)
+
+        def weights(rows: int, cols: int) -> torch.Tensor:
+            return torch.from_numpy(inputs.matrix(rows * width, cols * width, (cols * width) ** -0.5, np.float32))
+
+        self.layers = [(weights(3, 1), weights(1, 1), weights(4, 1), weights(1, 4)) for _ in range(12)]
+
+    def run(self, inputs: Inputs, tokens: int, passes: int) -> Results:
+        import torch
+        from torch.nn import functional
+
+        width, outputs = self.width, []
+        for x in torch.from_numpy(inputs.matrix(passes * tokens, width, dtype=np.float32)).split(tokens):
+            for attend, mix, up, down in self.layers:
+                projected = functional.layer_norm(x, [width]) @ attend.T
+                q, k, v = projected.view(tokens, 3, self.HEADS, -1).permute(1, 2, 0, 3)
+                attended = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+                x = x + attended.transpose(0, 1).reshape(tokens, width) @ mix.T
+                x = x + functional.gelu(functional.layer_norm(x, [width]) @ up.T) @ down.T
+            outputs.append(x)
+        return {"outputs": sketch(torch.cat(outputs).numpy())}
 
 
 @TORCH
 def transformer_prompt(inputs: Inputs) -> Results:
-    return transformer(inputs, tokens=inputs.size(250), passes=5)
+    return Transformer(inputs).run(inputs, tokens=inputs.size(250), passes=5)
 
 
 @TORCH
 def transformer_token(inputs: Inputs) -> Results:
-    return transformer(inputs, tokens=1, passes=40)
+    return Transformer(inputs).run(inputs, tokens=1, passes=40)

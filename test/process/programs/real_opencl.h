@@ -5,7 +5,8 @@
 #include <dlfcn.h>
 
 inline void* in_opencl_loader(const char* name) {
-  static void* const loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
+  // A dlopen would look like the program's own use of OpenCL, and so turn write tracking off.
+  static void* const loader = dlmopen(LM_ID_BASE, "libOpenCL.so.1", RTLD_LAZY);
   return dlsym(loader, name);
 }
 
