@@ -21,9 +21,12 @@ bool contains(const Block& outer, const Block& inner) {
   return covers(outer.rows, inner.rows) && covers(outer.cols, inner.cols);
 }
 
-bool intersects(const Block& a, const Block& b) {
-  const auto meet = [](Range x, Range y) { return x.begin < y.end() && y.begin < x.end(); };
-  return meet(a.rows, b.rows) && meet(a.cols, b.cols);
+// The common part, relative to `outer`.
+Block clipped(const Block& block, const Block& outer) {
+  const auto clip = [](Range x, Range y) {
+    return Range::between(std::max(x.begin, y.begin) - y.begin, std::min(x.end(), y.end()) - y.begin);
+  };
+  return {clip(block.rows, outer.rows), clip(block.cols, outer.cols)};
 }
 
 AddressRange between(std::uintptr_t begin, std::uintptr_t end) { return {begin, end > begin ? end - begin : 0}; }
@@ -91,7 +94,8 @@ std::optional<KeptOperands::Held> KeptOperands::hold_part_of(Entry& entry, const
     Index bytes = 0;
     for (Index i = 0; i < std::ssize(entry.pieces); ++i) {
       const Block& piece = entry.pieces.data()[i].block;
-      if (!intersects(piece, place)) continue;
+      const Block common = clipped(piece, place);
+      if (common.empty() || footprint.block(common).stored_part().empty()) continue;
       numbers.push_back({{i, 1}, {}});
       bytes += entry.host.block(piece).bytes();
     }

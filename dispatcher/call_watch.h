@@ -17,7 +17,9 @@ class CallWatch {
     const CallWatch* previous = last_caller_.exchange(this);
     if (timer_) return 0;
     const int weight = predicted_seconds >= kLongSeconds ? 1 : kShortCallsPerTiming;
-    if (weight > 1 && short_calls_++ % weight != 0) return 0;
+    // A plain count would always pick the same call of a cycle.
+    random_ = random_ * 1664525 + 1013904223;
+    if ((random_ >> 16) % weight != 0) return 0;
     is_alone_ = previous == this || previous == nullptr;
     is_pure_ = true;
     timer_.emplace();
@@ -43,14 +45,14 @@ class CallWatch {
 
  private:
   // A timing costs a few microseconds.
-  static constexpr double kLongSeconds = 1e-3;
+  static constexpr double kLongSeconds = 0.2e-3;
   static constexpr int kShortCallsPerTiming = 16;
 
   bool was_alone() const { return is_alone_ && last_caller_ == this; }
 
   static inline std::atomic<const CallWatch*> last_caller_{nullptr};
   std::optional<CallTimer> timer_;
-  Index short_calls_ = 0;
+  std::uint32_t random_ = 0;
   bool is_alone_ = false;
   bool is_pure_ = false;  // No call inside it was offloaded.
 };

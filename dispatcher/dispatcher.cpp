@@ -280,15 +280,18 @@ Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares, 
 
 Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller) {
   const Routine& routine = request.call.routine();
+  // A thin call whose matrix is tracked copies too little to need the cores.
+  const std::optional<Demand::Thin>& thin = job.demand().thin;
+  const bool copies =
+      !thin || shares.keeping[0] != Keeping::tracked || thin->vector_bytes > CopyPool::kMostBytesAlone;
   // Another thread's long call might be using the CPU BLAS's threads, and parking would wait for its end.
-  // A thin call whose matrix is tracked uses no copy thread.
-  const bool copies = !job.demand().thin || shares.keeping[0] != Keeping::tracked;
-  if (!copies || calling_threads_ > 1 || request.cpu.gemm.address == nullptr ||
-      !caller.spin_watch.should_park(steady_seconds()))
+  if (!copies || calling_threads_ > 1 || request.cpu.gemm.address == nullptr)
+    return offloader_.run(routine, job, shares);
+  const CpuLibrary& library = models_.library_of(request.cpu.gemm);
+  if (!library.uses_openmp() && !caller.spin_watch.should_park(steady_seconds()))
     return offloader_.run(routine, job, shares);
 
   // A fork waits for parking to end, and a driver's compiler may fork. So parking has a time limit.
-  const CpuLibrary& library = models_.library_of(request.cpu.gemm);
   const auto park = [this, &library](const std::future<void>& done) {
     library.park_threads_during([this, &done] {
       poll(done);

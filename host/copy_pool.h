@@ -29,6 +29,7 @@ class CopyPool {
     std::atomic<std::size_t> unfinished_{0};
   };
 
+  static constexpr Index kMostBytesAlone = Index{512} << 10;
   static constexpr int kMostCpus = 18;  // This many use up the memory bandwidth.
 
   // The workers and the two transfer threads, which post uploads and downloads, together keep `cpus` CPUs busy.
@@ -50,7 +51,6 @@ class CopyPool {
   }
   // Goes over a matrix on this thread alone, unless that would take longer than waking the workers.
   void run_over(const HostMatrix& matrix, const std::function<void(const Block&)>& copy) {
-    constexpr Index kMostBytesAlone = Index{512} << 10;
     matrix.bytes() <= kMostBytesAlone ? copy({{0, matrix.rows}, {0, matrix.cols}}) : run(pieces_of(matrix), copy);
   }
   // Any thread may send the idle workers to sleep at once, because the CPU BLAS is about to need the cores.

@@ -3,7 +3,7 @@
 namespace blastoff {
 namespace {
 
-constexpr double kOverlapInLapack = 2;
+constexpr double kGainOfLanes = 1.3;
 constexpr double kUnaidedCopyRate = 6e9;  // In bytes a second.
 constexpr double kLeastGainOfBoth = 1.3;
 
@@ -25,9 +25,8 @@ double device_fraction(const Crowd& crowd, const Prediction& call, const Demand&
   const double arithmetic = sum_over_workloads(demand.load, [&](const Workload& load) {
     return 2 * load.real_work / device.profile().speed(load.precision).flops;
   });
-  const double overlap = demand.lapack_load() != nullptr ? kOverlapInLapack : 1;
   const double on_device =
-      1 / std::max(call.gpu_seconds / (overlaps ? overlap : 1), std::min(arithmetic, call.gpu_seconds));
+      1 / std::max(call.gpu_seconds / (overlaps ? kGainOfLanes : 1), std::min(arithmetic, call.gpu_seconds));
   const double on_cpu = rivals / call.cpu_seconds;
 
   // When the CPU works too, a call is copied by its own threads alone, and its caller does nothing else meanwhile.

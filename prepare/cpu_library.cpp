@@ -67,6 +67,13 @@ ThreadCount thread_count_of(void* library, const std::filesystem::path& file) {
   return as_count(function != nullptr ? function : dlsym(library, "omp_get_max_threads"));
 }
 
+// MKL's single dynamic library loads its runtime globally, at its first call.
+void* openmp_function(void* library, const char* name) {
+  void* function = dlsym(library, name);
+  return function == nullptr && dlsym(library, "MKL_Domain_Get_Max_Threads") != nullptr ? dlsym(RTLD_DEFAULT, name)
+                                                                                        : function;
+}
+
 const char* path_of(const void* address) {
   const auto object = loaded_object_containing(address);
   return object && object->position > 0 ? object->path : nullptr;
@@ -107,6 +114,9 @@ CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
   if (core_name != nullptr)
     run_on_threads_ = reinterpret_cast<decltype(run_on_threads_)>(dlsym(handle_, "gotoblas_pthread"));
   if (run_on_threads_ != nullptr) keep_forks_from_parking();
+  if (run_on_threads_ == nullptr && handle_ != nullptr)
+    run_on_openmp_team_ =
+        reinterpret_cast<decltype(run_on_openmp_team_)>(openmp_function(handle_, "GOMP_parallel"));
   dlerror();  // Our failed look-ups are not the host's errors.
 }
 
@@ -134,7 +144,9 @@ void CpuLibrary::park_threads_during(const std::function<void()>& task) const {
     shared.is_over = 1;
     shared.is_over.notify_all();
   };
-  if (run_on_threads_ == nullptr || threads() == 1) return;
+  if (threads() == 1) return;
+  if (uses_openmp()) return run_on_openmp_team_(take_part, &parking, 0, 0);
+  if (run_on_threads_ == nullptr) return;
   const ForkGate::Passage passage(parking_gate);
   run_on_threads_(threads(), take_part, &parking, 0);
 }

@@ -26,9 +26,11 @@ class CpuLibrary {
   // Null if the library lacks it.
   CpuFunction find(RoutineId routine) const;
   // The library's other threads sleep while this thread does `task`, which must neither throw nor call the library.
-  // Other callers of the library wait too. Only OpenBLAS's own threads can be parked: with any other library,
-  // `task` is not called.
+  // Other callers of OpenBLAS wait too. Only OpenBLAS's own threads and OpenMP's can be parked: with any other
+  // library, `task` is not called.
   void park_threads_during(const std::function<void()>& task) const;
+  // OpenMP's threads also spin after the program's own parallel loops, which we do not see.
+  bool uses_openmp() const { return run_on_openmp_team_ != nullptr; }
 
  private:
   void* handle_ = nullptr;
@@ -36,6 +38,8 @@ class CpuLibrary {
   std::function<int()> thread_count_;
   // OpenBLAS's gotoblas_pthread, which runs a function on that many of its threads, the caller's first.
   int (*run_on_threads_)(int threads, void (*function)(void*), void* argument, int stride) = nullptr;
+  // GOMP_parallel, which Intel's and LLVM's runtimes have too. Zero threads is the usual team.
+  void (*run_on_openmp_team_)(void (*function)(void*), void* argument, unsigned threads, unsigned flags) = nullptr;
   std::string path_;
   std::string name_;
 };

@@ -5,6 +5,7 @@
 // a tile is fetched, which is always along A's storage. So the order of the sums depends on the shape alone.
 
 #define PITCH (TILE + 1)  // It keeps both a row and a column of a tile in different banks.
+#define FOR_OWN_ROWS(r) UNROLL for (int n = 0, r = get_local_id(0); n < TILE / THREADS; ++n, r += THREADS)
 #define FETCHES (TILE * DEPTH / THREADS)
 
 typedef struct {
@@ -37,48 +38,60 @@ INLINE bool meets_diagonal(Shape shape, long top, long left) {
   return shape.side != 0 && left < top + TILE && top < left + DEPTH;
 }
 
-// What lies outside the matrix or a triangular matrix's triangle is zero, and is not read.
+// What lies outside the matrix is zero. A tile that meets the diagonal is taken as it lies in memory, so its part
+// beyond the stored triangle is rubbish.
 INLINE void fetch(Fetched* to, global const T* a, Strides in, Shape shape, long top, long left) {
-  const bool is_mixed = meets_diagonal(shape, top, left);
-  const bool is_mirrored = !is_mixed && (left - top) * shape.side < 0;
+  const bool is_mirrored = shape.mirrors && !meets_diagonal(shape, top, left) && (left - top) * shape.side < 0;
   const long row_stride = is_mirrored ? in.col_stride : in.row_stride;
   const long col_stride = is_mirrored ? in.row_stride : in.col_stride;
   const int2 size = (int2)(min(shape.rows - top, (long)TILE), min(shape.cols - left, (long)DEPTH));
+  const bool conjugate = shape.conjugate != (shape.hermitian && is_mirrored);
   global const T* corner = a + in.offset + top * row_stride + left * col_stride;
   to->by_rows = row_stride == 1;
-
-  if (is_mixed || THREADS != TILE) {
-    UNROLL for (int i = 0; i < FETCHES; ++i) {
-      const int2 at = fetched_position(i, to->by_rows);
-      const long from_diagonal = left + at.y - top - at.x;
-      const bool is_unstored = from_diagonal * shape.side < 0;
-      const long shift = is_unstored && is_mixed ? from_diagonal : 0;
-      const bool is_read = all(at < size) && (!is_unstored || shape.mirrors) && !(shape.unit && from_diagonal == 0);
-      const T value = is_read ? corner[(at.x + shift) * row_stride + (at.y - shift) * col_stride] : (T)0;
-      to->values[i] = shape.hermitian && from_diagonal == 0
-                          ? real_only(value)
-                          : conjugated_if(shape.conjugate != (shape.hermitian && is_unstored), value);
-    }
-    return;
-  }
+#if THREADS == TILE
   const int2 first = fetched_position(0, to->by_rows);
-  const int2 step = fetched_position(1, to->by_rows) - first;
+  const int row_step = THREADS / DEPTH;
   global const T* next = corner + first.x * row_stride + first.y * col_stride;
-  const long stride = step.x * row_stride + step.y * col_stride;
-  const int count = any(first >= size) ? 0
-                    : to->by_rows      ? size.y
-                                       : (size.x - first.x + step.x - 1) / max(step.x, 1);
-  const bool conjugate = shape.conjugate != (shape.hermitian && is_mirrored);
+  const long stride = to->by_rows ? col_stride : row_step * row_stride;
+  const int count = any(first >= size) ? 0 : to->by_rows ? size.y : (size.x - first.x + row_step - 1) / row_step;
   UNROLL for (int i = 0; i < FETCHES; ++i) {
     to->values[i] = conjugated_if(conjugate, i < count ? *next : (T)0);
     next += stride;
   }
+#else
+  UNROLL for (int i = 0; i < FETCHES; ++i) {
+    const int2 at = fetched_position(i, to->by_rows);
+    to->values[i] = conjugated_if(conjugate, all(at < size) ? corner[at.x * row_stride + at.y * col_stride] : (T)0);
+  }
+#endif
 }
 
 INLINE void store_tile(local T* tile, const Fetched* from) {
+#if THREADS == TILE
+  const int2 first = fetched_position(0, from->by_rows);
+  const int stride = from->by_rows ? PITCH : THREADS / DEPTH;
+  UNROLL for (int i = 0; i < FETCHES; ++i) tile[first.x + first.y * PITCH + i * stride] = from->values[i];
+#else
   UNROLL for (int i = 0; i < FETCHES; ++i) {
     const int2 at = fetched_position(i, from->by_rows);
     tile[at.x + at.y * PITCH] = from->values[i];
+  }
+#endif
+}
+
+// Replaces the rubbish in a symmetric matrix's tile. Each work-item mends the elements that it has just stored.
+INLINE void mirror_into(local T* tile, bool by_rows, global const T* a, Strides in, Shape shape, long top,
+                        long left) {
+  const int count = shape.mirrors && meets_diagonal(shape, top, left) ? FETCHES : 0;
+  _Pragma("unroll 1") for (int i = 0; i < count; ++i) {
+    const int2 at = fetched_position(i, by_rows);
+    const long row = top + at.x;
+    const long col = left + at.y;
+    if ((col - row) * shape.side > 0 || max(row, col) >= shape.rows) continue;
+    const T mirrored = a[in.offset + col * in.row_stride + row * in.col_stride];
+    tile[at.x + at.y * PITCH] = shape.hermitian && row == col
+                                    ? real_only(mirrored)
+                                    : conjugated_if(shape.conjugate != shape.hermitian, mirrored);
   }
 }
 
@@ -105,31 +118,32 @@ INLINE void multiply(const int width, const int teams, local T* tile, local T* x
 
   T totals[MOST_SUMS];
   UNROLL for (int i = 0; i < own_rows * own_cols; ++i) totals[i] = 0;
-  for (long left = begin; left < end; left += DEPTH) {
+  _Pragma("unroll 1") for (long left = begin; left < end; left += DEPTH) {
     Fetched fetched;
     fetch(&fetched, a, in_a, shape, top, left);
-    FOR_EACH(i, 0, DEPTH * width) {
+    _Pragma("unroll 2") FOR_EACH(i, 0, DEPTH * width) {
       const int2 at = in_x.row_stride == 1 ? (int2)(i % DEPTH, i / DEPTH) : (int2)(i / width, i % width);
       const bool is_read = left + at.x < shape.cols && first_col + at.y < cols;
       const long offset = (left + at.x) * in_x.row_stride + (first_col + at.y) * in_x.col_stride;
       x_tile[at.x * width + at.y] = conjugated_if(conjugate_x, is_read ? x[offset] : (T)0);
     }
     store_tile(tile, &fetched);
+    mirror_into(tile, fetched.by_rows, a, in_a, shape, top, left);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // Each tile is summed apart, which keeps the error of a long sum small.
     T sums[MOST_SUMS];
     UNROLL for (int i = 0; i < own_rows * own_cols; ++i) sums[i] = 0;
-    // The zeros beside a triangle must not meet an infinity in X.
+    // What is beside a triangle is left out, and not taken as zeros, which would spread an infinity in X.
     const int masked_depth = is_triangular && meets_diagonal(shape, top, left) ? DEPTH : 0;
-    for (int d = 0; d < masked_depth; ++d) {
+    _Pragma("unroll 1") for (int d = 0; d < masked_depth; ++d) {
       UNROLL for (int i = 0; i < own_rows * own_cols; ++i) {
         const int r = row + i / own_cols * team_size;
-        const long from_diagonal = left + d - top - r;
+        const int from_diagonal = (int)(left - top) + d - r;
         const T factor = x_tile[d * width + col + i % own_cols];
         const T sum =
             shape.unit && from_diagonal == 0 ? sums[i] + factor : plus_times(sums[i], tile[r + d * PITCH], factor);
-        sums[i] = from_diagonal * shape.side >= 0 ? sum : sums[i];
+        sums[i] = from_diagonal * (int)shape.side >= 0 ? sum : sums[i];
       }
     }
     _Pragma("unroll 4") for (int d = masked_depth; d < DEPTH; ++d) {
@@ -202,7 +216,7 @@ KERNEL solve_step(global const T* a, Strides in_a, Shape shape, global T* x, Str
   const int end = get_group_id(0) == 0 ? 2 * tiles : tiles;
   Fetched fetched;
   fetch(&fetched, a, in_a, shape, top, LEFT_OF(first));
-  FOR_EACH(r, 0, TILE) {
+  FOR_OWN_ROWS(r) {
     own[r] = r < size ? x[(top + r) * in_x.row_stride] : (T)0;
     solved[r] = !is_first && solved_top + r < shape.rows ? x[(solved_top + r) * in_x.row_stride] : (T)0;
     const bool divides = r < size && !shape.unit && end > tiles;
@@ -210,7 +224,7 @@ KERNEL solve_step(global const T* a, Strides in_a, Shape shape, global T* x, Str
     reciprocals[r] = reciprocal_if_safe(conjugated_if(shape.conjugate, diagonal));
   }
 
-  for (int t = first; t < end; ++t) {
+  _Pragma("unroll 1") for (int t = first; t < end; ++t) {
     store_tile(tile, &fetched);
     // The next tile arrives while this one is used.
     fetch(&fetched, a, in_a, shape, top, LEFT_OF(min(t + 1, end - 1)));
@@ -223,11 +237,11 @@ KERNEL solve_step(global const T* a, Strides in_a, Shape shape, global T* x, Str
     }
     // Every work-item works out each unknown for itself, so a column needs only one barrier.
     const int steps = t < tiles ? 0 : clamp(size - OFFSET_OF(t), 0, DEPTH);
-    for (int step = 0; step < steps; ++step) {
+    _Pragma("unroll 1") for (int step = 0; step < steps; ++step) {
       const int d = direction > 0 ? step : steps - 1 - step;
       const int pivot = OFFSET_OF(t) + d;
       const T unknown = shape.unit ? own[pivot] : quotient(own[pivot], tile[pivot + d * PITCH], reciprocals[pivot]);
-      FOR_EACH(r, 0, TILE) {
+      FOR_OWN_ROWS(r) {
         if ((r - pivot) * direction > 0) own[r] = plus_times(own[r], -tile[r + d * PITCH], unknown);
         if (r == pivot) solved[r] = unknown;
       }

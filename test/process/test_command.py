@@ -31,7 +31,7 @@ def test_help(blastoff, command):
         (["run", "--", "/"], 126, "cannot run /: Permission denied"),
         (["explain", "dgmem", "5"], 1, "the nearest is 'dgemm'"),
         (["prepare", "dgmem"], 1, "'dgmem'"),
-        (["prepare", "ddot"], 1, "only standard level 3 and LAPACK"),
+        (["prepare", "ddot"], 1, "only standard level 3, LAPACK"),
         (["explain", "dgemm", "5", "6"], 1, "dgemm takes 3 sizes (m n k)"),
         (["explain", "dgemm", "99999999999"], 1, "is not a size"),
         (["explain", "dgemm", "big"], 1, "'big' is not a size"),

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conftest import FAULTY_PRELOAD, HOST, PROGRAMS, SHIM
+from conftest import FAULTY_PRELOAD, HOST, PROGRAMS, REFERENCE_BLAS, SHIM
 
 CALIBRATING = {
     "BLASTOFF_MODE": None,
@@ -128,6 +128,30 @@ both()
     )
     assert result.routes[-80:] == ["cpu", "gpu"] * 40
     assert (int(result.stdout) >= 10) == parks
+
+
+def test_openmp_threads_sleep_through_an_offloaded_call(python):
+    """With this policy they spin for minutes after a parallel loop, so only parking puts them to sleep."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("the runtime hardly spins on one CPU")
+    script = f"""
+import ctypes, os, pathlib, re
+blas = ctypes.CDLL("{PROGRAMS}/libopenmp_blas.so", ctypes.RTLD_GLOBAL)
+blas.GOMP_parallel(ctypes.CDLL(None).getpid, None, 0, 0)
+(worker,) = set(os.listdir("/proc/self/task")) - {{str(os.getpid())}}
+def sleeps():
+    status = pathlib.Path(f"/proc/self/task/{{worker}}/status").read_text()
+    return int(re.search(r"^voluntary_ctxt_switches:\\s*(\\d+)", status, re.M)[1])
+n, real = 900, ctypes.c_double
+a, c, before = (real * n**2)(*[1] * n**2), (real * n**2)(), sleeps()
+for _ in range(20): ctypes.CDLL(None).cblas_dgemm(102, 111, 111, n, n, n, real(1), a, n, a, n, real(0), c, n)
+assert min(c) == max(c) == n
+print(sleeps() - before)
+"""
+    settings = {"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "active", "library_path": REFERENCE_BLAS.parent}
+    result = python(script, **settings, POCL_MAX_WORK_GROUP_SIZE=1)
+    assert result.routes == ["gpu"] * 20
+    assert int(result.stdout) >= 10
 
 
 def test_another_thread_forks_while_openblas_threads_are_parked(python):

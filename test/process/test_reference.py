@@ -129,7 +129,7 @@ for lower in (0, 1):
     blas.ssyrk(1, thin, lower=lower)
     blas.ssyr2k(1, thin, thin + 1, lower=lower)
 """
-    calls = python(script).calls
+    calls = python(script, BLASTOFF_REUSE="off", POCL_MAX_WORK_GROUP_SIZE=1).calls
     assert len(calls) == 10
     for call in calls:
         assert 0.5 < (call["bytes_to_device"] + call["bytes_from_device"]) / (4 * n * n) < 0.55, call

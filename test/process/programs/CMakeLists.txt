@@ -35,6 +35,9 @@ add_library(fake_load MODULE fake_load.cpp)
 target_link_libraries(fake_load PRIVATE ${CMAKE_DL_LIBS})
 add_library(slow_blas MODULE slow_blas.cpp)
 target_link_libraries(slow_blas PRIVATE -Wl,--no-as-needed ${OPENBLAS_LIBRARY} ${CMAKE_DL_LIBS})
+add_library(openmp_blas MODULE slow_blas.cpp)
+find_library(REFERENCE_BLAS_LIBRARY libblas.so.3 PATH_SUFFIXES blas REQUIRED)
+target_link_libraries(openmp_blas PRIVATE -Wl,--no-as-needed ${REFERENCE_BLAS_LIBRARY} gomp ${CMAKE_DL_LIBS})
 
 add_library(marked_blas SHARED marked_blas.cpp)
 
@@ -49,7 +52,6 @@ add_plugin(openblas int ${OPENBLAS_LIBRARY})
 add_plugin(openblas64 long ${OPENBLAS64_LIBRARY})
 
 # Reference BLAS has no threads, which would bring hazards of their own to forks and exits.
-find_library(REFERENCE_BLAS_LIBRARY libblas.so.3 PATH_SUFFIXES blas REQUIRED)
 add_executable(lifetimes lifetimes.cpp)
 target_link_libraries(lifetimes PRIVATE ${REFERENCE_BLAS_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
