@@ -280,12 +280,8 @@ Outcome Dispatcher::run(const Request& request, Job& job, const Shares& shares, 
 
 Outcome Dispatcher::run_on_devices(const Request& request, Job& job, const Shares& shares, CallerState& caller) {
   const Routine& routine = request.call.routine();
-  // A thin call whose matrix is tracked copies too little to need the cores.
-  const std::optional<Demand::Thin>& thin = job.demand().thin;
-  const bool copies =
-      !thin || shares.keeping[0] != Keeping::tracked || thin->vector_bytes > CopyPool::kMostBytesAlone;
   // Another thread's long call might be using the CPU BLAS's threads, and parking would wait for its end.
-  if (!copies || calling_threads_ > 1 || request.cpu.gemm.address == nullptr)
+  if (shares.copies_little || calling_threads_ > 1 || request.cpu.gemm.address == nullptr)
     return offloader_.run(routine, job, shares);
   const CpuLibrary& library = models_.library_of(request.cpu.gemm);
   if (!library.uses_openmp() && !caller.spin_watch.should_park(steady_seconds()))

@@ -60,6 +60,7 @@ struct Shares {
   bool by_rating = false;         // In place of the weights, when there is no profile of the devices.
   bool spares_cores = false;      // Other callers are working on the CPU, so the copy pool is left asleep.
   ForEachInput<Keeping> keeping{};
+  bool copies_little = false;  // The call is expected to need no copy thread.
 
   bool keeps_an_input() const { return std::ranges::max(keeping) > Keeping::if_there; }
 };

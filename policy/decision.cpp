@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "host/copy_pool.h"
 #include "policy/sharing.h"
 
 namespace blastoff {
@@ -65,6 +66,9 @@ class Decider {
     decision_.offload = true;
     decision_.reason = reason;
     decision_.shares = std::move(shares);
+    const std::optional<Rental>& matrix = situation_.rentals[0];
+    decision_.shares.copies_little = demand_.thin && demand_.thin->vector_bytes <= CopyPool::kMostBytesAlone &&
+                                     matrix && matrix->kept == Keeping::tracked;
     return std::move(decision_);
   }
 

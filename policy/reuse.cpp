@@ -12,10 +12,12 @@ constexpr double kScanRate = 3e12;
 constexpr double kHashedUploadRate = 35e9;
 constexpr double kVectorCopyRate = 6e9;
 
-constexpr double kSecondsToSetUp = 3e-3;  // A buffer, and protecting the pages.
+constexpr double kSecondsToSetUp = 1.2e-3;  // A buffer, and protecting the pages.
 constexpr double kSecondsToWakePool = 100e-6;
-constexpr double kThinRoundTripSeconds = 80e-6;
+constexpr double kThinRoundTripSeconds = 60e-6;
 constexpr double kSecondsForSolvedRow = 0.2e-6;
+// The allowance bounds what buying too soon can lose, so an input need not earn all of its price.
+constexpr double kShareOfPriceToEarn = 1.0 / 3;
 constexpr double kLeastGainOfCopy = 1.1;
 
 double check_seconds(double bytes, Keeping keeping, int cpus) {
@@ -84,7 +86,9 @@ ReusePlan plan_reuse(const DeviceModel& device, const Demand& demand, const Pred
     const double upload = stored_bytes(demand.inputs[i]) / kHashedUploadRate;
     const double price =
         rental.kept > Keeping::if_there ? 0 : kSecondsToSetUp + std::max(upload, usual.gpu_seconds - without);
-    if (price > 0 && (!may_buy || rent < price)) continue;
+    if (price > 0 &&
+        (!may_buy || rent < kShareOfPriceToEarn * price || rental.repeats < (usual.gpu_seconds > without ? 2 : 1)))
+      continue;
     const bool tracks =
         rental.can_be_tracked && (!rental.was_rewritten || rent >= rewriting_seconds(demand.inputs[i]));
     const Keeping keeping = tracks ? Keeping::tracked : Keeping::hashed;

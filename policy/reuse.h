@@ -30,13 +30,13 @@ struct ReusePlan {
 
 // A thread buys copies only while this is positive. It gets what they save and a small share of all its time, and
 // pays for them and for the faults of rewriting tracked pages. So guessing wrong cannot slow a program by more.
-inline constexpr double kFirstAllowanceSeconds = 0.1;
+inline constexpr double kFirstAllowanceSeconds = 0.15;
 inline constexpr double kMostAllowanceSeconds = 1;
 inline constexpr double kShareAllowed = 0.015;
 double rewriting_seconds(const HostMatrix& tracked);
 
-// Rents until buying pays: an input is kept once its repeats have lost as much as its upload costs. `usual` is the
-// prediction without copies, and `cpus` hash them.
+// Rents until buying pays: an input is kept once its repeats have lost a good part of what its upload costs.
+// `usual` is the prediction without copies, and `cpus` hash them.
 ReusePlan plan_reuse(const DeviceModel& device, const Demand& demand, const Prediction& usual,
                      const Rentals& rentals, int cpus, bool may_buy);
 // For a call that a rule sends to the device.

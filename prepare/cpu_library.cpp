@@ -4,14 +4,13 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
-#include <atomic>
 #include <filesystem>
-#include <thread>
 
 #include "core/text.h"
 #include "cpu_fallback/finder.h"
 #include "host/fork_gate.h"
 #include "host/loader/loaded_objects.h"
+#include "host/parking_lot.h"
 #include "host/spare_memory.h"
 
 namespace blastoff {
@@ -132,23 +131,12 @@ CpuLibrary CpuLibrary::open(const std::string& file) {
 }
 
 void CpuLibrary::park_threads_during(const std::function<void()>& task) const {
-  struct Parking {
-    const std::function<void()>& task;
-    std::thread::id caller = std::this_thread::get_id();
-    std::atomic<int> is_over{0};  // An int is what the kernel can wait on.
-  } parking{task};
-  const auto take_part = [](void* argument) {
-    Parking& shared = *static_cast<Parking*>(argument);
-    if (std::this_thread::get_id() != shared.caller) return shared.is_over.wait(0);
-    if (shared.is_over == 0) shared.task();
-    shared.is_over = 1;
-    shared.is_over.notify_all();
-  };
   if (threads() == 1) return;
-  if (uses_openmp()) return run_on_openmp_team_(take_part, &parking, 0, 0);
+  ParkingLot lot(task);
+  if (uses_openmp()) return run_on_openmp_team_(ParkingLot::take_part, &lot, 0, 0);
   if (run_on_threads_ == nullptr) return;
   const ForkGate::Passage passage(parking_gate);
-  run_on_threads_(threads(), take_part, &parking, 0);
+  run_on_threads_(threads(), ParkingLot::take_part, &lot, 0);
 }
 
 CpuFunction CpuLibrary::find(RoutineId routine) const {

@@ -6,6 +6,7 @@
 
 #define PITCH (TILE + 1)  // It keeps both a row and a column of a tile in different banks.
 #define FOR_OWN_ROWS(r) UNROLL for (int n = 0, r = get_local_id(0); n < TILE / THREADS; ++n, r += THREADS)
+#define STRIP (DEPTH < 8 ? DEPTH : 8)
 #define FETCHES (TILE * DEPTH / THREADS)
 
 typedef struct {
@@ -235,15 +236,28 @@ KERNEL solve_step(global const T* a, Strides in_a, Shape shape, global T* x, Str
           plus_times(sum, tile[r + d * PITCH], solved[OFFSET_OF(t) + d]);
       own[r] -= sum;
     }
-    // Every work-item works out each unknown for itself, so a column needs only one barrier.
-    const int steps = t < tiles ? 0 : clamp(size - OFFSET_OF(t), 0, DEPTH);
-    _Pragma("unroll 1") for (int step = 0; step < steps; ++step) {
-      const int d = direction > 0 ? step : steps - 1 - step;
+    // Every work-item solves each strip's small triangle for itself, so a strip needs only one barrier. Rows past
+    // the end are zeros, and come out as zeros.
+    const int steps = t < tiles ? 0 : DEPTH;
+    _Pragma("unroll 1") for (int step = 0; step < steps; step += STRIP) {
+      const int d = direction > 0 ? step : DEPTH - 1 - step;
       const int pivot = OFFSET_OF(t) + d;
-      const T unknown = shape.unit ? own[pivot] : quotient(own[pivot], tile[pivot + d * PITCH], reciprocals[pivot]);
+      local const T* columns = tile + d * PITCH;
+      T unknowns[STRIP];
+      UNROLL for (int i = 0; i < STRIP; ++i) {
+        const int r = pivot + i * direction;
+        T sum = own[r];
+        UNROLL for (int l = 0; l < i; ++l) sum = plus_times(sum, -columns[r + l * direction * PITCH], unknowns[l]);
+        unknowns[i] = shape.unit ? sum : quotient(sum, columns[r + i * direction * PITCH], reciprocals[r]);
+      }
       FOR_OWN_ROWS(r) {
-        if ((r - pivot) * direction > 0) own[r] = plus_times(own[r], -tile[r + d * PITCH], unknown);
-        if (r == pivot) solved[r] = unknown;
+        const int distance = (r - pivot) * direction;
+        T sum = own[r];
+        UNROLL for (int l = 0; l < STRIP; ++l) {
+          sum = plus_times(sum, -columns[r + l * direction * PITCH], unknowns[l]);
+          if (distance == l) solved[r] = unknowns[l];
+        }
+        if (distance >= STRIP) own[r] = sum;
       }
       barrier(CLK_LOCAL_MEM_FENCE);
     }
