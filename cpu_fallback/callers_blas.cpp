@@ -113,6 +113,9 @@ CpuFunction find_gemm_for(const CpuFunction& routine, Symbol gemm) {
   const LookupScope scope(routine.address);
   if (!scope.object()) return {};
   void* nearest = unless_ours(symbol_in_scope_of(*scope.object(), name.data()));
+  // A BLAS that is linked statically, as MKL is in PyTorch, has only the names that its program calls.
+  if (nearest == nullptr && gemm.spelling.convention == Convention::cblas)
+    return find_gemm_for(routine, {gemm.routine, {Convention::fortran, gemm.spelling.affixes}});
   const auto import = scope.object()->addresses.contains(nearest) ? std::nullopt : import_named(name.data(), scope);
   return with_probed_width(import ? definition_of(*import, scope) : nearest, gemm.spelling);
 }

@@ -202,3 +202,18 @@ ssum.restype = ctypes.c_float
 print(ssum(33, (ctypes.c_float * 33)(*range(-10, 23)), 1))
 """
     assert numbers(python(script, BLASTOFF_MODE="cpu", BLASTOFF_CPU_BLAS=PROGRAMS / "libmarked_blas.so")) == [198]
+
+
+def test_a_blas_with_only_fortrans_gemm_needs_no_second_blas(python):
+    script = f"""
+import ctypes, pathlib
+ctypes.CDLL("{PROGRAMS}/libpartial_blas.so", ctypes.RTLD_GLOBAL)
+real, number = ctypes.c_double, lambda value: ctypes.pointer(ctypes.c_double(value))
+c = number(0)
+ctypes.CDLL(None).cblas_dgemm_batch_strided(
+    102, 111, 111, 1, 1, 1, real(1), number(3), 1, 1, number(5), 1, 1, real(0), c, 1, 1, 1
+)
+print(c[0], "openblas" in pathlib.Path("/proc/self/maps").read_text())
+"""
+    result = python(script)
+    assert (result.routes, result.stdout) == (["gpu"], "15.0 False\n")

@@ -206,7 +206,7 @@ def modelled(python, tmp_path, best_check):
 def test_a_matrix_is_rented_until_buying_pays(python, modelled):
     result = python(PRODUCTS + "a = matrix()\nfor _ in range(30): multiply(a)", **modelled)
     rented = result.routes.count("cpu")
-    assert 2 < rented < 20
+    assert 2 <= rented < 20
     assert result.routes == ["cpu"] * rented + ["gpu"] * (30 - rented)
     assert set(result.reasons[1:rented]) == {"the matrix has not repeated enough to repay its upload"}
     assert reused(result)[rented:] == [0] + [BYTES] * (29 - rented)

@@ -39,6 +39,7 @@ add_library(openmp_blas MODULE slow_blas.cpp)
 find_library(REFERENCE_BLAS_LIBRARY libblas.so.3 PATH_SUFFIXES blas REQUIRED)
 target_link_libraries(openmp_blas PRIVATE -Wl,--no-as-needed ${REFERENCE_BLAS_LIBRARY} gomp ${CMAKE_DL_LIBS})
 
+add_library(partial_blas MODULE partial_blas.c)
 add_library(marked_blas SHARED marked_blas.cpp)
 
 function(add_plugin name integer blas)
