@@ -28,6 +28,7 @@ enum class Keeping : std::uint8_t {
 struct Inspection {
   bool has_changed = false;
   bool is_untrackable = false;
+  bool was_missing = false;  // There was no copy to reuse.
 };
 
 // A call has up to two inputs that may be kept.

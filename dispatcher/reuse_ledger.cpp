@@ -10,6 +10,7 @@ namespace blastoff {
 namespace {
 
 constexpr std::size_t kMostLines = 1024;
+constexpr int kMostMisses = 3;
 
 bool is_kept(const Rental& rental) { return rental.kept > Keeping::if_there; }
 
@@ -113,6 +114,12 @@ void ReuseLedger::note_offload(const ForEachInput<Keeping>& keeping, const ForEa
     const bool relied_on_copy = is_kept(line.rental);
     line.is_untrackable |= inspections[i].is_untrackable;
     line.rental.kept = line.is_untrackable ? Keeping::hashed : keeping[i];
+    // The device is full, or the calls are too far apart for a copy to last.
+    line.misses_in_a_row = relied_on_copy && inspections[i].was_missing ? line.misses_in_a_row + 1 : 0;
+    if (line.misses_in_a_row == kMostMisses) {
+      allowance -= kMostMisses * uploading_seconds(line.footprint);
+      line.rental = {};
+    }
     if (!inspections[i].has_changed) continue;
     // The sample missed the change. A copy from before the last change that it saw is no news.
     for (Line& other : lines_) {

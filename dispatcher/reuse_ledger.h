@@ -7,8 +7,8 @@
 namespace blastoff {
 
 // The large inputs that one thread has used lately. It only steers: a sample of the contents suggests that an input
-// is unchanged, and the store makes sure. Like the thread's other accounts, it never depends on a clock or on what
-// the device really holds.
+// is unchanged, and the store makes sure. Like the thread's other accounts, it depends neither on a clock nor on
+// what the device really holds, unless a copy keeps going missing.
 class ReuseLedger {
  public:
   // The calling thread's, which ends with the thread.
@@ -27,6 +27,7 @@ class ReuseLedger {
     std::uint64_t sample;
     Rental rental{};
     Index used_at = 0;  // In calls.
+    int misses_in_a_row = 0;
     bool is_untrackable = false;
   };
 

@@ -57,6 +57,8 @@ double resident_seconds(const DeviceModel& device, const Demand& demand, const P
 
 }  // namespace
 
+double uploading_seconds(const HostMatrix& input) { return stored_bytes(input) / kHashedUploadRate; }
+
 // Each page faults once, and huge pages are split.
 double rewriting_seconds(const HostMatrix& tracked) { return stored_bytes(tracked) / 3e9; }
 
@@ -83,7 +85,7 @@ ReusePlan plan_reuse(const DeviceModel& device, const Demand& demand, const Pred
     plan.rent_seconds[i] = std::max(0.0, without - seconds_with(alone(best[i])));
     const double rent = rental.rent_seconds + plan.rent_seconds[i];
     // The upload overlaps nothing, but takes the place of the one that the usual route would make.
-    const double upload = stored_bytes(demand.inputs[i]) / kHashedUploadRate;
+    const double upload = uploading_seconds(demand.inputs[i]);
     const double price =
         rental.kept > Keeping::if_there ? 0 : kSecondsToSetUp + std::max(upload, usual.gpu_seconds - without);
     if (price > 0 &&

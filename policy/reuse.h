@@ -33,6 +33,7 @@ struct ReusePlan {
 inline constexpr double kFirstAllowanceSeconds = 0.15;
 inline constexpr double kMostAllowanceSeconds = 1;
 inline constexpr double kShareAllowed = 0.015;
+double uploading_seconds(const HostMatrix& input);
 double rewriting_seconds(const HostMatrix& tracked);
 
 // Rents until buying pays: an input is kept once its repeats have lost a good part of what its upload costs.

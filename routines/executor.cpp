@@ -40,12 +40,14 @@ void Executor::hold_inputs(const Demand& demand, const ForEachInput<Keeping>& ke
       device.uploader.begin();
       const auto [inspection, reused_bytes, was_hashed] = device.kept.hold(demand.inputs[i], keeping[i]);
       outcome_.inspections[i] = inspection;
+      outcome_.inspections[i].was_missing = reused_bytes == 0;
       outcome_.use.bytes_reused += reused_bytes;
       outcome_.use.was_hashed |= was_hashed;
     }
   } catch (...) {
     const std::exception_ptr earliest = cancel();
     has_evicted_ = true;
+    outcome_.inspections.fill({.was_missing = true});
     judge(earliest ? earliest : std::current_exception(), {});
   }
 }

@@ -176,7 +176,13 @@ def gain_cells(gains: dict[str, float]) -> list[str]:
 
 def show(row: Row) -> None:
     times = [cell(row.seconds.get(kind)) for kind in TIMED]
-    cells = [*times, *gain_cells(row.gains), cell(row.helper_seconds), cell(row.gpu_seconds), cell(row.difference, "{:.0e}")]
+    cells = [
+        *times,
+        *gain_cells(row.gains),
+        cell(row.helper_seconds),
+        cell(row.gpu_seconds),
+        cell(row.difference, "{:.0e}"),
+    ]
     notes = [row.status, row.message, f"SLOWER {' and '.join(row.slower)}" if row.slower else ""]
     print_row(row.job, cells, *filter(None, notes))
 

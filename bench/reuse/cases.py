@@ -86,7 +86,10 @@ def solvers(inputs: Inputs) -> Timings:
     yield "eigsh", seconds_of(lambda: iterative.eigsh(indefinite, k=6, which="LA", tol=1e-9, v0=b))
     n = inputs.size(9000)
     factor = linalg.cho_factor(inputs.covariance(n).T, overwrite_a=True)
-    yield "40 cho_solve", seconds_of(lambda: [linalg.cho_solve(factor, b[:n], check_finite=False) for _ in range(40)])
+    yield (
+        "40 cho_solve",
+        seconds_of(lambda: [linalg.cho_solve(factor, b[:n], check_finite=False) for _ in range(40)]),
+    )
 
     x = inputs.matrix(inputs.size(60_000), inputs.size(3000))
     y = x @ inputs.rng.standard_normal(x.shape[1]) > inputs.rng.standard_normal(len(x))

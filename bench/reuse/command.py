@@ -17,7 +17,9 @@ RUNS = ["plain", "auto", "hash"]
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS)
-    parser.add_argument("--no-rehearsal", action="store_true", help="skips the run that compiles and teaches the profile")
+    parser.add_argument(
+        "--no-rehearsal", action="store_true", help="skips the run that compiles and teaches the profile"
+    )
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
 
 
@@ -28,7 +30,9 @@ def main(arguments: argparse.Namespace) -> int:
         command = [sys.executable, "-W", "ignore", "-m", "bench.reuse.cases", group, str(arguments.scale)]
         timings = {}
         for run in arguments.runs:
-            environment = plain if run == "plain" else preloaded(plain, arguments.build, reuse=run, start_up="ignore")
+            environment = (
+                plain if run == "plain" else preloaded(plain, arguments.build, reuse=run, start_up="ignore")
+            )
             if run == "auto" and not arguments.no_rehearsal:
                 subprocess.run(command, env=environment, cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
             output = subprocess.run(command, env=environment, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout

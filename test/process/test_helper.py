@@ -93,7 +93,11 @@ def cold(cache):
 @pytest.fixture
 def forced(cold, tmp_path):
     """A rule sends each call to a device for which nothing has ever been compiled."""
-    return cold | {"BLASTOFF_MODE": "gpu", "POCL_CACHE_DIR": tmp_path / "pocl", "library_path": REFERENCE_BLAS.parent}
+    return cold | {
+        "BLASTOFF_MODE": "gpu",
+        "POCL_CACHE_DIR": tmp_path / "pocl",
+        "library_path": REFERENCE_BLAS.parent,
+    }
 
 
 def test_a_first_run_goes_on_while_the_helper_compiles_and_then_offloads(python, cold, cache):

@@ -41,7 +41,9 @@ print(right == [True] * 360, lanes() > 1)
     # PoCL cannot run one kernel on two queues at once. Its basic device works inside the call that enqueues.
     as_gpu = {"LD_PRELOAD": FAULTY_PRELOAD, "POSES_AS_GPU": 1, "ONE_AT_A_TIME": 1, "POCL_DEVICES": "basic"}
     for cap in [1 << 20, 8 << 20]:
-        result = python(script, **as_gpu, POCL_MAX_WORK_GROUP_SIZE=1, BLASTOFF_DEVICE_MEMORY=cap, FREE_BYTES=cap + (1 << 19))
+        result = python(
+            script, **as_gpu, POCL_MAX_WORK_GROUP_SIZE=1, BLASTOFF_DEVICE_MEMORY=cap, FREE_BYTES=cap + (1 << 19)
+        )
         assert (result.stdout, set(result.routes), result.warnings) == ("True True\n", {"gpu"}, [])
 
 

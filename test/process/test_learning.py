@@ -50,7 +50,9 @@ class Machine:
 @pytest.fixture
 def machine(python, tmp_path):
     machine = Machine(python, tmp_path / "cache")
-    machine.pretend("device", 1, double_flops=1e15, double_tile_flops=1e15, single_flops=1e15, single_tile_flops=1e15)
+    machine.pretend(
+        "device", 1, double_flops=1e15, double_tile_flops=1e15, single_flops=1e15, single_tile_flops=1e15
+    )
     return machine
 
 
@@ -68,7 +70,9 @@ def test_real_calls_correct_the_next_run_and_not_their_own(machine, tmp_path):
 
     # A named profile is pinned.
     machine.pretend("cpu", 0.001)
-    (tmp_path / "whole.json").write_text(json.dumps({"format": 1} | {name: machine.part(name) for name in machine.files}))
+    (tmp_path / "whole.json").write_text(
+        json.dumps({"format": 1} | {name: machine.part(name) for name in machine.files})
+    )
     saved = machine.files["cpu"].read_text()
     assert machine.run(SLOW_SECONDS=0.04, BLASTOFF_PROFILE=tmp_path / "whole.json").profile_changes == []
     assert machine.files["cpu"].read_text() == saved
@@ -101,7 +105,9 @@ def test_the_devices_calls_count_too_but_only_for_a_week(machine):
 
     dry = {"BLASTOFF_DRY_RUN": 1}
     assert machine.run(**dry).calls[-1]["predicted_gpu_seconds"] == pytest.approx(seconds, rel=0.01)
-    machine.pretend("device", 100, observed=[[*SHAPE, seconds, "row-major"]], observed_at=time.time() - 8 * 24 * 3600)
+    machine.pretend(
+        "device", 100, observed=[[*SHAPE, seconds, "row-major"]], observed_at=time.time() - 8 * 24 * 3600
+    )
     assert machine.run(**dry).calls[-1]["predicted_gpu_seconds"] == pytest.approx(100, rel=0.01)
 
 

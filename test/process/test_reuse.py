@@ -66,11 +66,17 @@ def test_nor_after_cuda_has_written_to_it(run, tmp_path, check):
 
 @pytest.mark.parametrize(
     ("shapes", "precisions", "group"),
-    [("thin", "D", 16), ("wide", "d", 1), *(exhaustive(shapes, kind, None) for shapes in ["thin", "wide"] for kind in "fdFD")],
+    [
+        ("thin", "D", 16),
+        ("wide", "d", 1),
+        *(exhaustive(shapes, kind, None) for shapes in ["thin", "wide"] for kind in "fdFD"),
+    ],
 )
 def test_results_are_right_and_a_miss_changes_no_bits(run, shapes, precisions, group):
     command = [sys.executable, SCRIPTS / "reuse_cases.py", shapes, precisions]
-    kept, unkept = (run(*command, POCL_MAX_WORK_GROUP_SIZE=group, BLASTOFF_REUSE=reuse) for reuse in ["auto", "off"])
+    kept, unkept = (
+        run(*command, POCL_MAX_WORK_GROUP_SIZE=group, BLASTOFF_REUSE=reuse) for reuse in ["auto", "off"]
+    )
     assert kept.stdout == unkept.stdout
     assert set(kept.routes) == set(unkept.routes) == {"gpu"}
     assert not any(reused(unkept))
@@ -186,7 +192,10 @@ def test_the_text_log_gives_the_bytes_reused(python, blastoff, tmp_path):
     settings = {"BLASTOFF_LOG_FORMAT": "text", "BLASTOFF_LOG_FILE": tmp_path / "text.log"}
     python(PRODUCTS + "a = matrix()\nmultiply(a)\nmultiply(a)", **settings, **ONE_WORK_ITEM)
     assert "13.6 kB moved, 5.8 MB reused): mode is gpu" in (tmp_path / "text.log").read_text()
-    assert json.loads(blastoff("report", "--json", tmp_path / "text.log").stdout)["routines"]["dgemv"]["gpu_calls"] == 2
+    assert (
+        json.loads(blastoff("report", "--json", tmp_path / "text.log").stdout)["routines"]["dgemv"]["gpu_calls"]
+        == 2
+    )
 
 
 @pytest.fixture
@@ -196,7 +205,10 @@ def modelled(python, tmp_path, best_check):
         pytest.skip("write tracking does not work here")
     python(PRODUCTS + "multiply(matrix())", **ONE_WORK_ITEM)  # It compiles.
     profile = json.loads((DATA / "profile-1.json").read_text())
-    profile["cpu"]["observed"] = [["dgemv", [900, 800], "n", 0, 1e-3, "row-major"], ["dgemv", [800, 900], "t", 0, 1e-3]]
+    profile["cpu"]["observed"] = [
+        ["dgemv", [900, 800], "n", 0, 1e-3, "row-major"],
+        ["dgemv", [800, 900], "t", 0, 1e-3],
+    ]
     profile["device"]["timings"] = [["dgemm", [1000] * 3, "nn", 0, 0.004]]
     (tmp_path / "profile.json").write_text(json.dumps(profile))
     auto = {"BLASTOFF_MODE": None, "BLASTOFF_DEVICE": "pocl", "BLASTOFF_START_UP": "ignore"}
@@ -210,7 +222,9 @@ def test_a_matrix_is_rented_until_buying_pays(python, modelled):
     assert result.routes == ["cpu"] * rented + ["gpu"] * (30 - rented)
     assert set(result.reasons[1:rented]) == {"the matrix has not repeated enough to repay its upload"}
     assert reused(result)[rented:] == [0] + [BYTES] * (29 - rented)
-    assert set(python(PRODUCTS + "a = matrix()\nfor _ in range(30): multiply(a)", **modelled, BLASTOFF_REUSE="off").routes) == {"cpu"}
+    assert set(
+        python(PRODUCTS + "a = matrix()\nfor _ in range(30): multiply(a)", **modelled, BLASTOFF_REUSE="off").routes
+    ) == {"cpu"}
 
 
 def test_a_matrix_that_keeps_changing_stays_on_the_cpu(python, modelled):
@@ -222,6 +236,14 @@ def test_a_matrix_that_keeps_changing_stays_on_the_cpu(python, modelled):
     routes = python(script.format(1200, "a[5, 7] += 1"), **modelled).routes
     assert "gpu" in routes[:100]
     assert routes[600:].count("gpu") <= 4
+
+
+def test_a_device_with_no_room_for_the_copy_is_soon_left_alone(python, modelled):
+    script = PRODUCTS + "a = matrix()\nfor _ in range(600): multiply(a)"
+    result = python(script, **modelled, LD_PRELOAD=FAULTY_PRELOAD, FREE_BYTES=4 * MIB)
+    assert set(result.routes) == {"cpu"}
+    assert "the device is out of memory" in result.reasons[:10]
+    assert result.reasons[300:].count("the device is out of memory") < 10
 
 
 def test_a_cycle_too_large_for_the_device_keeps_a_fixed_part_there(python, modelled):

@@ -71,7 +71,9 @@ def eigsh(inputs: Inputs) -> Results:
     from scipy.sparse import linalg
 
     n = inputs.size(11_000)
-    return eigenpairs(*linalg.eigsh(inputs.symmetric(n), k=min(6, n - 1), which="LA", tol=1e-9, v0=inputs.rng.random(n)))
+    return eigenpairs(
+        *linalg.eigsh(inputs.symmetric(n), k=min(6, n - 1), which="LA", tol=1e-9, v0=inputs.rng.random(n))
+    )
 
 
 @SCIPY

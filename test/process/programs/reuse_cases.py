@@ -58,12 +58,18 @@ class Cases:
         return np.asfortranarray(np.where(is_read, meant, np.nan), self.dtype), meant
 
     def general(self, columns):
-        a = self.random(self.order * 4 + 3, self.order * 3)[:, 1:] if columns > 8 else self.random(self.order + 70, self.order)
+        a = (
+            self.random(self.order * 4 + 3, self.order * 3)[:, 1:]
+            if columns > 8
+            else self.random(self.order + 70, self.order)
+        )
         for op in range(3):
             meant = apply(op, a)
             x, y = self.random(meant.shape[1], columns), self.random(meant.shape[0], columns)
             got = self.thrice(lambda: self.blas("gemm")(self.alpha, a, x, self.beta, y, trans_a=op))  # noqa: B023
-            self.require_product(self.alpha * meant, x, got - self.beta * y.astype(np.clongdouble), ("gemm", op, columns))
+            self.require_product(
+                self.alpha * meant, x, got - self.beta * y.astype(np.clongdouble), ("gemm", op, columns)
+            )
         x = self.random(len(a), columns)
         got = self.thrice(lambda: self.blas("gemm")(1, x, a, trans_a=2))
         self.require_product(a.T, x.conj(), got.T, ("gemm from the right", columns))
@@ -75,7 +81,9 @@ class Cases:
             x, y = self.random(meant.shape[1] * step), self.random(meant.shape[0] * step)
             options = {"trans": op, "incx": step, "incy": step}
             got = self.thrice(lambda: self.blas("gemv")(self.alpha, a, x, self.beta, y, **options))  # noqa: B023
-            self.require_product(self.alpha * meant, x[::step], (got - self.beta * y.astype(np.clongdouble))[::step], ("gemv", op))
+            self.require_product(
+                self.alpha * meant, x[::step], (got - self.beta * y.astype(np.clongdouble))[::step], ("gemv", op)
+            )
             assert step == 1 or (got[1::step] == y[1::step]).all()
 
     def hermitian(self, columns):

@@ -40,7 +40,9 @@ def call(function, *arguments):
 
 
 def map_memory(at=0, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, file=-1, size=REGION, offset=0):
-    return call(LIBC.mmap, at, size, mmap.PROT_READ | mmap.PROT_WRITE, flags | (MAP_FIXED if at else 0), file, offset)
+    return call(
+        LIBC.mmap, at, size, mmap.PROT_READ | mmap.PROT_WRITE, flags | (MAP_FIXED if at else 0), file, offset
+    )
 
 
 def array_at(address, dtype, count):
@@ -278,7 +280,9 @@ def a_file_written_beneath_its_mapping():
     for flags in (mmap.MAP_SHARED, mmap.MAP_PRIVATE):
         with file_of(np.ones(REGION // 8)).open("r+b") as file:
             matrix = Matrix.__new__(Matrix)
-            matrix.a = array_at(map_memory(flags=flags, file=file.fileno()) + OFFSET, float, ROWS * COLS).reshape(ROWS, COLS)
+            matrix.a = array_at(map_memory(flags=flags, file=file.fileno()) + OFFSET, float, ROWS * COLS).reshape(
+                ROWS, COLS
+            )
             before = matrix.settle("hash").a.copy()
             os.pwrite(file.fileno(), new_page(), 100 * PAGE)
             matrix.see_change(before)
