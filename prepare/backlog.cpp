@@ -24,8 +24,9 @@ constexpr int kMostRestarts = 3;
 void Backlog::add(const Need& need, double seconds, double call_seconds) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
-  Entry& own = entries_.try_emplace({need.routine, need.kernels, need.cpu.gemm.address, need.blas_threads}, need)
-                   .first->second;
+  Entry& own =
+      entries_.try_emplace({need.routine, need.kernels, need.cpu.gemm.address, need.blas_threads}, Entry{need})
+          .first->second;
   own.need = need;
   own.seconds += seconds;
   own.call_seconds = std::max(own.call_seconds, call_seconds);

@@ -2,6 +2,8 @@
 // and thread counts. Both are found without opening the device.
 #pragma once
 
+#include <memory>
+
 #include "device/device_list.h"
 #include "host/cache.h"
 #include "policy/profile.h"

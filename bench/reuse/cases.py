@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from bench.programs.job import Array, Inputs
-from bench.programs.jobs.learning import Transformer
 from scipy import linalg
 from scipy.linalg import blas, lapack
 from scipy.sparse import linalg as iterative
+from bench.programs.job import Array, Inputs
+from bench.programs.jobs.learning import Transformer
 
 Timings = Iterator[tuple[str, float]]
 

@@ -145,7 +145,9 @@ def fresh():
     global a
     a = a + 1
 def touch(): a[400, 3] += 1
-for call, before in [(lambda: multiply(a), fresh), (lambda: multiply(a), touch), (lambda: multiply(a, 70), touch), (solve, touch)]:
+def thin(): multiply(a)
+def wide(): multiply(a, 70)
+for call, before in [(thin, fresh), (thin, touch), (wide, touch), (solve, touch)]:
     for fault in ["call", "command", "memory", "allocation"]:
         for point in itertools.count(1, {stride} * (8 if call is solve else 1)):
             for _ in range(5 if point == 1 else 1): call()

@@ -1,7 +1,7 @@
 """Changes a kept matrix in every way that memory can change, and checks that the next product sees it.
 
-Usage: reuse_changes.py CHECK FOLDER SEED [SCENARIO ...], where CHECK is the best that the log should name. It prints
-each scenario, and whether the system could play it.
+Usage: reuse_changes.py CHECK FOLDER SEED [SCENARIO ...], where CHECK is the best that the log should name.
+It prints each scenario, and whether the system could play it.
 """
 
 import ctypes
