@@ -11,20 +11,22 @@
 namespace blastoff {
 namespace {
 
-// A line of /proc/stat is "cpuN user nice system idle iowait irq softirq steal", in ticks. What a hypervisor steals
-// counts as idle, since no later moment would be quieter. Sandboxes such as gVisor show only zeros.
-std::optional<double> idle_seconds_of(const cpu_set_t& cpus) {
+// A line of /proc/stat is "cpuN user nice system idle iowait irq softirq steal", in ticks. Sandboxes such as gVisor
+// show only zeros.
+void read_cpu_totals(const cpu_set_t& cpus, std::optional<double>& idle_seconds, double& stolen_seconds) {
+  const auto ticks_per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
   std::ifstream file("/proc/stat");
-  double ticks = 0;
+  double idle = 0;
   for (std::string line; std::getline(file, line) && line.starts_with("cpu");) {
     std::istringstream fields(line.substr(3));
     int cpu = 0;
     if (line[3] == ' ' || !(fields >> cpu) || cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &cpus)) continue;
     std::array<double, 8> spent{};
     for (double& each : spent) fields >> each;
-    ticks += spent[3] + spent[4] + spent[7];
+    idle += (spent[3] + spent[4]) / ticks_per_second;
+    stolen_seconds += spent[7] / ticks_per_second;
   }
-  return ticks > 0 ? std::optional(ticks / static_cast<double>(sysconf(_SC_CLK_TCK))) : std::nullopt;
+  if (idle > 0) idle_seconds = idle;
 }
 
 // Version 1 of cgroups has a file of nanoseconds, and version 2 a first line of microseconds.
@@ -45,8 +47,9 @@ IdleGauge::IdleGauge() {
 
 IdleGauge::Totals IdleGauge::totals() const {
   const SpareMemory spare;
-  return {.idle_seconds = idle_seconds_of(cpus_),
-          .group_seconds = quota_.group.empty() ? std::nullopt : seconds_used_by(quota_.group)};
+  Totals now{.group_seconds = quota_.group.empty() ? std::nullopt : seconds_used_by(quota_.group)};
+  read_cpu_totals(cpus_, now.idle_seconds, now.stolen_seconds);
+  return now;
 }
 
 double IdleGauge::read(double own_seconds) {
@@ -56,7 +59,10 @@ double IdleGauge::read(double own_seconds) {
   if (before.idle_seconds && last_.idle_seconds) idle = (*last_.idle_seconds - *before.idle_seconds) / seconds;
   if (before.group_seconds && last_.group_seconds)
     idle = std::min(idle, quota_.whole_cpus() - (*last_.group_seconds - *before.group_seconds) / seconds);
-  return idle + own_seconds / seconds;
+  // A hypervisor takes a little from any busy CPU, and no later moment would be quieter.
+  constexpr double kUsualSteal = 0.15;
+  const double usual_steal = std::min(last_.stolen_seconds - before.stolen_seconds, kUsualSteal * own_seconds);
+  return idle + (own_seconds + usual_steal) / seconds;
 }
 
 // The fourth field is "runnable/all", in threads.

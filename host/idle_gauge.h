@@ -22,6 +22,7 @@ class IdleGauge {
   struct Totals {
     double time = steady_seconds();
     std::optional<double> idle_seconds{};
+    double stolen_seconds = 0;
     std::optional<double> group_seconds{};
   };
   Totals totals() const;
