@@ -6,3 +6,6 @@ use_libc_only(shim_host)
 add_layer(engine_host EXCEPT ${in_shim} spare_allocator.cpp USES shim_host engine_core Threads::Threads)
 target_include_directories(engine_host SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(engine_host PRIVATE XXH_INLINE_ALL)
+if(BLASTOFF_SANITIZE)
+  target_compile_definitions(engine_host PRIVATE XXH_NO_INLINE_HINTS=1)  # Its forced inlining fails under -Og.
+endif()

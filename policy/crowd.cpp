@@ -35,7 +35,9 @@ double device_fraction(const Crowd& crowd, const Prediction& call, const Demand&
   const double device_part = std::min(on_device, std::min(lanes, rivals) / unaided_seconds);
   const double on_both = device_part + (rivals - device_part * unaided_seconds) / call.cpu_seconds;
 
-  if (on_both > kLeastGainOfBoth * std::max(on_device, on_cpu)) return device_part / on_both;
+  // LAPACK's long chains of launches, and its steps on the host, crawl when every core is taken.
+  if (demand.lapack_load() == nullptr && on_both > kLeastGainOfBoth * std::max(on_device, on_cpu))
+    return device_part / on_both;
   return on_device > call.least_speed_up * on_cpu ? 1 : 0;
 }
 
