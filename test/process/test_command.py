@@ -197,7 +197,10 @@ def test_tune_saves_a_kernel_that_programs_then_use(blastoff, run, tmp_path):
     assert [kernel["type"] for kernel in kernels] == ["double", "float"]
     assert all(kernel["flops"] >= kernel["flops_before"] > 0 for kernel in kernels)
     assert kernels[0]["parameters"] in json.loads((tmp_path / "whole.json").read_text())["device"]["identity"]
-    assert "-> cpu: the CPU is" in blastoff("explain", "dgemm", 999, "--profile", tmp_path / "whole.json").stdout
+    # Which route is faster depends on the processor.
+    explained = json.loads(blastoff("explain", "dgemm", 999, "--json", "--profile", tmp_path / "whole.json").stdout)
+    assert explained["profile"] == "measured"
+    assert explained["predicted_cpu_seconds"] > 0 and explained["predicted_gpu_seconds"] > 0
     assert run(EXAMPLE, 200, **settings).calls[0]["profile"] == "measured"
 
 
