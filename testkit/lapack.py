@@ -68,7 +68,8 @@ def gesvd_lengths(call: Any) -> Lengths:
     return {"work": 2 * short + long if call.is_complex else max(3 * short + long, 5 * short), "rwork": 5 * short}
 
 
-SIGNATURES = {
+# The tests of the factorizations give all of these the same shapes and hazards.
+FACTORIZATION_SIGNATURES = {
     "getrf": Signature("m n a lda ipiv"),
     "getrs": Signature("trans n nrhs a lda ipiv b ldb"),
     "gesv": Signature("n nrhs a lda ipiv b ldb"),
@@ -86,6 +87,8 @@ SIGNATURES = {
     "lauum": Signature("uplo n a lda"),
     "sytrd": Signature("uplo n a lda d e tau work lwork", lambda call: {"work": 1}, "hetrd"),
     "ormtr": Signature("side uplo trans m n a lda tau c ldc work lwork", multiply_by_q_lengths, "unmtr"),
+}
+SPECTRAL_SIGNATURES = {
     "syev": Signature("jobz uplo n a lda w work lwork rwork", syev_lengths, "heev"),
     "syevd": Signature("jobz uplo n a lda w work lwork rwork lrwork iwork liwork", syevd_lengths, "heevd"),
     "syevr": Signature(
@@ -95,6 +98,10 @@ SIGNATURES = {
     ),
     "gesdd": Signature("jobz m n a lda s u ldu vt ldvt work lwork rwork iwork", gesdd_lengths),
     "gesvd": Signature("jobu jobvt m n a lda s u ldu vt ldvt work lwork rwork", gesvd_lengths),
+}
+SIGNATURES = {
+    **FACTORIZATION_SIGNATURES,
+    **SPECTRAL_SIGNATURES,
 }
 EIGENSOLVERS = ["syev", "syevd", "syevr"]
 SVD_DRIVERS = ["gesdd", "gesvd"]

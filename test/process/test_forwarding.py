@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, HOST, NO_SETTINGS, PROGRAMS, REFERENCE_BLAS, SHIM, numbers
-from reference_runs import SPECTRAL_ROUTINES, lapack_names
+from testkit.lapack import OPERATION_OF
 
 MARKED = -42.0
 CALL_PLUGINS = f"""
@@ -39,7 +39,7 @@ def test_the_shim_needs_only_libc_and_exports_only_blas():
     fortran = {
         name for name in standard if re.fullmatch(".(ge|gb|he|hb|hp|sy|sb|sp|tr|tb|tp).+", name)
     } | triangle_products
-    lapack = lapack_names() | lapack_names(routines=SPECTRAL_ROUTINES)
+    lapack = set(OPERATION_OF)
     plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran | lapack}
     assert exports(SHIM) == {"dlopen", "dlclose"} | {
         prefix + name + suffix for name in plain for prefix in ["", "scipy_"] for suffix in ["", "64_"]

@@ -21,7 +21,7 @@ from matrices import (
     with_zeros_on_the_diagonal,
 )
 from testkit.calls import Flag
-from testkit.lapack import SIGNATURES, SPECTRAL_DRIVERS, parameters_of, routine_name
+from testkit.lapack import FACTORIZATION_SIGNATURES, parameters_of, routine_name
 from testkit.products import triangle
 from testkit.residuals import cholesky_factors, in_double, lu_factors, tridiagonal_q_times
 
@@ -290,7 +290,7 @@ def ormtr(case):
 
 
 # Each routine of the table has a function of its name above.
-FAMILIES = {name: globals()[name] for name in SIGNATURES if name not in SPECTRAL_DRIVERS}
+FAMILIES = {name: globals()[name] for name in FACTORIZATION_SIGNATURES}
 
 
 def flags_of(precision, family):
