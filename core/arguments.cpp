@@ -26,6 +26,14 @@ Index Arguments::at_least(const Parameter& parameter, Index least) {
   return value;
 }
 
+Index Arguments::block_size(const Parameter& parameter, Index most) {
+  constexpr Index kUsual = 32;
+  if (is_trial_) set(parameter, std::clamp<Index>(most, 1, kUsual));
+  const Index size = at_least(parameter, 1);
+  require(size <= most || most == 0, parameter);
+  return std::max<Index>(1, size);
+}
+
 HostMatrix Arguments::view(const Parameter& array, Index ld, Index rows, Index cols, Index op) const {
   return {
       .origin = address(array),
@@ -40,12 +48,19 @@ HostMatrix Arguments::view(const Parameter& array, Index ld, Index rows, Index c
 
 HostMatrix Arguments::matrix(const Parameter& array, const Parameter& ld, Index rows, Index cols, Index op) {
   HostMatrix result = view(array, 0, rows, cols, op);
-  const HostMatrix stored = result.as_stored();
-  result.ld = at_least(ld, stored.rows);
-  matrix_bytes_[parameters().position_of(array.key)] = static_cast<double>(result.ld) *
-                                                       static_cast<double>(stored.cols) *
+  result.ld = at_least(ld, result.as_stored().rows);
+  return with_size_noted(array, result);
+}
+
+HostMatrix Arguments::gapless(const Parameter& array, Index rows, Index cols) {
+  return with_size_noted(array, view(array, std::max<Index>(1, rows), rows, cols));
+}
+
+HostMatrix Arguments::with_size_noted(const Parameter& array, const HostMatrix& matrix) {
+  matrix_bytes_[parameters().position_of(array.key)] = static_cast<double>(matrix.ld) *
+                                                       static_cast<double>(matrix.as_stored().cols) *
                                                        static_cast<double>(element_bytes(precision()));
-  return result;
+  return matrix;
 }
 
 HostMatrix Arguments::with_form(HostMatrix matrix, Form form, Index op) const {

@@ -22,10 +22,15 @@ class Arguments : public Call {
   // Requires that of a leading dimension or the size of a workspace, which must also be positive, and returns it.
   Index at_least(const Parameter& parameter, Index least);
 
+  // Requires a block size from 1 to `most`, and returns it. A trial gets the size that LAPACK would choose.
+  Index block_size(const Parameter& parameter, Index most);
+
   // The rows x cols matrix op(X).
   HostMatrix matrix(const Parameter& array, const Parameter& ld, Index rows, Index cols, Index op = kNoTranspose);
   // The same, with no check of its leading dimension.
   HostMatrix view(const Parameter& array, Index ld, Index rows, Index cols, Index op = kNoTranspose) const;
+  // A matrix or a workspace without gaps, whose size no argument gives.
+  HostMatrix gapless(const Parameter& array, Index rows, Index cols);
   // The square matrix op(A), of which `uplo` names the stored triangle. `diag` may make it a unit triangle.
   HostMatrix square(Form form, Index order, Index op = kNoTranspose) {
     return with_form(matrix(parameter::a, parameter::lda, order, order, op), form, op);
@@ -43,6 +48,8 @@ class Arguments : public Call {
   double matrix_bytes(std::size_t position) const { return matrix_bytes_[position]; }
 
  private:
+  HostMatrix with_size_noted(const Parameter& array, const HostMatrix& matrix);
+
   bool is_trial_;
   std::optional<Parameter> bad_;
   std::array<double, kMostArguments> matrix_bytes_{};

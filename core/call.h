@@ -22,6 +22,9 @@ class Call {
   bool is_row_major() const { return (*this)[parameter::layout] == kRowMajor; }
   bool is_workspace_query() const;
 
+  bool has(const Parameter& parameter) const {
+    return parameters().position_of(parameter.key) < parameters().size();
+  }
   // A flag, as CBLAS numbers it, or an integer.
   Index operator[](const Parameter& parameter) const { return values_[parameters().position_of(parameter.key)]; }
   // Fortran's, in lower case, for a valid flag.
@@ -32,6 +35,10 @@ class Call {
   Scalar scalar(const Parameter& parameter) const {
     return load_scalar(parameter.kind == Kind::real_scalar ? real_part(precision()) : precision(),
                        address(parameter));
+  }
+  // A real argument of LAPACK's, such as a tolerance.
+  double real_number(const Parameter& parameter) const {
+    return load_scalar(real_part(precision()), address(parameter)).real();
   }
 
   void set(const Parameter& parameter, Index value);

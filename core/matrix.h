@@ -72,6 +72,8 @@ struct Matrix {
   Matrix row_block(Range part) const { return block({part, {0, cols}}); }
   Matrix col_block(Range part) const { return block({{0, rows}, part}); }
   Matrix square(Range part) const { return block({part, part}); }
+  // The diagonal of a column-major square, as a general matrix of one row.
+  Matrix diagonal_as_row() const { return {origin, precision, 1, cols, ld + 1}; }
 
   bool is_structured() const { return form != Form::general; }
   bool is_triangular() const { return form >= Form::triangular; }

@@ -102,7 +102,8 @@ inline constexpr Parameter alpha{"alpha", Kind::scalar}, beta{"beta", Kind::scal
 inline constexpr Parameter real_alpha{"alpha", Kind::real_scalar}, real_beta{"beta", Kind::real_scalar};
 inline constexpr Parameter a{"a", Kind::array}, b{"b", Kind::array}, c{"c", Kind::array};
 inline constexpr Parameter lda{"lda", Kind::integer}, ldb{"ldb", Kind::integer}, ldc{"ldc", Kind::integer};
-inline constexpr Parameter ipiv{"ipiv", Kind::array}, tau{"tau", Kind::array};
+inline constexpr Parameter ipiv{"ipiv", Kind::array}, jpvt{"jpvt", Kind::array}, tau{"tau", Kind::array};
+inline constexpr Parameter rcond{"rcond", Kind::array}, rank{"rank", Kind::status};
 inline constexpr Parameter work{"work", Kind::workspace}, lwork{"lwork", Kind::workspace_size};
 inline constexpr Parameter rwork{"rwork", Kind::workspace}, lrwork{"lrwork", Kind::workspace_size};
 inline constexpr Parameter iwork{"iwork", Kind::workspace}, liwork{"liwork", Kind::workspace_size};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <complex>
 #include <cstdint>
 
@@ -19,6 +20,10 @@ constexpr Index reals_per_element(Precision precision) { return is_complex(preci
 constexpr Index element_bytes(Precision precision) {
   return reals_per_element(precision) * (is_double(precision) ? 8 : 4);
 }
+
+// Twice the unit roundoff, so bounds also hold for hardware that truncates.
+constexpr double epsilon(Precision precision) { return is_double(precision) ? DBL_EPSILON : FLT_EPSILON; }
+constexpr double least_normal(Precision precision) { return is_double(precision) ? DBL_MIN : FLT_MIN; }
 
 template <class T>
 constexpr bool is_complex_type = !std::is_floating_point_v<T>;

@@ -95,9 +95,7 @@ CpuFunction find_for_linked_caller(Symbol symbol, const char* name, const Loaded
   return named.address != nullptr ? named : other;
 }
 
-}  // namespace
-
-CpuFunction find_for_caller(Symbol symbol, const void* caller) {
+CpuFunction find_definition(Symbol symbol, const void* caller) {
   const SymbolName name = spell(symbol);
   const LookupScope scope(caller);
   const auto import = import_named(name.data(), scope);
@@ -106,6 +104,17 @@ CpuFunction find_for_caller(Symbol symbol, const void* caller) {
   if (definition != nullptr || routine(symbol.routine).is_built_in())
     return with_probed_width(definition, symbol.spelling);
   return kept_loaded(find_for_linked_caller(symbol, name.data(), *scope.object()));
+}
+
+}  // namespace
+
+CpuFunction find_for_caller(Symbol symbol, const void* caller) {
+  CpuFunction function = find_definition(symbol, caller);
+  // Several libraries have a dqrls, each with arguments of its own. Only R's comes with a dqrdc2.
+  if (symbol.routine == RoutineId::dqrls && function.address != nullptr &&
+      find_in_scope_of(function.address, {RoutineId::dqrdc2, symbol.spelling}).address == nullptr)
+    function.is_width_known = false;
+  return function;
 }
 
 CpuFunction find_gemm_for(const CpuFunction& routine, Symbol gemm) {

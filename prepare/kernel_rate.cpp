@@ -3,7 +3,6 @@
 #include <random>
 
 #include "host/stopwatch.h"
-#include "routines/level3/verify/tolerance.h"
 
 namespace blastoff {
 namespace {

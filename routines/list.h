@@ -4,8 +4,11 @@
 
 #include "routines/cholesky/signatures.h"
 #include "routines/eigen/signatures.h"
+#include "routines/least_squares/signatures.h"
 #include "routines/level3/signatures.h"
+#include "routines/linpack/signatures.h"
 #include "routines/lu/signatures.h"
+#include "routines/mixed/signatures.h"
 #include "routines/qr/signatures.h"
 #include "routines/svd/signatures.h"
 #include "routines/triangular/signatures.h"
@@ -69,14 +72,27 @@
   BLASTOFF_EACH(O, R, qr, geqrf)           \
   BLASTOFF_PAIR(O, R, qr, orgqr, ungqr)    \
   BLASTOFF_PAIR(O, R, qr, ormqr, unmqr)    \
-  BLASTOFF_EACH(O, R, qr, gels)            \
+  BLASTOFF_EACH(O, R, least_squares, gels) \
   BLASTOFF_PAIR(O, R, eigen, sytrd, hetrd) \
   BLASTOFF_PAIR(O, R, eigen, ormtr, unmtr) \
   BLASTOFF_PAIR(O, R, eigen, syev, heev)   \
   BLASTOFF_PAIR(O, R, eigen, syevd, heevd) \
   BLASTOFF_PAIR(O, R, eigen, syevr, heevr) \
   BLASTOFF_EACH(O, R, svd, gesdd)          \
-  BLASTOFF_EACH(O, R, svd, gesvd)
+  BLASTOFF_EACH(O, R, svd, gesvd)          \
+  BLASTOFF_EACH(O, R, least_squares, gelsd) \
+  BLASTOFF_EACH(O, R, least_squares, gelsy) \
+  BLASTOFF_EACH(O, R, least_squares, gelss) \
+  BLASTOFF_EACH(O, R, qr, geqp3)           \
+  BLASTOFF_EACH(O, R, qr, geqrt)           \
+  BLASTOFF_EACH(O, R, qr, gemqrt)          \
+  BLASTOFF_EACH(O, R, qr, gelqf)           \
+  BLASTOFF_PAIR(O, R, qr, orglq, unglq)    \
+  BLASTOFF_PAIR(O, R, qr, ormlq, unmlq)    \
+  O(mixed, zcgesv) R(dsgesv, zcgesv, d) R(zcgesv, zcgesv, z) \
+  O(mixed, zcposv) R(dsposv, zcposv, d) R(zcposv, zcposv, z) \
+  O(linpack, qrdc2) R(dqrdc2, qrdc2, d)    \
+  O(linpack, qrls) R(dqrls, qrls, d)
 // clang-format on
 
 #define BLASTOFF_LIST(O, R) BLASTOFF_CBLAS_ONLY(O, R) BLASTOFF_CBLAS_AND_FORTRAN(O, R) BLASTOFF_LAPACK(O, R)

@@ -63,6 +63,12 @@ cl::Event DeviceBlas::solve(const DeviceMatrix& a, const DeviceMatrix& b, const 
 }
 
 void DeviceBlas::clear(const DeviceMatrix& matrix) {
+  if (matrix.bytes() == 0) return;
+  if (matrix.ld != matrix.rows) {
+    DeviceMatrix off_diagonal = matrix;
+    off_diagonal.diagonal = matrix.cols;
+    return set_identity(off_diagonal);
+  }
   cl::Event cleared;
   stream_->queue.enqueueFillBuffer(cl::Buffer(matrix.origin.buffer, true), cl_int{0},
                                    static_cast<std::size_t>(matrix.origin.offset),

@@ -2,11 +2,11 @@
 
 namespace blastoff {
 
-void QrSteps::plan(StepPlan& plan, Index length, Index count, Index cols) {
+void QrSteps::plan(StepPlan& plan, Index length, Index count, Index cols, Index unit) {
   constexpr Index kMostWidth = 512;  // Products reach full speed at this depth.
   blas_ = &plan.blas;
   kernels_ = plan.kernels<QrKernels>();
-  width_ = std::min({count, kMostWidth, plan.most_depth});
+  width_ = std::min(count, std::max(unit, std::min(kMostWidth, plan.most_depth) / unit * unit));
   plan.add(v_, length, width_);
   plan.add(s_, std::max(width_, kStrip), std::max(width_, kStrip));
   plan.add(projection_, width_, cols);
@@ -19,13 +19,15 @@ std::vector<Range> QrSteps::blocks_of(Range reflectors, bool backwards) const {
   return blocks;
 }
 
-void QrSteps::prepare(const Reflectors& q, Range block) {
+DeviceMatrix QrSteps::prepare(const Reflectors& q, Range block) {
   const DeviceMatrix stored = q.stored.block({Range::between(block.begin, q.stored.rows), block});
   const DeviceMatrix v = reshaped(v_, stored.rows, block.size);
   kernels_->unpack(blas_->next(), stored, q.tau.row_block(block), v.origin);
   // S = V^H V, and then its diagonal is 1 / tau
-  blas_->multiply(v.adjoint(), v, reshaped(s_, block.size, block.size).upper(), Accumulate::no);
-  kernels_->set_diagonal(blas_->next(), s_.origin, q.tau.row_block(block));
+  const DeviceMatrix s = reshaped(s_, block.size, block.size).upper();
+  blas_->multiply(v.adjoint(), v, s, Accumulate::no);
+  kernels_->set_diagonal(blas_->next(), s.origin, q.tau.row_block(block));
+  return s;
 }
 
 void QrSteps::apply_prepared(const Reflectors& q, Range block, bool adjoint, const DeviceMatrix& c) {
@@ -58,6 +60,21 @@ void QrSteps::geqrf(const Reflectors& q, const Traffic& traffic) {
 
 void QrSteps::unmqr(const Reflectors& q, bool adjoint, const DeviceMatrix& c) {
   apply(q, {0, q.tau.rows}, adjoint, c.row_block(Range::between(c.rows - q.stored.rows, c.rows)));
+}
+
+void QrSteps::solve(const Reflectors& q, bool adjoint, const DeviceMatrix& c,
+                    const std::function<void(const DeviceMatrix&)>& invert) {
+  const Range top{0, q.stored.cols};
+  if (!adjoint) unmqr(q, true, c);
+  invert(c.row_block(top));
+  if (!adjoint) return;
+  blas_->clear(c.row_block(Range::between(top.end(), c.rows)));
+  unmqr(q, false, c);
+}
+
+void QrSteps::solve(const Reflectors& q, bool adjoint, const DeviceMatrix& c) {
+  const DeviceMatrix r = q.stored.square({0, q.stored.cols}).upper();
+  solve(q, adjoint, c, [&](const DeviceMatrix& top) { blas_->solve(adjoint ? r.adjoint() : r, top); });
 }
 
 // Going backwards, a block meets only columns of the identity before its own, and leaves them alone.

@@ -16,8 +16,9 @@ struct Reflectors {
 // diagonal. So applying it takes three products and a solve, and nothing that goes reflector by reflector.
 class QrSteps {
  public:
-  // For up to `count` reflectors of `length`, and up to `cols` columns to apply them to.
-  void plan(StepPlan& plan, Index length, Index count, Index cols);
+  // For up to `count` reflectors of `length`, and up to `cols` columns to apply them to. A block has a multiple of
+  // `unit` reflectors.
+  void plan(StepPlan& plan, Index length, Index count, Index cols, Index unit = 1);
 
   // Factors the matrix that `q` stores.
   void geqrf(const Reflectors& q, const Traffic& traffic = {});
@@ -26,10 +27,19 @@ class QrSteps {
   // Overwrites the reflectors with the first columns of Q.
   void ungqr(const Reflectors& q);
 
- private:
+  // C = pinv(A) C or pinv(A^H) C, where A = Q [M; 0] and C has as many rows as A. The first leaves the residual
+  // below the solution. `invert` multiplies the top rows by pinv(M) or pinv(M^H).
+  void solve(const Reflectors& q, bool adjoint, const DeviceMatrix& c,
+             const std::function<void(const DeviceMatrix& top)>& invert);
+  // The same, where M is the R that `q` stores.
+  void solve(const Reflectors& q, bool adjoint, const DeviceMatrix& c);
+
   std::vector<Range> blocks_of(Range reflectors, bool backwards) const;
+  // Writes out a block's V, and returns its S. Both last until the next step.
+  DeviceMatrix prepare(const Reflectors& q, Range block);
+
+ private:
   void apply(const Reflectors& q, Range reflectors, bool adjoint, const DeviceMatrix& c);
-  void prepare(const Reflectors& q, Range block);
   void apply_prepared(const Reflectors& q, Range block, bool adjoint, const DeviceMatrix& c);
 
   DeviceBlas* blas_ = nullptr;

@@ -36,6 +36,12 @@ struct StepPlan {
     blas.plan(memory, packing, precision, extent, extent, std::min(most_depth, round_up(order, packing.tile)),
               busy_tiles);
   }
+  // For steps in another precision, which have a DeviceBlas of their own.
+  void in_precision(Precision other, DeviceBlas& its_blas, const std::function<void(StepPlan&)>& declare) {
+    StepPlan part{other, its_blas, library, most_depth, busy_tiles, std::move(memory)};
+    declare(part);
+    memory = std::move(part.memory);
+  }
   void add(DeviceMatrix& matrix, Index rows, Index cols) { memory.add(matrix, precision, rows, cols); }
 };
 

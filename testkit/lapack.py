@@ -18,6 +18,7 @@ class Signature:
     # The least length of each workspace, from the call's sizes, its flags in upper case, and `is_complex`.
     least_lengths: Callable[[Any], Lengths] = lambda call: {}
     complex_name: str = ""
+    precisions: str = "sdcz"
 
 
 def gels_lengths(call: Any) -> Lengths:
@@ -27,6 +28,35 @@ def gels_lengths(call: Any) -> Lengths:
 
 def multiply_by_q_lengths(call: Any) -> Lengths:
     return {"work": call.n if call.side == "L" else call.m}
+
+
+def gelsy_lengths(call: Any) -> Lengths:
+    short = min(call.m, call.n)
+    return {
+        "work": short + max(2 * short, (1 if call.is_complex else 3) * call.n + 1, short + call.nrhs),
+        "rwork": 2 * call.n,
+    }
+
+
+def gelss_lengths(call: Any) -> Lengths:
+    short, long = sorted((call.m, call.n))
+    work = 2 * short + max(long, call.nrhs) if call.is_complex else 3 * short + max(2 * short, long, call.nrhs)
+    return {"work": work, "rwork": 5 * short}
+
+
+def gelsd_lengths(call: Any) -> Lengths:
+    (short, long), leaf = sorted((call.m, call.n)), 25
+    levels = max(1, (short // (leaf + 1)).bit_length())
+    tree = short * (12 + 2 * leaf + 8 * levels + call.nrhs) + (leaf + 1) ** 2 + long
+    return {
+        "work": short * (2 + call.nrhs) + long if call.is_complex else tree,
+        "rwork": tree + call.nrhs * (3 * leaf + 2 + long),
+        "iwork": short * (3 * levels + 11),
+    }
+
+
+def refinement_lengths(call: Any) -> Lengths:
+    return {"work": call.n * call.nrhs, "swork": call.n * (call.n + call.nrhs), "rwork": call.n}
 
 
 def syev_lengths(call: Any) -> Lengths:
@@ -99,7 +129,32 @@ SPECTRAL_SIGNATURES = {
     "gesdd": Signature("jobz m n a lda s u ldu vt ldvt work lwork rwork iwork", gesdd_lengths),
     "gesvd": Signature("jobu jobvt m n a lda s u ldu vt ldvt work lwork rwork", gesvd_lengths),
 }
+ORTHOGONAL_SIGNATURES = {
+    "gelqf": Signature("m n a lda tau work lwork", lambda call: {"work": call.m}),
+    "orglq": Signature("m n k a lda tau work lwork", lambda call: {"work": call.m}, "unglq"),
+    "ormlq": Signature("side trans m n k a lda tau c ldc work lwork", multiply_by_q_lengths, "unmlq"),
+    "geqrt": Signature("m n nb a lda t ldt work", lambda call: {"work": call.nb * call.n}),
+    "gemqrt": Signature(
+        "side trans m n k nb v ldv t ldt c ldc work", lambda call: {"work": call.nb * max(call.m, call.n)}
+    ),
+    "geqp3": Signature(
+        "m n a lda jpvt tau work lwork rwork",
+        lambda call: {"work": (1 if call.is_complex else 3) * call.n + 1, "rwork": 2 * call.n},
+    ),
+}
+LEAST_SQUARES_SIGNATURES = {
+    "gelsy": Signature("m n nrhs a lda b ldb jpvt rcond rank work lwork rwork", gelsy_lengths),
+    "gelss": Signature("m n nrhs a lda b ldb s rcond rank work lwork rwork", gelss_lengths),
+    "gelsd": Signature("m n nrhs a lda b ldb s rcond rank work lwork rwork iwork", gelsd_lengths),
+}
+REFINEMENT_SIGNATURES = {
+    "sgesv": Signature("n nrhs a lda ipiv b ldb x ldx work swork rwork iter", refinement_lengths, "cgesv", "dz"),
+    "sposv": Signature("uplo n nrhs a lda b ldb x ldx work swork rwork iter", refinement_lengths, "cposv", "dz"),
+}
 SIGNATURES = {
+    **ORTHOGONAL_SIGNATURES,
+    **LEAST_SQUARES_SIGNATURES,
+    **REFINEMENT_SIGNATURES,
     **FACTORIZATION_SIGNATURES,
     **SPECTRAL_SIGNATURES,
 }
@@ -113,7 +168,12 @@ def routine_name(precision: str, operation: str) -> str:
     return precision + (complex_name if complex_name and precision in "cz" else operation)
 
 
-OPERATION_OF = {routine_name(precision, name): name for precision in DTYPES for name in SIGNATURES}
+OPERATION_OF = {
+    routine_name(precision, name): name
+    for precision in DTYPES
+    for name, signature in SIGNATURES.items()
+    if precision in signature.precisions
+}
 
 
 def parameters_of(routine: str) -> list[str]:
@@ -138,6 +198,7 @@ def workspaces(routine: str, arguments: Mapping[str, Any], lengths: Lengths) -> 
     """Each workspace and its length, which is the least unless `lengths` has another."""
     dtype: np.dtype[Any] = np.dtype(DTYPES[routine[0]])
     dtypes = {"work": dtype, "rwork": np.finfo(dtype).dtype, "iwork": np.dtype(np.int32)}
+    dtypes["swork"] = np.dtype(np.complex64 if dtype.kind == "c" else np.float32)
     made: dict[str, Argument] = {}
     for name, least in least_lengths(routine, arguments).items():
         length = lengths.get(name, max(1, least))

@@ -61,21 +61,22 @@ INLINE T weighted(T tau, T product) { return is_zero(tau) ? (T)0 : times(tau, pr
 // The work-items share out STRIP dot products, so that each has one running sum.
 #define LANES (THREADS > STRIP ? THREADS / STRIP : 1)
 
-// Adds `term` for row = first, first + LANES, ... before `end`. A plain running sum down a tall column would lose
+// Adds `term` for row = first, first + stride, ... before `end`. A plain running sum down a tall column would lose
 // digits, so blocks of 8 terms are added with compensation.
-#define ADD_LANE(sum, row, first, end, term)                            \
-  do {                                                                  \
-    T excess = 0;                                                       \
-    int row = (first);                                                  \
-    while (row + 7 * LANES < (end)) {                                   \
-      T block = 0;                                                      \
-      UNROLL for (int k = 0; k < 8; ++k, row += LANES) block += (term); \
-      ADD_COMPENSATED(T, sum, excess, block);                           \
-    }                                                                   \
-    T rest = -excess;                                                   \
-    for (; row < (end); row += LANES) rest += (term);                   \
-    sum += rest;                                                        \
+#define ADD_ROWS(sum, row, first, stride, end, term)                       \
+  do {                                                                     \
+    T excess = 0;                                                          \
+    int row = (first);                                                     \
+    while (row + 7 * (stride) < (end)) {                                   \
+      T block = 0;                                                         \
+      UNROLL for (int k = 0; k < 8; ++k, row += (stride)) block += (term); \
+      ADD_COMPENSATED(T, sum, excess, block);                              \
+    }                                                                      \
+    T rest = -excess;                                                      \
+    for (; row < (end); row += (stride)) rest += (term);                   \
+    sum += rest;                                                           \
   } while (0)
+#define ADD_LANE(sum, row, first, end, term) ADD_ROWS(sum, row, first, LANES, end, term)
 
 // Leaves the sum of each dot product's lanes in its first lane.
 INLINE void sum_lanes(local T* sums) {

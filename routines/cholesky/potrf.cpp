@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "routines/cholesky/indefinite.h"
 #include "routines/lapack/linear.h"
 #include "steps/cholesky.h"
 
@@ -12,23 +13,6 @@ namespace {
 bool is_not_positive(Scalar pivot) {
   if (std::isnan(pivot.real())) throw Declined("a pivot is NaN");
   return pivot.real() <= 0;
-}
-
-// Programs test a matrix by trying to factor it, and an indefinite matrix mostly fails in its first few columns.
-bool fails_in_first_columns(const HostMatrix& lower) {
-  constexpr std::size_t kColumns = 12;
-  if (lower.rows < Index{kColumns}) return false;
-  std::array<std::array<Scalar, kColumns>, kColumns> l{};
-  for (std::size_t j = 0; j < kColumns; ++j) {
-    for (std::size_t i = j; i < kColumns; ++i) {
-      // L(i, j) = (A(i, j) - L(i, :j) L(j, :j)^H) / L(j, j)
-      Scalar rest = load_scalar(lower.precision, lower.at(static_cast<Index>(i), static_cast<Index>(j)));
-      for (std::size_t k = 0; k < j; ++k) rest -= l[i][k] * std::conj(l[j][k]);
-      if (i == j && rest.real() <= 0) return true;
-      l[i][j] = i == j ? std::sqrt(rest.real()) : rest / l[j][j].real();
-    }
-  }
-  return false;
 }
 
 // Ends the launches, once the downloads have shown that the rest would mean nothing.
@@ -42,9 +26,7 @@ class Potrf : public Driver {
   Workload workload() const override {
     return linear_workload(elimination_work(a_.host, order_) / 2, Use::factors, a_.host, order_);
   }
-  const char* ends_early() const override {
-    return fails_in_first_columns(a_.host.as_lower()) ? "the matrix is not positive definite" : nullptr;
-  }
+  const char* ends_early() const override { return fails_at_once(a_.host); }
   std::vector<Operation> needs_on_cpu() const override { return {Operation::potrf}; }
 
   void plan(StepPlan& plan) override { plan_with_sides(plan, 0); }

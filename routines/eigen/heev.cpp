@@ -107,10 +107,7 @@ class Heevr final : public Eigensolver {
       : Eigensolver(args), places_{0, order_}, found_(args.integers(m_found)), support_(args.integers(isuppz)) {
     const char kind = order_ > 0 ? args.letter(range) : 'a';
     if (kind == 'v') {
-      const auto bound = [&](const Parameter& which) {
-        return load_scalar(real_part(args.precision()), args.address(which)).real();
-      };
-      interval_ = {bound(vl), bound(vu)};
+      interval_ = {args.real_number(vl), args.real_number(vu)};
       args.require(interval_->above < interval_->up_to, vu);
     } else if (kind == 'i') {
       const Index first = args.integers(il)[0];

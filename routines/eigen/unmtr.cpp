@@ -31,7 +31,9 @@ HostMatrix read_c(Arguments& args) {
 // columns are reversed.
 class Unmtr final : public QApplier {
  public:
-  explicit Unmtr(Arguments& args) : QApplier(args, read_vectors(args), read_c(args)) {}
+  explicit Unmtr(Arguments& args) : QApplier(args, read_vectors(args), read_c(args)) {
+    args.workspace(c_.host().cols);
+  }
 
   void plan(StepPlan& plan) override {
     QApplier::plan(plan);
@@ -48,14 +50,13 @@ class Unmtr final : public QApplier {
     if (vectors_.host.lower) return QApplier::run(run);
 
     // 1. Q = J R J, where J reverses.
-    const Reflectors q = acquire_reflectors(run, vectors_, tau_);
+    const Reflectors q = reflectors_.acquire(run, tau_);
     const Permutation backwards = reversal(count());
     of_vectors_.set_order(run.device.uploader, backwards, backwards);
-    const auto conjugated_on_right = [&](const DeviceMatrix& view) { return is_left_ ? view : view.conjugate(); };
-    of_vectors_.copy(conjugated_on_right(q.stored), reversed_.stored);  // The elements as they are stored.
+    of_vectors_.copy(q.stored, reversed_.stored);
     of_tau_.set_order(run.device.uploader, backwards, {});
     of_tau_.copy(q.tau, reversed_.tau);
-    const Reflectors r{conjugated_on_right(reversed_.stored), reversed_.tau};
+    const Reflectors r = for_own_side(reversed_);
 
     // 2. C = J op(R) J C
     of_c_.set_order(run.device.uploader, is_left_ ? backwards : Permutation{},

@@ -41,16 +41,15 @@ class DriverPipeline final : public Pipeline {
   DriverPipeline(const Conditions& conditions, KernelLibrary& kernels, Driver& driver, const Call& call,
                  bool& is_partly_written)
       : Pipeline(conditions),
-        kernels_(kernels),
         driver_(driver),
         call_(call),
         is_partly_written_(is_partly_written),
-        run_{device_} {}
+        run_{device_, kernels} {}
 
   // False if the call does not fit.
   bool plan() {
     for (Index depth = kMostDepth; depth >= kLeastDepth; depth /= 2) {
-      memory_ = plan_of(driver_, call_.precision(), run_.blas, &kernels_, depth, device_.info.compute_units);
+      memory_ = plan_of(driver_, call_.precision(), run_.blas, &run_.kernels, depth, device_.info.compute_units);
       if (memory_.fits(limits_)) return true;
     }
     return false;
@@ -59,13 +58,13 @@ class DriverPipeline final : public Pipeline {
   void start() override {
     if (Operand* input = driver_.keepable_input()) use_kept(*input, memory_);
     allocate(memory_);
-    run_.blas.start(*kernels_.gemm(call_.precision()), *kernels_.get<TriangleKernel>(call_.precision()),
-                    compute_stream(0));
+    run_.start(run_.blas, call_.precision());
     driver_.run(run_);
   }
 
   Returned conclude() override {
-    call_.integers(parameter::info).set(0, driver_.conclude(device_.pool));
+    const Index info = driver_.conclude(device_.pool);
+    if (call_.has(parameter::info)) call_.integers(parameter::info).set(0, info);  // LINPACK has none.
     return {};
   }
 
@@ -76,7 +75,6 @@ class DriverPipeline final : public Pipeline {
   }
 
  private:
-  KernelLibrary& kernels_;
   Driver& driver_;
   const Call& call_;
   bool& is_partly_written_;

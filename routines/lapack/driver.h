@@ -8,12 +8,18 @@
 
 namespace blastoff {
 
-// What a driver's steps run on. Between an upload and a download the host only launches: it waits for no result.
+// What a driver's steps run on. Unless it fetches a result, the host only launches.
 struct Run {
   Device& device;
+  KernelLibrary& kernels;
   DeviceBlas blas{};
   LineWriter writer{device.downloader};
 
+  // `blas` has been started. Any other shares its queue.
+  void start(DeviceBlas& planned, Precision precision) {
+    planned.start(*kernels.gemm(precision), *kernels.get<TriangleKernel>(precision),
+                  {device.compute_queues.front(), {}, &device.unchecked});
+  }
   // The next step starts once the operand is on the device.
   DeviceMatrix acquire(const Operand& operand, const OperandStore::Inspect& inspect = {}) {
     const DeviceMatrix matrix = device.operands.acquire(operand, 1, inspect);
@@ -24,6 +30,14 @@ struct Run {
   void write(Overwritten& output, Range lines) { writer.push(output, output.device.origin, lines); }
   void write_all(Overwritten& output, DeviceAddress from) { writer.push(output, from, {0, output.lines.cols}); }
   void download(Download download) { device.downloader.push(std::move(download)); }
+  // For a result that the next steps depend on. Waits for it, and returns its copy in `memory`, which the driver
+  // owns.
+  HostMatrix fetch(const DeviceMatrix& result, void* memory) {
+    const HostMatrix copy = result.copy_at(static_cast<std::byte*>(memory));
+    download(Download::copying(result, copy));
+    device.downloader.finish();
+    return copy;
+  }
 };
 
 // One LAPACK routine. Its constructor takes the Arguments and checks them. An object runs once at most, and its

@@ -30,9 +30,14 @@ double elimination_work(const HostMatrix& a, Index steps) {
   return rows * cols * order - (rows + cols) * order * order / 2 + order * order * order / 3;
 }
 
+void clear(const HostMatrix& matrix) {
+  for (Index col = 0; col < matrix.cols; ++col)
+    std::fill_n(matrix.at(0, col), matrix.rows * element_bytes(matrix.precision), std::byte{});
+}
+
 OperandStore::Inspect FiniteCheck::scan(const HostMatrix& matrix, const Block& part) {
   return [this, matrix, part](const Block& piece) {
-    const Block block = piece.inside(part);
+    const Block block = (matrix.transposed ? piece.transpose() : piece).inside(part);
     if (is_finite(matrix.block(block))) return;
     Index seen = first_bad_column_;
     while (block.cols.begin < seen && !first_bad_column_.compare_exchange_weak(seen, block.cols.begin)) {
@@ -70,8 +75,7 @@ void BadPivot::watch(const Block& chunk, const HostMatrix& staged) {
 }
 
 void require_regular(const HostMatrix& triangle) {
-  if (triangle.form != Form::unit_triangular && BadPivot().info_for(triangle) != 0)
-    throw Declined("the matrix is singular");
+  if (triangle.form != Form::unit_triangular && BadPivot().info_for(triangle) != 0) throw Declined(kSingular);
 }
 
 RightHandSides::RightHandSides(const HostMatrix& matrix, const BadPivot& bad_pivot) : b_(matrix) {

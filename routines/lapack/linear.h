@@ -7,6 +7,7 @@
 namespace blastoff {
 
 inline constexpr const char* kNotFinite = "the input has NaN or infinity";
+inline constexpr const char* kSingular = "the matrix is singular";
 
 // What a call does with A.
 enum class Use { reads, overwrites, factors };
@@ -20,11 +21,14 @@ inline double substitution_work(Index order, const HostMatrix& b) {
   return static_cast<double>(order) * static_cast<double>(order) * static_cast<double>(b.cols) / 2;
 }
 
+// Sets a column-major matrix to zero, whatever it held.
+void clear(const HostMatrix& matrix);
+
 // Inverses and blocks of reflectors are multiplied with the zeros beside their triangles, where an infinity would
 // spread further than in LAPACK. So their input is scanned as it goes up.
 class FiniteCheck {
  public:
-  // Scans `part` of `matrix`, which is a column-major view of the operand.
+  // Scans `part` of `matrix`, which is the operand's view.
   OperandStore::Inspect scan(const HostMatrix& matrix, const Block& part);
   // Throws Declined unless the columns before `end` were finite.
   void require(Index end) const;
@@ -32,7 +36,7 @@ class FiniteCheck {
  private:
   std::atomic<Index> first_bad_column_{std::numeric_limits<Index>::max()};
 };
-// For a column-major operand, of which `scanned` is what counts.
+// `scanned` is the operand's view, in the form that says which of its elements count.
 DeviceMatrix acquire_finite(Run& run, const Operand& operand, const HostMatrix& scanned);
 
 // The first element of a diagonal that makes `info` positive.

@@ -23,12 +23,6 @@ double size_at(const HostMatrix& a, Index row, Index col) {
   return std::max(std::abs(element.real()), is_real ? 0 : std::abs(element.imag()));
 }
 
-Permutation identity(std::size_t size) {
-  Permutation permutation(size);
-  std::iota(permutation.begin(), permutation.end(), 0);
-  return permutation;
-}
-
 double scale_at(const Permutation& order, const Scales& scales, Index place) {
   return scales.data()[order.data()[place]];
 }
@@ -47,7 +41,7 @@ double disorder_of(const Permutation& order, const Scales& scales, Range places)
 
 // Only the first `pivots` places take the top of a reflector, so the order of the rest does not matter.
 Permutation largest_first(const Scales& scales, Index pivots) {
-  Permutation order = identity(scales.size());
+  Permutation order = identity_permutation(std::ssize(scales));
   std::ranges::partial_sort(order, order.begin() + pivots, {},
                             [&](std::int32_t i) { return std::pair(-scales.data()[i], i); });
   return order;
@@ -122,7 +116,7 @@ Ordering hermitian_ordering(const HostMatrix& a, const LineSizes& sizes) {
   for (Index i = 0; i < a.rows; ++i)
     scales.push_back(std::max(std::sqrt(size_at(a, i, i)), sizes.rows.data()[i] / std::sqrt(sizes.largest)));
   // LAPACK reduces an upper triangle from its last column.
-  Permutation order = a.lower ? identity(scales.size()) : reversal(a.rows);
+  Permutation order = a.lower ? identity_permutation(std::ssize(scales)) : reversal(a.rows);
   if (range_of(scales) <= kHarmlessRatio || is_reduced(a)) return {unless_identity(order), unless_identity(order)};
 
   if (typical_scales(a, scales, scales)) {
@@ -135,8 +129,8 @@ Ordering hermitian_ordering(const HostMatrix& a, const LineSizes& sizes) {
 }
 
 Ordering general_ordering(const HostMatrix& a, const LineSizes& sizes) {
-  const Permutation lapacks_rows = identity(sizes.rows.size());
-  const Permutation lapacks_cols = identity(sizes.cols.size());
+  const Permutation lapacks_rows = identity_permutation(std::ssize(sizes.rows));
+  const Permutation lapacks_cols = identity_permutation(std::ssize(sizes.cols));
   const double row_disorder = disorder_of(lapacks_rows, sizes.rows, {0, a.cols});
   const bool cols_are_alike = range_of(sizes.cols) <= kHarmlessRatio;
   if (row_disorder <= kHarmlessRatio && cols_are_alike) return {};
@@ -155,6 +149,12 @@ Ordering general_ordering(const HostMatrix& a, const LineSizes& sizes) {
 
 }  // namespace
 
+Permutation identity_permutation(Index size) {
+  Permutation permutation(static_cast<std::size_t>(size));
+  std::iota(permutation.begin(), permutation.end(), 0);
+  return permutation;
+}
+
 Permutation inverse_of(const Permutation& permutation) {
   Permutation inverse(permutation.size());
   for (std::int32_t place = 0; place < std::ssize(permutation); ++place)
@@ -163,7 +163,7 @@ Permutation inverse_of(const Permutation& permutation) {
 }
 
 Permutation reversal(Index size) {
-  Permutation permutation = identity(static_cast<std::size_t>(size));
+  Permutation permutation = identity_permutation(size);
   std::ranges::reverse(permutation);
   return permutation;
 }

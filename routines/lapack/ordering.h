@@ -10,6 +10,7 @@
 
 namespace blastoff {
 
+Permutation identity_permutation(Index size);
 Permutation inverse_of(const Permutation& permutation);
 Permutation reversal(Index size);
 

@@ -3,6 +3,7 @@
 
 #include "routines/lapack/driver.h"
 #include "routines/lapack/ordering.h"
+#include "routines/lapack/saved_input.h"
 
 namespace blastoff {
 
@@ -22,12 +23,16 @@ class Conditioning {
   const Ordering& ordering() const { return ordering_; }
   // A value of the conditioned matrix, as the caller will see it.
   double unscaled(double value) const;
+  // A was divided by 2 to this power.
+  int exponent() const { return exponent_; }
+  double largest() const { return largest_; }
 
  private:
   LineSizes measure(const HostMatrix& a, CopyPool& pool);
 
   Precision precision_{};
-  int exponent_ = 0;  // A is divided by 2 to this power.
+  double largest_ = 0;  // The size of A's largest element.
+  int exponent_ = 0;
   Ordering ordering_;
   Rearrangement rearrangement_;
 };
@@ -52,22 +57,6 @@ class VectorOutput {
   DeviceAddress buffer_;
   Rearrangement plain_copy_;
   Rearrangement restoration_;
-};
-
-// Every output needs all of A, so the CPU cannot take over midway. Where an output overwrites A, a copy is kept to
-// start again from.
-class SavedInput {
- public:
-  // The copy goes in `workspace` if that is large enough.
-  void save(const HostMatrix& a, const HostMatrix& workspace, CopyPool& pool);
-  void restore() const noexcept {
-    if (copy_) merge(1, *copy_, 0, input_);
-  }
-
- private:
-  HostMatrix input_;
-  std::optional<HostMatrix> copy_;
-  std::unique_ptr<std::byte[]> own_memory_;
 };
 
 }  // namespace blastoff

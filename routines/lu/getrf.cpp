@@ -24,7 +24,7 @@ class Getrf : public Driver {
     const auto acquire = [&](Range cols) { run.acquire(a_.col_block(cols)); };
     // The pivots go first, since the columns are of no use without them.
     const auto write = [&](Range cols) {
-      download_pivots(run);
+      download_pivots(run, lu_, pivots_);
       run.write(a_, cols);
     };
     lu_.getrf(a_.device, {acquire, write});
@@ -68,24 +68,6 @@ class Getrf : public Driver {
   Integers pivots_;
   BadPivot zero_pivot_;
   LuSteps lu_;
-
- private:
-  void download_pivots(Run& run) {
-    const auto require_zero = [this](const Block&, const HostMatrix& staged) {
-      if (*as_words(staged) == 0) return;
-      lu_.keep_groups_apart();
-      throw Declined("the device did not run a panel's work-groups together");
-    };
-    run.download({lu_.gave_up(),
-                  Download::chunks_of(lu_.gave_up()),
-                  [](const Block&, const HostMatrix&) {},
-                  {},
-                  require_zero});
-    run.download(
-        {lu_.pivots(), Download::chunks_of(lu_.pivots()), [this](const Block& block, const HostMatrix& staged) {
-           for (Index i = 0; i < block.rows.size; ++i) pivots_.set(block.rows.begin + i, as_words(staged)[i] + 1);
-         }});
-  }
 };
 
 class Gesv final : public Getrf {

@@ -1,7 +1,5 @@
 // getri: the inverse of A, from its factors.
 
-#include <cstring>
-
 #include "routines/lapack/linear.h"
 #include "routines/lu/pivots.h"
 #include "steps/triangular.h"
@@ -62,10 +60,7 @@ class Getri final : public Driver {
       const Range after = Range::between(end, order_);
       const HostMatrix l = x.col_block(cols).copy_at(workspace_.origin);
       gather(1, x.col_block(cols), l);
-      for (Index col = cols.begin; col < end; ++col) {
-        const HostMatrix below = x.block({Range::between(col + 1, order_), {col, 1}});
-        std::memset(below.origin, 0, static_cast<std::size_t>(below.bytes()));
-      }
+      for (Index col = cols.begin; col < end; ++col) clear(x.block({Range::between(col + 1, order_), {col, 1}}));
       if (after.size > 0) cpu.subtract_product(x.col_block(after), l.row_block(after), x.col_block(cols));
       cpu.solve(l.row_block(cols).unit_lower().transpose(), x.col_block(cols).transpose());
     }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/declined.h"
-#include "core/integers.h"
-#include "core/matrix.h"
+#include "routines/lapack/driver.h"
+#include "steps/lu.h"
 
 namespace blastoff::lu {
 
@@ -24,6 +23,21 @@ inline void require_pivots_in_range(Integers pivots, Index order) {
   for (Index i = 0; i < order; ++i) {
     if (pivots[i] < 1 || pivots[i] > order) throw Declined("a pivot is out of range");
   }
+}
+
+// Follows `getrf`, and stops the downloads if that gave up.
+inline void download_pivots(Run& run, LuSteps& steps, Integers pivots) {
+  const auto require_zero = [&steps](const Block&, const HostMatrix& staged) {
+    if (*as_words(staged) == 0) return;
+    steps.keep_groups_apart();
+    throw Declined("the device did not run a panel's work-groups together");
+  };
+  const auto write = [pivots](const Block& block, const HostMatrix& staged) {
+    for (Index i = 0; i < block.rows.size; ++i) pivots.set(block.rows.begin + i, as_words(staged)[i] + 1);
+  };
+  const auto ignore = [](const Block&, const HostMatrix&) {};
+  run.download({steps.gave_up(), Download::chunks_of(steps.gave_up()), ignore, {}, require_zero});
+  run.download({steps.pivots(), Download::chunks_of(steps.pivots()), write});
 }
 
 // For a trial.

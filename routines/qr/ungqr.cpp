@@ -1,4 +1,4 @@
-// orgqr and ungqr: the first columns of Q, from its reflectors.
+// orgqr and ungqr: the first columns of Q, from its reflectors. orglq and unglq: the first rows of an LQ's Q.
 
 #include "routines/qr/reflectors.h"
 
@@ -6,9 +6,10 @@ namespace blastoff::qr {
 namespace {
 
 // A column of Q needs the reflectors up to its own, so the last columns are written first.
+template <Stored kStored>
 class Ungqr final : public Driver {
  public:
-  explicit Ungqr(Arguments& args) : Ungqr(args, args.matrix(a, lda, args[m], args[n])) {}
+  explicit Ungqr(Arguments& args) : Ungqr(args, read_with_reflectors(args, kStored)) {}
 
   Workload workload() const override {
     return linear_workload(2 * elimination_work(a_.host, count_), Use::overwrites, a_.host, count_);
@@ -16,20 +17,20 @@ class Ungqr final : public Driver {
 
   void plan(StepPlan& plan) override {
     plan.add_products(a_.host.rows, count_);
-    a_.plan(plan.memory);
+    reflectors_.plan(plan, a_, kStored == Stored::in_rows);
     tau_.plan(plan.memory);
     qr_.plan(plan, a_.host.rows, count_, a_.host.cols);
   }
 
   void run(Run& run) override {
-    acquire_reflectors(run, a_.col_block({0, count_}), tau_);
-    qr_.ungqr({a_.device, tau_.device});
+    qr_.ungqr(reflectors_.acquire(run, tau_));
+    reflectors_.store({0, a_.host.cols});
     run.write_all(a_, a_.device.origin);
   }
 
   Index finish_on_cpu(const CpuLapack& cpu) const override {
     Call call = cpu.original();
-    call.set(n, a_.unwritten().size);
+    call.set(kStored == Stored::in_rows ? m : n, a_.unwritten().size);
     call.set(k, std::min(count_, a_.unwritten().size));
     return cpu.run(call);
   }
@@ -48,12 +49,14 @@ class Ungqr final : public Driver {
 
   Index count_;
   Overwritten a_;
+  ReflectorMatrix reflectors_;
   Operand tau_;
   QrSteps qr_;
 };
 
 }  // namespace
 
-const Descriptor ungqr = descriptor_for<Ungqr>({Extent::rows, Extent::order, Extent::order});
+const Descriptor ungqr = descriptor_for<Ungqr<Stored::in_columns>>({Extent::rows, Extent::order, Extent::order});
+const Descriptor unglq = descriptor_for<Ungqr<Stored::in_rows>>({Extent::order, Extent::rows, Extent::order});
 
 }  // namespace blastoff::qr

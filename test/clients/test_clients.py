@@ -43,7 +43,7 @@ CLIENTS = {
     "PyTorch": Client(
         "pytorch.py", "dgemm sgemm dgemm_batch dgetrf dgetrs dpotrf dgeqrf dsyevd dgesdd", [PYPI_PYTHON]
     ),
-    "R": Client("base.R", "dgemm dsyrk dgesv dpotrf dsyevr dgesdd", ["Rscript"]),
+    "R": Client("base.R", "dgemm dsyrk dgesv dpotrf dsyevr dgesdd dqrdc2 dqrls dgeqp3", ["Rscript"]),
     "Octave": Client(
         "builtins.m", "dgemm dsyrk dgetrf dgetrs dgetri dpotrf dgeqrf dorgqr dsyev dgesvd", ["octave-cli"]
     ),
@@ -55,7 +55,7 @@ CLIENTS = {
     "ctypes": Client("with_ctypes.py", "dgemm dgesv", [sys.executable], is_heavy=False, opens_by_handle=True),
     "Julia": Client(
         "linear_algebra.jl",
-        "dgemm dsyrk dgetrf dgetrs dpotrf dsyevr dgesdd",
+        "dgemm dsyrk dgetrf dgetrs dpotrf dsyevr dgesdd dgeqrt dgemqrt dgeqp3",
         [INSTALLED / "julia/bin/julia", "--startup-file=no", "-O0"],
         opens_by_handle=True,
     ),

@@ -39,7 +39,7 @@ def test_the_shim_needs_only_libc_and_exports_only_blas():
     fortran = {
         name for name in standard if re.fullmatch(".(ge|gb|he|hb|hp|sy|sb|sp|tr|tb|tp).+", name)
     } | triangle_products
-    lapack = set(OPERATION_OF)
+    lapack = {*OPERATION_OF, "dqrdc2", "dqrls"}
     plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran | lapack}
     assert exports(SHIM) == {"dlopen", "dlclose"} | {
         prefix + name + suffix for name in plain for prefix in ["", "scipy_"] for suffix in ["", "64_"]

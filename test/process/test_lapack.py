@@ -133,13 +133,8 @@ def test_nan_spreads_and_pivots_stay_in_range(check):
         (["lauum", *TRIDIAGONAL], ["NaN", "infinity"], "the input has NaN or infinity"),
         (["ormtr"], ["NaN in tau", "infinity in tau"], "the input has NaN or infinity"),
         (["gels"], ["huge", "subnormal", "zero", "huge B"], "the input needs scaling"),
-        (
-            ["gels"],
-            ["underdetermined", "transposed"],
-            "only overdetermined systems without a transpose are offloaded",
-        ),
     ],
-    ids=["singular", "NaN", "NaN in blocks", "not finite", "tau not finite", "scaling", "not least squares"],
+    ids=["singular", "NaN", "NaN in blocks", "not finite", "tau not finite", "scaling"],
 )
 @SOME_PRECISIONS
 def test_what_the_cpu_must_do(check, routines, hazards, reason, precisions):
@@ -187,7 +182,18 @@ def test_a_qr_with_nan_is_left_to_the_cpu_from_that_panel_on(run):
 
 
 def test_least_squares_with_nan_returns(run):
-    options = ["--routines", "gels", "--hazards", "NaN", "--shapes", *SOME_SHAPES, "--spellings", "plain"]
+    options = [
+        "--routines",
+        "gels",
+        "--flags",
+        "LLN",
+        "--hazards",
+        "NaN",
+        "--shapes",
+        *SOME_SHAPES,
+        "--spellings",
+        "plain",
+    ]
     result = run_reference(run, "lapack_main.py", *options, **WITH_LAPACK, **ONE_WORK_ITEM)
     assert len(result.calls) == 4 * len(SOME_SHAPES)
     assert set(result.reasons) <= {ON_DEVICE, "the input needs scaling"}

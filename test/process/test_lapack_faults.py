@@ -16,12 +16,13 @@ WRITTEN_IN_PARTS = [
     "lapack breakdowns",
 ]
 LONG_REFLECTORS = "lapack long reflectors"
-# sytrd, the eigensolvers and the SVD put A back instead.
+# These put their inputs back instead.
 STARTED_AGAIN = [
     "lapack reductions",
     "spectra",
     "spectra with merges",
     "spectra in chunks",
+    "least squares",
     exhaustive("spectra in each job"),
     exhaustive("large spectra"),
 ]
@@ -100,3 +101,10 @@ def test_and_after_a_command_has_left_garbage(run, scenarios):
     stride = 7 if scenarios == "lapack inverses" else 1
     points = sweep(run, scenarios, ["command"], stride=stride, timeout=3600, **WITH_LAPACK)
     assert first_reasons(points) - {FINISHED_BY_CPU} == {FAILED}
+
+
+@pytest.mark.parametrize("stride", [31, exhaustive(1)])
+def test_least_squares_and_refinement_survive_any_failure(run, stride):
+    points = sweep(run, "least squares", ["call", "command"], stride=stride, timeout=3600, **WITH_LAPACK)
+    assert first_reasons(points) <= {ON_DEVICE, FAILED, OUT_OF_MEMORY}
+    assert scenarios_with(FAILED, points) == {point["scenario"] for point in points}

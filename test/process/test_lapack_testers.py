@@ -13,7 +13,10 @@ PATHS = {
     "PO": (["potrf", "potrs", "posv", "potri"], 2),
     "TR": (["trtri", "trtrs"], 1),
     "QR": (["geqrf", "orgqr", "ormqr"], 1),
-    "LS": (["gels"], 1),
+    "LQ": (["gelqf", "orglq", "ormlq"], 1),
+    "QT": (["geqrt", "gemqrt"], 1),
+    "QP": (["geqp3"], 1),
+    "LS": (["gels", "gelsy", "gelss", "gelsd"], 1),
 }
 # Under mode gpu, the millions of tiny BLAS calls with which the testers check results would take all the time.
 ONLY_LAPACK = "mode = 'cpu'\n[[rule]]\nlevel = 'lapack'\nroute = 'gpu'"
@@ -22,7 +25,7 @@ EXPECTED_ON_THE_CPU = {
     "invalid arguments",
     "no work for a device",
     "the matrix is singular",
-    "only overdetermined systems without a transpose are offloaded",
+    "rounding would decide the rank",
     "the input needs scaling",
 }
 # Block sizes mean nothing to the device, so one is enough.

@@ -53,8 +53,8 @@ def simulate(run, tmp_path):
         (4, "sz", ["level_3", "vectors"], AS_WRITTEN),
         (64, "c", ["multiply", "triangles"], ""),
         (256, "d", ["multiply"], ""),
-        (4, "z", ["all_of_lapack"], ""),
-        (64, "s", ["factorizations"], ""),
+        (4, "z", ["all_of_lapack", "pivoting", "refinement"], ""),
+        (64, "s", ["factorizations", "pivoting"], ""),
         (256, "d", ["tall_strips"], ""),
         (512, "d", ["factorizations"], ""),  # LU in registers, in one work-group.
         (4, "z", ["spectra"], ""),
@@ -83,7 +83,7 @@ def test_each_kernel_in_each_precision(simulate, work_group):
 @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
 @pytest.mark.parametrize("precision", "sdcz")
 def test_lapack_in_each_precision(simulate, work_group, precision):
-    groups = ["factorizations", "all_of_lapack", "tall_strips"]
+    groups = ["factorizations", "all_of_lapack", "tall_strips", "pivoting", *["refinement"] * (precision in "dz")]
     assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
 

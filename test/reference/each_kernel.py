@@ -78,6 +78,15 @@ def tall_strips(p):
     ]
 
 
+def pivoting(p):
+    """More columns than work-groups, and more rows than a small work-group has items."""
+    return [*variants(p + "geqp3", (21, 9, 1)), *variants(p + "geqp3", (3, 7, 1), hazard="fixed")]
+
+
+def refinement(p):
+    return variants(p + "sgesv", (9, 9, 2))
+
+
 def reductions(p):
     """More than one strip."""
     return [*variants(p + "syevd", (11, 11), ["NL"]), *variants(p + "gesdd", (11, 11), ["N"])]
@@ -110,7 +119,7 @@ GROUPS = {
     group.__name__: group
     for groups in [
         [multiply, level_3, triangles, blocks, vectors],
-        [factorizations, all_of_lapack, tall_strips],
+        [factorizations, all_of_lapack, tall_strips, pivoting, refinement],
         [reductions, spectra, reduction_panels, merges],
     ]
     for group in groups

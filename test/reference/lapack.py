@@ -192,6 +192,14 @@ def qr_operand(case, a):
     return Operand(a, True, factor_scales(case, *a.shape), has_unique_factors(case))
 
 
+def assert_is_qr(case, a, factors, tau):
+    (m, _), rank = a.shape, min(a.shape)
+    q = on_reference(case, "orgqr", m=m, n=rank, k=rank, a=Operand(factors[:, :rank]), tau=Operand(tau)).a
+    r = unscaled(np.triu(factors[:rank]), scale_of(case))
+    assert_small_residual(case, q, r, unscaled(a, scale_of(case)), "QR")
+    assert_small_residual(case, unscaled(q, 1).conj().T, q, np.eye(rank), "Q")
+
+
 def geqrf(case):
     m, n, _ = case.sizes
     a, rank = needing_reflectors(case, m, n), min(m, n)
@@ -200,11 +208,7 @@ def geqrf(case):
     got = check(case, "geqrf", m=m, n=n, a=qr_operand(case, a), tau=tau)
     if case.hazard == "zero tau":
         assert got.tau[rank // 2] == 0 or rank // 2 == rank // 3, f"tau is not zero: {case.description}"
-    reflectors = {"a": Operand(got.a[:, :rank]), "tau": Operand(got.tau)}
-    q = on_reference(case, "orgqr", m=m, n=rank, k=rank, **reflectors).a
-    r = unscaled(np.triu(got.a[:rank]), scale_of(case))
-    assert_small_residual(case, q, r, unscaled(a, scale_of(case)), "QR")
-    assert_small_residual(case, unscaled(q, 1).conj().T, q, np.eye(rank), "Q")
+    assert_is_qr(case, a, got.a, got.tau)
 
 
 def reference_reflectors(case, m, k):
@@ -224,32 +228,41 @@ def orgqr(case):
     check(case, "orgqr", m=m, n=n, k=k, a=a, tau=tau)
 
 
-def ormqr(case):
+def multiplied_by_q(case):
+    """The order of Q, and the arguments that are not Q."""
     (k, order), other, side = sorted(case.sizes[:2]), case.sizes[2], case.flag("side")
     m, n = (order, other) if side.letter == "L" else (other, order)
-    reflectors, tau = reference_reflectors(case, order, k)
     c = Operand(case.values(m, n) * scale_of(case), True, scale_of(case))
-    operands = {"a": Operand(reflectors), "tau": tau, "c": c}
-    check(case, "ormqr", side=side, trans=case.flag("trans"), m=m, n=n, k=k, **operands)
+    return order, {"side": side, "trans": case.flag("trans"), "m": m, "n": n, "k": k, "c": c}
+
+
+def ormqr(case):
+    order, arguments = multiplied_by_q(case)
+    reflectors, tau = reference_reflectors(case, order, arguments["k"])
+    check(case, "ormqr", a=Operand(reflectors), tau=tau, **arguments)
 
 
 def gels(case):
-    (n, m), nrhs, trans = sorted(case.sizes[:2]), case.sizes[2], Flag("trans", "N")
-    if case.hazard == "underdetermined":
-        m, n = n, m
-    if case.hazard == "transposed":
+    (m, n, nrhs), trans = case.sizes, case.flag("trans")
+    if trans.letter != "N":
         trans = Flag("trans", "C" if case.is_complex else "T")
-    a, b = needing_reflectors(case, m, n), right_hand_sides(case, max(m, n))
+    tall = needing_reflectors(case, max(m, n), min(m, n))
+    a = tall if m >= n else tall.conj().T
+    system = a if trans.letter == "N" else a.conj().T
+    equations, unknowns = system.shape
+    b = right_hand_sides(case, max(m, n))
     if case.hazard == "ill-conditioned":  # A consistent system shows backward stability in its residual.
-        b.values = a @ case.values(n, nrhs)
+        b.values[:equations] = system @ case.values(unknowns, nrhs)
     if case.hazard == "huge B":
         b.values *= np.finfo(case.dtype).max / 256
+    b.values[equations:] = case.nan
     # Below the solution lies the residual.
-    b.scale = np.where(np.arange(max(m, n)) < n, 1, scale_of(case))[:, None]
+    b.scale = np.where(np.arange(max(m, n)) < unknowns, 1, scale_of(case))[:, None]
     b.compared &= case.hazard != "singular"
-    got = check(case, "gels", trans=trans, m=m, n=n, nrhs=nrhs, a=qr_operand(case, a), b=b)
+    factors = qr_operand(case, tall) if m >= n else qr_operand(case, tall).adjoint()
+    got = check(case, "gels", trans=trans, m=m, n=n, nrhs=nrhs, a=factors, b=b)
     if case.hazard == "ill-conditioned":
-        assert_solves(case, a, got.b[:n], b)
+        assert_solves(case, system, got.b[:unknowns], Operand(b.values[:equations]))
 
 
 def sytrd(case):
@@ -296,8 +309,8 @@ FAMILIES = {name: globals()[name] for name in FACTORIZATION_SIGNATURES}
 def flags_of(precision, family):
     """Every combination of side, uplo, trans and diag, with a dash for those that the routine lacks."""
     parameters = parameters_of(routine_name(precision, family.__name__))
-    transposes = "NTC" if "side" not in parameters else "NC" if precision in "cz" else "NT"
-    # The hazard chooses gels's transpose.
-    letters = {"side": "LR", "uplo": "LU", "trans": "-" if family is gels else transposes, "diag": "NU"}
+    takes_any_transpose = "side" not in parameters and family is not gels
+    transposes = "NTC" if takes_any_transpose else "NC" if precision in "cz" else "NT"
+    letters = {"side": "LR", "uplo": "LU", "trans": transposes, "diag": "NU"}
     choices = (letters[name] if name in parameters else "-" for name in letters)
     return ["".join(flags) for flags in itertools.product(*choices)]

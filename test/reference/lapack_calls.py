@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 from harness import BLASTOFF, REFERENCE, guarded, last_record
 from testkit.calls import FORTRAN, Flag, bind
-from testkit.lapack import in_order, least_lengths, routine_name, workspaces
+from testkit.lapack import in_order, least_lengths, parameters_of, routine_name, workspaces
 
 # A finite filler shows a stray write, where NaN shows a stray read.
 FILLER = 77
@@ -28,6 +28,10 @@ class Operand:
     scale: np.ndarray | float = 1  # The size of the results, for each element if they differ.
     compared: np.ndarray | bool = True  # Whether reference LAPACK's results are the only right ones.
     condition: float = 1  # How much the results magnify rounding errors.
+
+    def adjoint(self):
+        masks = (np.transpose(each) for each in (self.written, self.scale, self.compared))
+        return Operand(self.values.conj().T, *masks, self.condition)
 
 
 def output(length, dtype):
@@ -127,7 +131,10 @@ def compare(case, name, operand, ours, theirs):
 
 
 def check(case, operation, **arguments):
-    """Takes LAPACK's arguments but for leading dimensions, workspaces and info. Returns blastoff's arrays."""
+    """Takes LAPACK's arguments but for leading dimensions, workspaces and info.
+
+    Returns blastoff's arrays, with reference LAPACK's as `expected`.
+    """
     routine = routine_name(case.precision, operation)
     if case.hazard in NON_FINITE:
         name, value = NON_FINITE[case.hazard]
@@ -147,7 +154,7 @@ def check(case, operation, **arguments):
     got = on_blastoff(case, routine, arguments, lengths, layout)
 
     assert got.info == expected.info, f"info is {got.info}, not {expected.info}: {case.description}"
-    if "work" in least and got.info == 0:
+    if "lwork" in parameters_of(routine) and got.info == 0:
         needed = min(least["work"], expected.work[0].real)  # An empty call needs none.
         assert got.work[0] == int(got.work[0].real) >= needed, f"work[0] is {got.work[0]}: {case.description}"
     for name, argument in arguments.items():
@@ -158,4 +165,5 @@ def check(case, operation, **arguments):
             written = np.broadcast_to(argument.written, ours.shape)
             is_lost = np.isnan(theirs[written]).any() and not np.isnan(ours[written]).any()
             assert not is_lost, f"{name} has lost the NaN: {case.description}"
+    got.expected = expected
     return got

@@ -41,6 +41,13 @@ def general(case, m, n):
     return a
 
 
+def of_lower_rank(case, m, n):
+    """Its singular values are from 1 to 2, or rounding errors."""
+    rank = max(1, min(m, n) * 2 // 3)
+    left, right = random_unitary(case, m, rank), random_unitary(case, n, rank)
+    return ((left * np.linspace(2, 1, rank)) @ right.T).astype(case.dtype)
+
+
 def needing_pivots(case, m, n):
     a = general(case, m, n)
     if case.hazard == "ties":

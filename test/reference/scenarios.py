@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import eigen
 import lapack
+import least_squares
 import level1
 import level2
 import level3
 import numpy as np
+import orthogonal
+import refinement
 import svd
 from harness import Case
 from testkit.calls import FORTRAN, Flag, Spelling
@@ -17,6 +20,7 @@ from testkit.lapack import OPERATION_OF, routine_name
 
 DATA = np.random.default_rng(0)
 LAPACK_MODULES = {name: module for module in [lapack, eigen, svd] for name in module.FAMILIES}
+LAPACK_MODULES |= {name: module for module in [orthogonal, least_squares, refinement] for name in module.FAMILIES}
 
 
 class FixedCase(Case):
@@ -150,11 +154,14 @@ SETS = {
         *variants("zgesv", (9, 9, 2)),
         *variants("zposv", (9, 9, 2)),
         *variants("zgels", (11, 9, 2)),
+        *variants("zgels", (9, 11, 2)),
         *variants("zpotrf", (260, 260, 1)),
         *variants("zposv", (130, 130, 2)),
         *variants("zgeqrf", (140, 130, 1)),
         *variants("zgeqrf", (130, 140, 1)),
-        *variants("zgels", (140, 130, 2)),
+        *variants("zgels", (140, 130, 2), ["--N"]),
+        *variants("zgels", (130, 140, 2), ["--N"]),
+        *variants("zgelqf", (140, 130, 1)),
     ],
     # Just over 2 MiB of output.
     "lapack in chunks": [
@@ -170,6 +177,10 @@ SETS = {
         *variants("zunmqr", (9, 9, 15_000), ["L-C", "R-N"]),
         *variants("dormqr", (9, 9, 30_000), ["L-N", "R-T"]),
         *variants("zgels", (11, 9, 15_000)),
+        *variants("zgelqf", (9, 15_000, 1)),
+        *variants("zunglq", (9, 15_000, 1)),
+        *variants("zunmlq", (9, 9, 15_000), ["R-C"]),
+        *variants("zgemqrt", (9, 9, 15_000), ["L-N"]),
         *variants("zunmtr", (8, 8, 15_000), ["LLC", "RUN"]),
         *variants("dormtr", (8, 8, 30_000), ["LUN", "RLT"]),
     ],
@@ -206,6 +217,16 @@ SETS = {
         *variants("ssytrd", (9, 9, 1)),
         *variants("dsytrd", (9, 9, 1), hazard="huge"),
         *variants("zhetrd", (400, 400, 1)),
+    ],
+    # These too overwrite inputs that the CPU needs whole.
+    "least squares": [
+        *variants("zgeqrt", (7, 5, 1)),
+        *variants("zgeqp3", (7, 5, 1)),
+        *variants("zgelsd", (7, 5, 2)),
+        *variants("zgelss", (5, 7, 2), hazard="singular"),
+        *variants("zgelsy", (7, 5, 2), hazard="singular"),
+        *variants("zcgesv", (5, 5, 2)),
+        *variants("zcposv", (5, 5, 2), ["-U"], hazard="beyond single"),
     ],
     # One chunk to each output, of which one is A.
     "spectra": [

@@ -11,11 +11,7 @@ constexpr Index kOtherRoundings = 16;
 // Leaves room for the sums inside a complex division.
 constexpr double kHeadroom = 16;
 
-double least_normal(Precision precision) { return is_double(precision) ? DBL_MIN : FLT_MIN; }
-
 }  // namespace
-
-double epsilon(Precision precision) { return is_double(precision) ? DBL_EPSILON : FLT_EPSILON; }
 
 double Arithmetic::least_magnitude(Scalar factor) const {
   return least_normal(stored) / std::min(1.0, magnitude(factor));

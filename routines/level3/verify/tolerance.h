@@ -17,9 +17,6 @@ struct UncheckableResult : Declined {
   UncheckableResult() : Declined("NaN, infinity or overflow prevents verification") {}
 };
 
-// Twice the unit roundoff, so bounds also hold for hardware that truncates.
-double epsilon(Precision precision);
-
 // How the device computes an element.
 struct Arithmetic {
   Precision stored;

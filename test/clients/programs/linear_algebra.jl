@@ -17,6 +17,7 @@ upper = Matrix(cholesky(spd).U)
 check(upper', upper, spd)
 factors = qr(a)
 check(Matrix(factors.Q), factors.R, a)
+@assert maximum(abs, [a; a] \ [b; b] - a \ b) < 1e-9
 values, vectors = eigen(Symmetric(spd))
 check(vectors .* values', vectors', spd)
 u, s, v = svd(a)

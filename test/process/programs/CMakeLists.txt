@@ -40,6 +40,11 @@ find_library(REFERENCE_BLAS_LIBRARY libblas.so.3 PATH_SUFFIXES blas REQUIRED)
 target_link_libraries(openmp_blas PRIVATE -Wl,--no-as-needed ${REFERENCE_BLAS_LIBRARY} gomp ${CMAKE_DL_LIBS})
 
 add_library(partial_blas MODULE partial_blas.c)
+# The first stands for R, and the second has another library's dqrls.
+add_library(linpack MODULE linpack.c)
+target_link_libraries(linpack PRIVATE m ${OPENBLAS_LIBRARY})
+add_library(foreign_dqrls MODULE foreign_dqrls.c)
+target_link_libraries(foreign_dqrls PRIVATE -Wl,--no-as-needed ${OPENBLAS_LIBRARY})
 add_library(marked_blas SHARED marked_blas.cpp)
 
 function(add_plugin name integer blas)
