@@ -64,10 +64,10 @@ cl::Event DeviceBlas::solve(const DeviceMatrix& a, const DeviceMatrix& b, const 
 
 void DeviceBlas::clear(const DeviceMatrix& matrix) {
   if (matrix.bytes() == 0) return;
-  if (matrix.ld != matrix.rows) {
-    DeviceMatrix off_diagonal = matrix;
-    off_diagonal.diagonal = matrix.cols;
-    return set_identity(off_diagonal);
+  // Only memory without gaps can be filled. Far from its diagonal, the identity is zero.
+  if (DeviceMatrix stored = matrix.as_stored(); stored.ld != stored.rows) {
+    stored.diagonal = stored.cols;
+    return set_identity(stored);
   }
   cl::Event cleared;
   stream_->queue.enqueueFillBuffer(cl::Buffer(matrix.origin.buffer, true), cl_int{0},

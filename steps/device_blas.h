@@ -32,7 +32,6 @@ class DeviceBlas {
   // X = inverse(A) * X. If X has the triangle of A, with zeros beside it, most of those are skipped.
   void solve(const DeviceMatrix& a, const DeviceMatrix& x) { solve(a, x, x); }
   void set_identity(const DeviceMatrix& part) { triangles_->set_identity(next(), part); }
-  // For a column-major matrix.
   void clear(const DeviceMatrix& matrix);
 
  private:

@@ -11,6 +11,7 @@ constexpr Index kMostCorrections = 30;
 constexpr Index kOverflowed = -2;
 constexpr Index kNoSingleFactors = -3;
 constexpr Index kDidNotConverge = -kMostCorrections - 1;
+constexpr double kClearShare = 0.125;
 
 Precision single_of(Precision precision) { return is_complex(precision) ? Precision::c : Precision::s; }
 
@@ -90,6 +91,7 @@ Index Refiner::refine(Run& run, const DeviceMatrix& whole) {
 
   // 3. From X = 0 and R = B, X += inverse(A) R and then R = B - A X
   run.blas.clear(x_.device);
+  bool was_small_enough = false;
   for (Index corrections = 0; corrections <= kMostCorrections; ++corrections) {
     kernels_->narrow(run.blas.next(), corrections == 0 ? b_.device : residual_, correction_.origin);
     in_single_.solve(factors, correction_);
@@ -99,10 +101,14 @@ Index Refiner::refine(Run& run, const DeviceMatrix& whole) {
 
     const std::vector<ColumnSizes> of_x = measure(run, x_.device);
     const std::vector<ColumnSizes>& of_residual = measure(run, residual_);
-    const auto is_small = [&](const ColumnSizes& residual, const ColumnSizes& solution) {
-      return std::isfinite(residual.largest) && residual.largest <= allowed * solution.largest;
+    const auto is_within = [&](double share) {
+      return std::ranges::equal(of_residual, of_x, [&](const ColumnSizes& residual, const ColumnSizes& solution) {
+        return std::isfinite(residual.largest) && residual.largest <= share * allowed * solution.largest;
+      });
     };
-    if (std::ranges::equal(of_residual, of_x, is_small)) return corrections;
+    // A residual that only just meets the rule may miss it in another norm, and one more correction costs little.
+    if (is_within(was_small_enough || corrections == kMostCorrections ? 1 : kClearShare)) return corrections;
+    was_small_enough |= is_within(1);
     if (!std::ranges::all_of(of_residual, fits_single)) return kOverflowed;
   }
   return kDidNotConverge;

@@ -25,6 +25,7 @@ EXPECTED_ON_THE_CPU = {
     "invalid arguments",
     "no work for a device",
     "the matrix is singular",
+    "the matrix is not positive definite",
     "rounding would decide the rank",
     "the input needs scaling",
 }
@@ -99,7 +100,7 @@ def tester(run, tmp_path, device_name):
         for name in names:
             totals = summary["routines"][name]
             assert totals["gpu_calls"] > 0, name
-            assert "invalid arguments" in totals["cpu_reasons"], name
+            assert "invalid arguments" in totals["cpu_reasons"] or name.endswith("geqp3"), name
             assert set(totals["cpu_reasons"]) <= EXPECTED_ON_THE_CPU, name
         return report
 
@@ -116,7 +117,7 @@ def check(tester):
         names = lapack_names(precision, [routine for path in paths for routine in PATHS[path][0]])
         report = tester([TESTERS / f"xlintst{precision}"], edited_input(precision, paths, values), names)
         reports = sum(PATHS[path][1] for path in paths)
-        assert passes(report) == (reports, reports)
+        assert passes(report) == (reports, reports - ("QP" in paths))  # That path tests no error exits.
 
     return check_paths
 
@@ -137,6 +138,14 @@ def check_spectra(tester):
 @pytest.mark.parametrize("precision", "sdcz")
 def test_a_few_sizes(check, precision):
     check(precision, PATHS, QUICK)
+
+
+@pytest.mark.parametrize("precisions", ["ds", "zc"])
+def test_mixed_precision(tester, precisions):
+    text = (TESTERS / f"{precisions}test.in").read_text()
+    text = re.sub(r"\d+( +Number of values of NRHS\n)[\d ]+ ", r"1\g<1>2 ", text)
+    report = tester([TESTERS / f"xlintst{precisions}"], text, [precisions + "gesv", precisions + "posv"])
+    assert report.count("passed the threshold") == 2
 
 
 @pytest.mark.parametrize("name", SPECTRA)

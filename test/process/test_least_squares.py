@@ -3,7 +3,7 @@
 import functools
 
 import pytest
-from lapack_scripts import MATRICES
+from lapack_scripts import MATRICES, WIDTHS, fortran_calls
 from reference_runs import (
     ON_DEVICE,
     ONE_WORK_ITEM,
@@ -106,6 +106,25 @@ def test_refinement_falls_back_to_double_precision_on_the_device(check):
 )
 def test_what_the_cpu_must_do(check, routines, hazards, reason):
     check(SOME_SHAPES, "--stride", 2, routines=routines, hazards=hazards, reason=reason, precisions="z")
+
+
+@WIDTHS
+def test_invalid_arguments_reach_xerbla(python, library, integer):
+    script = """
+b, cut_off, rank = a[:, 140:], np.zeros(1), np.zeros(1, INTEGER)
+assert call("dgeqp3_", 9, 9, a, 150, pivots, tau, work, 27) == -8
+assert call("dgeqrt_", 9, 9, 10, a, 150, b, 150, work) == -3
+assert call("dgeqrt_", 9, 9, 4, a, 150, b, 3, work) == -7
+assert call("dgemqrt_", b"L", b"N", 9, 9, 9, 0, a, 150, a, 150, b, 150, work) == -6
+assert call("dorglq_", 10, 9, 9, a, 150, tau, work, 150) == -2
+assert call("dormlq_", b"L", b"N", 9, 9, 4, a, 3, tau, b, 150, work, 150) == -7
+assert call("dgelsy_", 5, 9, 1, a, 150, b, 8, pivots, cut_off, rank, work, 150) == -7
+assert call("dgelss_", 9, 9, 1, a, 150, b, 150, tau, cut_off, rank, work, 9) == -12
+"""
+    script = fortran_calls(library, integer) + script
+    result = python(script)
+    assert result.stdout == python(script, LD_PRELOAD=None).stdout
+    assert [reason for reason in result.reasons if reason != QUERY] == ["invalid arguments"] * 8
 
 
 def test_empty_calls_are_forwarded(check):

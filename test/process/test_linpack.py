@@ -23,8 +23,8 @@ def results(library, x, y, tol):
     padded, k, order = np.vstack([x, out(3, p)]).copy("F"), np.zeros(1, "i4"), np.arange(1, p + 1, dtype="i4")
     return [
         *call("dqrdc2_", padded, n + 3, n, p, tol, k, np.zeros(p), order.copy(), out(p, 2)),
-        *call("dqrls_", x.copy("F"), n, p, y.copy("F"), ny, tol, out(p, ny), out(n, ny), out(n, ny), k.copy(), order,
-              np.zeros(p), out(p, 2)),
+        *call("dqrls_", x.copy("F"), n, p, y.copy("F"), ny, tol, out(p, ny), out(n, ny), out(n, ny), k.copy(),
+              order, np.zeros(p), out(p, 2)),
     ]
 def check(x, ny=2, tol=1e-7):
     y = rng.normal(size=(len(x), ny))
@@ -63,7 +63,8 @@ check(np.triu(rng.normal(size=(9, 9))) + 4 * np.eye(9))
 def test_a_column_that_might_move_is_left_to_the_cpu(python, settings):
     script = """
 x = rng.normal(size=(40, 9))
-for column, tol in [(x[:, 1] + x[:, 2], 1e-7), (0, 1e-7), (x[:, 1] + 3e-7 * x[:, 8], 1e-11), (x[:, 1] + x[:, 4] / 99, 0.1)]:
+one, other = x[:, 1], x[:, 4]
+for column, tol in [(one + x[:, 2], 1e-7), (0, 1e-7), (one + 3e-7 * other, 1e-11), (one + other / 99, 0.1)]:
     changed = x.copy()
     changed[:, 4] = column
     check(changed, tol=tol)

@@ -31,9 +31,9 @@ def solve(case, operation, a, stored, triangle, **arguments):
     got = check(case, operation, n=n, nrhs=nrhs, a=matrix, b=Operand(b), x=x, iter=corrections, **arguments)
     if not has_answer:
         return got
-    expected = FALL_BACKS.get(case.hazard, range(got.expected.iter[0] + 2))
+    expected = FALL_BACKS.get(case.hazard, range(got.expected.iter[0] + 3))
     assert got.iter[0] in expected, f"iter is {got.iter}, and LAPACK's {got.expected.iter}: {case.description}"
-    # LAPACK's stopping rule, with room for the rounding of this residual. A solve in double precision is less exact.
+    # LAPACK's stopping rule, with room for this residual's rounding. A solve in double precision is less exact.
     allowed = (8 if falls_back else 2) * np.sqrt(n) * np.finfo(case.dtype).eps * np.linalg.norm(a, np.inf)
     residuals = np.abs(b - a @ got.x).max(axis=0)
     assert np.all(residuals <= allowed * np.abs(got.x).max(axis=0)), f"a large residual: {case.description}"
