@@ -7,8 +7,9 @@ void QrSteps::plan(StepPlan& plan, Index length, Index count, Index cols, Index 
   blas_ = &plan.blas;
   kernels_ = plan.kernels<QrKernels>();
   width_ = std::min(count, std::max(unit, std::min(kMostWidth, plan.most_depth) / unit * unit));
+  for (DeviceAddress& buffer : panel_scratch_) plan.memory.add(buffer, QrKernels::scratch_bytes(plan.precision, length));
   plan.add(v_, length, width_);
-  plan.add(s_, std::max(width_, kStrip), std::max(width_, kStrip));
+  plan.add(s_, width_, width_);
   plan.add(projection_, width_, cols);
 }
 
@@ -52,7 +53,7 @@ void QrSteps::apply(const Reflectors& q, Range reflectors, bool adjoint, const D
 
 void QrSteps::geqrf(const Reflectors& q, const Traffic& traffic) {
   const auto factor_panel = [&](Range cols) {
-    kernels_->factor_panel(blas_->next(), q.stored, cols, q.tau.origin, s_.origin);
+    kernels_->factor_panel(blas_->next(), q.stored, cols, q.tau.origin, panel_scratch_);
   };
   const auto update = [&](Range factored, Range later) { apply(q, factored, true, q.stored.col_block(later)); };
   Halving{traffic, factor_panel, update}.factor(q.stored);

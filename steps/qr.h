@@ -45,6 +45,7 @@ class QrSteps {
   DeviceBlas* blas_ = nullptr;
   QrKernels* kernels_ = nullptr;
   Index width_ = 0;  // The number of reflectors in a block.
+  QrKernels::Scratch panel_scratch_;
   DeviceMatrix v_;
   DeviceMatrix s_;
   DeviceMatrix projection_;  // V^H C

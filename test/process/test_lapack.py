@@ -71,12 +71,20 @@ def test_tall_and_wide(check, precisions):
     check(["5000x9x2", "9x5000x2"], routines=["getrf", *QR], precisions=precisions)
 
 
+@SOME_PRECISIONS
+def test_tall_panels_are_shared_among_work_groups(check, precisions):
+    hazards = ["zero tau", "singular", "ill-conditioned", "large", "small", "huge", "subnormal"]
+    check(["4100x17x1"], routines=["geqrf"], hazards=hazards, precisions=precisions)
+    check(["4230x140x1"], routines=["geqrf"], precisions=precisions[-1])
+
+
 @ONLY_IF_EXHAUSTIVE  # PoCL compiles everything again, and test_oclgrind.py has such work-groups.
 @pytest.mark.parametrize("precision", "sdcz")
 def test_with_the_largest_work_groups(check, precision):
     settings = {"precisions": precision, "POCL_MAX_WORK_GROUP_SIZE": None}
     check(["9x7x3", "600x130x9"], **settings)
     check(["2100x20x1"], routines=["getrf"], hazards=["ties"], **settings)
+    check(["4230x140x1"], routines=["geqrf"], **settings)
 
 
 def test_the_pivot_is_the_first_of_the_largest(check):
