@@ -8,8 +8,8 @@
 
 namespace blastoff {
 
-// heevr has this many, with its hidden string lengths.
-inline constexpr std::size_t kMostArguments = 26;
+// hegvx has this many, with its hidden string lengths.
+inline constexpr std::size_t kMostArguments = 27;
 
 class ParameterList {
  public:

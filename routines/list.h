@@ -78,11 +78,16 @@
   BLASTOFF_PAIR(O, R, eigen, syev, heev)   \
   BLASTOFF_PAIR(O, R, eigen, syevd, heevd) \
   BLASTOFF_PAIR(O, R, eigen, syevr, heevr) \
+  BLASTOFF_PAIR(O, R, eigen, sygvd, hegvd) \
   BLASTOFF_EACH(O, R, svd, gesdd)          \
   BLASTOFF_EACH(O, R, svd, gesvd)          \
   BLASTOFF_EACH(O, R, least_squares, gelsd) \
   BLASTOFF_EACH(O, R, least_squares, gelsy) \
   BLASTOFF_EACH(O, R, least_squares, gelss) \
+  BLASTOFF_PAIR(O, R, eigen, syevx, heevx) \
+  BLASTOFF_PAIR(O, R, eigen, sygv, hegv)   \
+  BLASTOFF_PAIR(O, R, eigen, sygvx, hegvx) \
+  BLASTOFF_PAIR(O, R, eigen, sygst, hegst) \
   BLASTOFF_EACH(O, R, qr, geqp3)           \
   BLASTOFF_EACH(O, R, qr, geqrt)           \
   BLASTOFF_EACH(O, R, qr, gemqrt)          \

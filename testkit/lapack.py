@@ -77,6 +77,10 @@ def syevr_lengths(call: Any) -> Lengths:
     return {"work": (2 if call.is_complex else 26) * call.n, "rwork": 24 * call.n, "iwork": 10 * call.n}
 
 
+def syevx_lengths(call: Any) -> Lengths:
+    return {"work": (2 if call.is_complex else 8) * call.n, "rwork": 7 * call.n, "iwork": 5 * call.n}
+
+
 def gesdd_lengths(call: Any) -> Lengths:
     short, long = sorted((call.m, call.n))
     square = short * short
@@ -151,7 +155,23 @@ REFINEMENT_SIGNATURES = {
     "sgesv": Signature("n nrhs a lda ipiv b ldb x ldx work swork rwork iter", refinement_lengths, "cgesv", "dz"),
     "sposv": Signature("uplo n nrhs a lda b ldb x ldx work swork rwork iter", refinement_lengths, "cposv", "dz"),
 }
+GENERALIZED_SIGNATURES = {
+    "syevx": Signature(
+        "jobz range uplo n a lda vl vu il iu abstol m w z ldz work lwork rwork iwork ifail", syevx_lengths, "heevx"
+    ),
+    "sygv": Signature("itype jobz uplo n a lda b ldb w work lwork rwork", syev_lengths, "hegv"),
+    "sygvd": Signature(
+        "itype jobz uplo n a lda b ldb w work lwork rwork lrwork iwork liwork", syevd_lengths, "hegvd"
+    ),
+    "sygvx": Signature(
+        "itype jobz range uplo n a lda b ldb vl vu il iu abstol m w z ldz work lwork rwork iwork ifail",
+        syevx_lengths,
+        "hegvx",
+    ),
+    "sygst": Signature("itype uplo n a lda b ldb", complex_name="hegst"),
+}
 SIGNATURES = {
+    **GENERALIZED_SIGNATURES,
     **ORTHOGONAL_SIGNATURES,
     **LEAST_SQUARES_SIGNATURES,
     **REFINEMENT_SIGNATURES,

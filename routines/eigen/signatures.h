@@ -12,6 +12,7 @@ inline constexpr Parameter vl{"vl", Kind::array}, vu{"vu", Kind::array}, il{"il"
     iu{"iu", Kind::array};
 inline constexpr Parameter abstol{"abstol", Kind::array}, m_found{"m", Kind::status}, isuppz{"isuppz", Kind::array};
 inline constexpr Parameter d{"d", Kind::array}, e{"e", Kind::array};
+inline constexpr Parameter itype{"itype", Kind::integer}, ifail{"ifail", Kind::array};
 
 namespace signature {
 
@@ -24,31 +25,31 @@ inline constexpr Signature heevd{
     Level::lapack,
     {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), only_in_complex(lrwork), iwork, liwork, info},
     3 * n* n* n};
-inline constexpr Signature heevr{Level::lapack,
-                                 {jobz,
-                                  range,
-                                  uplo,
-                                  n,
-                                  a,
-                                  lda,
-                                  vl,
-                                  vu,
-                                  il,
-                                  iu,
-                                  abstol,
-                                  m_found,
-                                  w,
-                                  z,
-                                  ldz,
-                                  isuppz,
-                                  work,
-                                  lwork,
-                                  only_in_complex(rwork),
-                                  only_in_complex(lrwork),
-                                  iwork,
-                                  liwork,
-                                  info},
-                                 3 * n* n* n};
+inline constexpr Signature hegst{Level::lapack, {itype, uplo, n, a, lda, b, ldb, info}, n* n* n};
+inline constexpr Signature hegv{
+    Level::lapack, {itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, only_in_complex(rwork), info}, 4 * n* n* n};
+// clang-format off
+inline constexpr Signature hegvd{
+    Level::lapack,
+    {itype, jobz, uplo, n, a, lda, b, ldb, w,
+     work, lwork, only_in_complex(rwork), only_in_complex(lrwork), iwork, liwork, info},
+    hegv.work_bound};
+inline constexpr Signature heevr{
+    Level::lapack,
+    {jobz, range, uplo, n, a, lda, vl, vu, il, iu, abstol, m_found, w, z, ldz, isuppz,
+     work, lwork, only_in_complex(rwork), only_in_complex(lrwork), iwork, liwork, info},
+    heev.work_bound};
+inline constexpr Signature heevx{
+    Level::lapack,
+    {jobz, range, uplo, n, a, lda, vl, vu, il, iu, abstol, m_found, w, z, ldz,
+     work, lwork, only_in_complex(rwork), iwork, ifail, info},
+    heev.work_bound};
+inline constexpr Signature hegvx{
+    Level::lapack,
+    {itype, jobz, range, uplo, n, a, lda, b, ldb, vl, vu, il, iu, abstol, m_found, w, z, ldz,
+     work, lwork, only_in_complex(rwork), iwork, ifail, info},
+    hegv.work_bound};
+// clang-format on
 
 }  // namespace signature
 

@@ -69,9 +69,12 @@ void Conditioning::choose_scale(const HostMatrix& a, CopyPool& pool, Ordering or
 }
 
 void Conditioning::apply(Run& run, const HostMatrix& a, DeviceAddress room, const DeviceMatrix& to) {
-  const DeviceMatrix given = run.acquire({a, Access::read, a.copy_at(room)});
+  apply(run, run.acquire({a, Access::read, a.copy_at(room)}), to);
+}
+
+void Conditioning::apply(Run& run, const DeviceMatrix& a, const DeviceMatrix& to) {
   rearrangement_.set_order(run.device.uploader, ordering_.rows, ordering_.cols);
-  rearrangement_.copy(given, to, -exponent_);
+  rearrangement_.copy(a, to, -exponent_);
 }
 
 double Conditioning::unscaled(double value) const {
@@ -92,17 +95,20 @@ DeviceMatrix VectorOutput::start_from(Run& run, const DeviceMatrix& core, Index 
   return vectors;
 }
 
-void VectorOutput::download(Run& run, DeviceMatrix vectors, const Permutation& order, DeviceAddress spare) {
-  const HostMatrix to = host_.col_block({0, vectors.cols}).as_stored();
-  if (host_.transposed || !order.empty()) {
-    const DeviceMatrix from = host_.transposed ? vectors.adjoint() : vectors;
-    const Permutation inverse = inverse_of(order);
-    restoration_.set_order(run.device.uploader, host_.transposed ? Permutation{} : inverse,
-                           host_.transposed ? inverse : Permutation{});
-    vectors = gapless(spare, from.precision, from.rows, from.cols);
-    restoration_.copy(from, vectors);
-  }
-  run.download(Download::copying(vectors, to));
+DeviceMatrix VectorOutput::restore(Run& run, const DeviceMatrix& vectors, const Permutation& order,
+                                   DeviceAddress spare) {
+  if (!host_.transposed && order.empty()) return vectors;
+  const DeviceMatrix from = host_.transposed ? vectors.adjoint() : vectors;
+  const Permutation inverse = inverse_of(order);
+  restoration_.set_order(run.device.uploader, host_.transposed ? Permutation{} : inverse,
+                         host_.transposed ? inverse : Permutation{});
+  const DeviceMatrix restored = gapless(spare, from.precision, from.rows, from.cols);
+  restoration_.copy(from, restored);
+  return restored;
+}
+
+void VectorOutput::download(Run& run, const DeviceMatrix& restored) const {
+  run.download(Download::copying(restored, host_.as_stored().block({{0, restored.rows}, {0, restored.cols}})));
 }
 
 }  // namespace blastoff

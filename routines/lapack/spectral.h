@@ -20,6 +20,8 @@ class Conditioning {
 
   // Acquires A into `room`, and leaves it conditioned in `to`.
   void apply(Run& run, const HostMatrix& a, DeviceAddress room, const DeviceMatrix& to);
+  // The same, for an A that is on the device already.
+  void apply(Run& run, const DeviceMatrix& a, const DeviceMatrix& to);
   const Ordering& ordering() const { return ordering_; }
   // A value of the conditioned matrix, as the caller will see it.
   double unscaled(double value) const;
@@ -49,8 +51,10 @@ class VectorOutput {
 
   // Returns that many vectors on the device: those of the real `core`, and beyond it those of the identity.
   DeviceMatrix start_from(Run& run, const DeviceMatrix& core, Index count);
-  // `order` is how A's rows or columns were rearranged. `spare` has room for the vectors.
-  void download(Run& run, DeviceMatrix vectors, const Permutation& order, DeviceAddress spare);
+  // Returns them as the caller stores them. `order` is how A's rows or columns were rearranged, and `spare` has room
+  // for the vectors.
+  DeviceMatrix restore(Run& run, const DeviceMatrix& vectors, const Permutation& order, DeviceAddress spare);
+  void download(Run& run, const DeviceMatrix& restored) const;
 
  private:
   HostMatrix host_;

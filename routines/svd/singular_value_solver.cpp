@@ -63,12 +63,13 @@ void SingularValueSolver::write_vectors(Run& run) {
   // V = P Y and U = Q1 Q X. A buffer whose reflectors have been applied is spare.
   if (right.cols > 0) {
     qr_.unmqr(reduction_.p(), false, right);
-    right_.download(run, right, conditioning_.ordering().cols, reduction_.adjoint().origin);
+    right_.download(run, right_.restore(run, right, conditioning_.ordering().cols, reduction_.adjoint().origin));
   }
   if (left.cols > 0) {
     qr_.unmqr(reduction_.q(), false, left.square({0, order_}));
     if (starts_with_qr_) qr_.unmqr(q1(), false, left);
-    left_.download(run, left, conditioning_.ordering().rows, starts_with_qr_ ? tall_ : reduction_.matrix().origin);
+    const DeviceAddress room = starts_with_qr_ ? tall_ : reduction_.matrix().origin;
+    left_.download(run, left_.restore(run, left, conditioning_.ordering().rows, room));
   }
 }
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from conftest import REFERENCE_BLAS, REFERENCE_LAPACK
-from reference_runs import EIGENSOLVERS, ONLY_IF_EXHAUSTIVE, SVD_DRIVERS, lapack_names
+from reference_runs import EIGENSOLVERS, ONLY_IF_EXHAUSTIVE, QUICK_AND_FULL, SVD_DRIVERS, lapack_names
 
 TESTERS = REFERENCE_LAPACK.parent
 # For each path, the routines that it must have run on the device, and its reports: routines, drivers or both.
@@ -35,20 +35,17 @@ QUICK = {"M": [0, 2, 10], "N": [0, 2, 10], "NRHS": [2], "NB": [3], "NX": [0]}
 TWO_PANELS = {"M": [130], "N": [129], "NRHS": [2], "NB": [20], "NX": [1]}
 
 # For each input of the eigenvalue testers, its drivers and its reports of error exits.
-SPECTRA = {"sep": (EIGENSOLVERS, 1), "svd": (SVD_DRIVERS, 5)}
+SPECTRA = {"sep": ([*EIGENSOLVERS, "syevx"], 1), "svd": (SVD_DRIVERS, 5)}
 ONE_SETTING = {"NB": [3], "NBMIN": [2], "NX": [0]}
 # Those of the SVD are pairs.
 QUICK_SPECTRA = {"sep": {"N": [0, 1, 2, 5]}, "svd": {"M": [0, 1, 3, 2], "N": [1, 1, 2, 3], "NRHS": [2]}}
 WITH_MERGES = {"sep": {"N": [70]}, "svd": {"M": [66, 70, 66], "N": [66, 66, 70], "NRHS": [2]}}
-# The tester makes syevx's bounds from syev's values. With our last digits, a case can take the orthogonality of
-# syevx's own vectors, which are the CPU's, just over the threshold of 50.
-MARGINAL_SYEVX = (
-    r"DST -- Real Symmetric(?:(?!Matrix order).)*Matrix order= +5, type=10, seed=3763,2324,2377, 681, "
-    r"result +89 is +5\d\.\d+\s+DST drivers: +1 out of +\d+ tests failed to pass the threshold"
-)
-EXCUSED = "but for dsyevx,"
 # The tester of complex double precision keeps its arrays on the stack.
 LARGE_STACK = ["prlimit", f"--stack={256 << 20}"]
+
+
+def has_error_exits(routine):
+    return not re.fullmatch(".(geqp3|..gv[dx]?|..gst)", routine)
 
 
 def with_values(file, values):
@@ -91,7 +88,7 @@ def tester(run, tmp_path, device_name):
             BLASTOFF_LOG="summary",
             POCL_MAX_WORK_GROUP_SIZE=1,
         )
-        report = re.sub(MARGINAL_SYEVX, f"{EXCUSED} passed the threshold", result.stdout, flags=re.DOTALL)
+        report = result.stdout
         assert not re.search(r"fail|\*\*\*|not tested|Invalid|INFO ?=", report), report
         assert "End of tests" in report, report
         assert result.warnings == []
@@ -100,7 +97,7 @@ def tester(run, tmp_path, device_name):
         for name in names:
             totals = summary["routines"][name]
             assert totals["gpu_calls"] > 0, name
-            assert "invalid arguments" in totals["cpu_reasons"] or name.endswith("geqp3"), name
+            assert "invalid arguments" in totals["cpu_reasons"] or not has_error_exits(name), name
             assert set(totals["cpu_reasons"]) <= EXPECTED_ON_THE_CPU, name
         return report
 
@@ -129,8 +126,6 @@ def check_spectra(tester):
         report = tester([*LARGE_STACK, TESTERS / f"xeigtst{precision}"], text, lapack_names(precision, drivers))
         # The stock input also has the error exits of the SVD's own routines.
         assert passes(report) == (reports, error_exits + ("BD routines passed the tests of" in report))
-        if EXCUSED in report:
-            pytest.xfail("all passed but one result of the CPU's dsyevx, which is between 50 and 60 against 50")
 
     return check_input
 
@@ -152,6 +147,15 @@ def test_mixed_precision(tester, precisions):
 @pytest.mark.parametrize("precision", "sdcz")
 def test_spectra_of_a_few_sizes(check_spectra, precision, name):
     check_spectra(precision, name, drivers_input(name, QUICK_SPECTRA[name]), reports=1)
+
+
+@QUICK_AND_FULL
+@pytest.mark.parametrize("precision", "sdcz")
+def test_generalized_spectra(tester, precision, full):
+    text = with_values(f"{precision}sg.in", {} if full else ONE_SETTING | {"N": [0, 1, 5]})
+    names = lapack_names(precision, ["sygv", "sygvd", "sygvx"])
+    report = tester([*LARGE_STACK, TESTERS / f"xeigtst{precision}"], text, names)
+    assert passes(report) == (3 if full else 1, 0)
 
 
 @ONLY_IF_EXHAUSTIVE

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import eigen
+import generalized
 import lapack
 import least_squares
 import level1
@@ -20,7 +21,7 @@ from testkit.lapack import OPERATION_OF, routine_name
 
 DATA = np.random.default_rng(0)
 LAPACK_MODULES = {name: module for module in [lapack, eigen, svd] for name in module.FAMILIES}
-LAPACK_MODULES |= {name: module for module in [orthogonal, least_squares, refinement] for name in module.FAMILIES}
+LAPACK_MODULES |= {name: module for module in [orthogonal, least_squares, refinement, generalized] for name in module.FAMILIES}
 
 
 class FixedCase(Case):
@@ -216,6 +217,7 @@ SETS = {
         *variants("ssytrd", (9, 9, 1)),
         *variants("dsytrd", (9, 9, 1), hazard="huge"),
         *variants("zhetrd", (400, 400, 1)),
+        *variants("dsygst", (9, 9, 1)),
     ],
     # These too overwrite inputs that the CPU needs whole.
     "least squares": [
@@ -234,6 +236,7 @@ SETS = {
         *variants("dsyevr", (5, 5), ["VAL"]),
         *variants("zgesdd", (6, 4), ["O"]),
         *variants("dgesvd", (4, 6), ["OS"]),
+        *variants("zhegvd", (4, 4), ["VU"]),
     ],
     "spectra in each job": [
         scenario
