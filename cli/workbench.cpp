@@ -49,12 +49,11 @@ Workbench& Workbench::open(const std::string& program) {
 Workbench::Workbench(const std::string& program)
     : settings(settings_for(program)),
       models(settings, own_folder()),
-      offloader(
-          settings,
-          [this](const std::string& message) {
-            if (!is_opening_) note("blastoff: warning: {}", message);
-          },
-          kDriverPatienceSeconds) {}
+      offloader(settings,
+                [this](const std::string& message) {
+                  if (!is_opening_) note("blastoff: warning: {}", message);
+                },
+                {.opening_seconds = kDriverPatienceSeconds}) {}
 
 std::string Workbench::open_device() {
   is_opening_ = true;

@@ -9,8 +9,8 @@
 namespace blastoff {
 namespace {
 
-// How long a driver gets to open the device, for a call that a rule sends there.
-constexpr double kPatienceSeconds = 10;
+// For a call that a rule sends to the device. The cost model waits no longer than the call would gain.
+constexpr Patience kPatience{.opening_seconds = 10, .building_seconds = 60};
 constexpr double kLeastLoggedWait = 1e-3;
 
 }  // namespace
@@ -20,7 +20,7 @@ Dispatcher::Dispatcher(const Surroundings& surroundings)
       log_(*new Log(settings_)),
       models_(*new ModelStore(settings_, surroundings.own_folder)),
       presence_(*new Presence(settings_.cache_dir)),
-      offloader_(*new Offloader(settings_, std::bind_front(&Log::warn, &log_), kPatienceSeconds, &presence_)),
+      offloader_(*new Offloader(settings_, std::bind_front(&Log::warn, &log_), kPatience, &presence_)),
       preparer_(settings_, models_, offloader_, surroundings.own_folder, std::bind_front(&Log::warn, &log_),
                 std::bind_front(&Log::note_profile, &log_)),
       feedback_(settings_, models_, preparer_.backlog(), presence_, std::bind_front(&Log::note_profile, &log_)),

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <limits>
 
+#include "host/stopwatch.h"
 #include "offload/device_team.h"
 
 namespace blastoff {
@@ -17,6 +19,12 @@ struct Lane {
     return readiness[index_of(representative_of(routine))];
   }
 
+  // Whether the driver has taken so long over building kernels that nothing should wait for this lane.
+  bool is_hung() const { return steady_seconds() > build_deadline; }
+
+  static constexpr double kNotBuilding = std::numeric_limits<double>::infinity();
+
+  std::atomic<double> build_deadline{kNotBuilding};
   std::array<std::atomic<Readiness>, kRoutines.size()> readiness{};
   std::atomic<int> callers{0};
   // Only the lane's thread uses these two.

@@ -21,7 +21,9 @@ namespace {
 // The child has the driver's state and locks but none of its threads.
 constexpr const char* kForked = "forked after the device was opened";
 constexpr const char* kNoDevice = "no usable device";
+constexpr const char* kNotInCache = "the kernels are not in the cache";
 constexpr std::chrono::milliseconds kPatienceAtExit{2000};
+constexpr std::chrono::milliseconds kHangCheckInterval{100};
 
 Offloader* the_offloader = nullptr;
 
@@ -35,10 +37,18 @@ bool wait_until(double deadline, const std::function<bool()>& is_over) {
   return is_over();
 }
 
+// Returns whether the task is done.
+bool wait_unless_hung(const Lane& lane, const std::future<void>& done) {
+  while (done.wait_for(kHangCheckInterval) != std::future_status::ready) {
+    if (lane.is_hung()) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-Offloader::Offloader(const Settings& settings, Warn warn, double patience_seconds, Presence* presence)
-    : settings_(settings), warn_(std::move(warn)), patience_seconds_(patience_seconds), presence_(presence) {
+Offloader::Offloader(const Settings& settings, Warn warn, Patience patience, Presence* presence)
+    : settings_(settings), warn_(std::move(warn)), patience_(patience), presence_(presence) {
   the_offloader = this;
   // A child forked while a driver is being loaded would find the dynamic linker's lists half changed. But a driver
   // may fork too, and a constructor that forks holds a lock that start-up needs.
@@ -88,10 +98,10 @@ void Offloader::start_threads() {
 const char* Offloader::await_opening() {
   if (const char* reason = obstacle_after_start()) return reason;
   if (opening_ == Opening::over ||
-      wait_until(started_at_ + patience_seconds_, [this] { return opening_ == Opening::over; }))
+      wait_until(started_at_ + patience_.opening_seconds, [this] { return opening_ == Opening::over; }))
     return unavailable_;
   warn_(fmt::format("the driver has not opened the device in {:.0f} s; calls stay on the CPU until it does",
-                    patience_seconds_));
+                    patience_.opening_seconds));
   return kDeviceIsLate;
 }
 
@@ -110,9 +120,10 @@ Readiness Offloader::await(const Routine& routine, double seconds) {
   if (obstacle_after_start() != nullptr) return Readiness::ready;
   ask_to_load(*lanes_[0], routine);
   const std::atomic<Readiness>& readiness = lanes_[0]->readiness_for(routine);
-  const auto is_answered = [&] { return readiness != Readiness::loading; };
-  if (!wait_until(is_late_ ? 0 : steady_seconds() + seconds, is_answered)) is_late_ = true;
+  wait_until(is_late_ ? 0 : steady_seconds() + seconds,
+             [&] { return readiness != Readiness::loading || is_hung(); });
   const Readiness answer = readiness;
+  if (answer == Readiness::loading) is_late_ = true;
   return answer == Readiness::unasked ? Readiness::loading : answer;
 }
 
@@ -127,14 +138,43 @@ void Offloader::ask_to_load(Lane& lane, const Routine& routine) {
   std::atomic<Readiness>& readiness = lane.readiness_for(routine);
   if (Readiness unasked = Readiness::unasked; !readiness.compare_exchange_strong(unasked, Readiness::loading))
     return;
-  const auto task = [this, &lane, &routine, &readiness] {
-    // The first lane meets any fault again when it runs the call, and deals with it then.
-    Readiness result = &lane == &*lanes_[0] ? Readiness::ready : Readiness::not_compiled;
-    attempt([&] { result = load(lane, routine); });
-    is_late_ = false;
-    readiness = result;
-  };
+  const auto task = [this, &lane, &routine] { make_ready(lane, routine, false); };
   if (!attempt([&] { lane.thread.post(task); })) readiness = Readiness::unasked;
+}
+
+// The task refers to nothing of the caller's, so the caller may leave while the driver is still at it.
+const char* Offloader::build(const Routine& routine) {
+  if (const char* reason = await_opening()) return reason;
+  Lane& lane = *lanes_[0];
+  if (is_hung()) return report_hang();
+  if (lane.readiness_for(routine) == Readiness::ready) return nullptr;
+  const auto failure = std::make_shared<const char*>();
+  const std::future<void> done =
+      lane.thread.post([this, &lane, &routine, failure] { *failure = make_ready(lane, routine, true); });
+  return wait_unless_hung(lane, done) ? *failure : report_hang();
+}
+
+// Returns false if the task was withdrawn from behind a build that hangs. A task that has begun is using the
+// caller's memory, so it must be waited for.
+bool Offloader::run_unless_hung(Lane& lane, const std::function<void()>& task,
+                                const std::function<void(const std::future<void>&)>& meanwhile) {
+  const auto is_claimed = std::make_shared<std::atomic<bool>>(false);
+  std::future<void> done = lane.thread.post([is_claimed, &task] {
+    if (!is_claimed->exchange(true)) task();
+  });
+  if (meanwhile) meanwhile(done);
+  poll(done, [this] { return callers_ == 1; });
+  if (!wait_unless_hung(lane, done) && !is_claimed->exchange(true)) return false;
+  done.get();
+  return true;
+}
+
+const char* Offloader::report_hang() {
+  attempt([&] {
+    warn_(fmt::format("the driver has not built a kernel in {:.0f} s; calls stay on the CPU until it does",
+                      patience_.building_seconds));
+  });
+  return kDeviceIsLate;
 }
 
 // A further lane is used once it has loaded the kernels, so no call waits for that.
@@ -145,7 +185,7 @@ Lane& Offloader::lane_for(const Routine& routine, const Job& job, const Shares& 
   if (!wants_lanes_.exchange(true)) best->thread.post([this] { add_lanes(); });
   for (int i = 1; i < lane_count_; ++i) {
     Lane& lane = *lanes_[i];
-    if (lane.callers >= best->callers) continue;
+    if (lane.callers >= best->callers || lane.is_hung()) continue;
     ask_to_load(lane, routine);
     if (lane.readiness_for(routine) == Readiness::ready) best = &lane;
   }
@@ -156,16 +196,14 @@ Outcome Offloader::run(const Routine& called, Job& job, const Shares& shares,
                        const std::function<void(const std::future<void>&)>& meanwhile) {
   const Routine& routine = kernels_routine(called, job);
   const double asked_at = steady_seconds();
-  if (const char* reason = await_opening()) return Outcome::declined(reason);
+  if (const char* reason = build(routine)) return Outcome::declined(reason);
   if (last_used_at_.exchange(asked_at) == 0 && presence_ != nullptr) presence_->mark_device_in_use(true);
   Lane& lane = lane_for(routine, job, shares);
   const ScopedCount in_lane(lane.callers);
   const ScopedCount counted(callers_);
   Outcome outcome;
-  std::future<void> done = lane.thread.post([&] { outcome = run_in_lane(lane, routine, job, shares, asked_at); });
-  if (meanwhile) meanwhile(done);
-  poll(done, [this] { return callers_ == 1; });
-  done.get();
+  const auto task = [&] { outcome = run_in_lane(lane, routine, job, shares, asked_at); };
+  if (!run_unless_hung(lane, std::cref(task), meanwhile)) return Outcome::declined(report_hang());
   return outcome;
 }
 
@@ -181,8 +219,7 @@ const char* Offloader::visit(const std::function<void(DeviceSession&)>& visitor)
     start_up(lane, [&] { visitor(lane.team->lead()); });
     lane.team->lead().device().allocator.give_back();
   };
-  lane.thread.post(visit_if_usable).get();
-  return reason;
+  return run_unless_hung(lane, visit_if_usable) ? reason : report_hang();
 }
 
 void Offloader::start_up(Lane& lane, const std::function<void()>& step, bool loads_drivers) {
@@ -227,24 +264,36 @@ void Offloader::add_lanes() {
   }
 }
 
-Readiness Offloader::load(Lane& lane, const Routine& routine) {
-  const bool is_first = &lane == &*lanes_[0];
-  Readiness readiness = is_first ? Readiness::ready : Readiness::not_compiled;
-  if (!is_usable()) return readiness;
+// Returns why the kernels could not be built, or null.
+const char* Offloader::make_ready(Lane& lane, const Routine& routine, bool may_compile) {
+  Outcome outcome = Outcome::declined(kNoHostMemory);
+  lane.build_deadline = steady_seconds() + patience_.building_seconds;
+  attempt([&] { outcome = load(lane, routine, may_compile); });
+  lane.build_deadline = Lane::kNotBuilding;
+  is_late_ = false;
+  // The first lane meets any fault again when it next runs such a call, and deals with it then.
+  const bool is_ready = outcome.is_complete() || (&lane == &*lanes_[0] && outcome.reason != kNotInCache);
+  lane.readiness_for(routine) = is_ready ? Readiness::ready : Readiness::not_compiled;
+  return outcome.is_complete() ? nullptr : outcome.reason;
+}
+
+Outcome Offloader::load(Lane& lane, const Routine& routine, bool may_compile) {
+  if (!is_usable()) return Outcome::declined(unavailable_);
   const Routine& representative = blastoff::routine(representative_of(routine));
   const std::unique_ptr<Job> job = make_job(arguments_of(smallest_full_trial(representative)));
+  Outcome outcome;
   start_up(lane, [&] {
     if (!lane.team) lane.team.emplace(team().lead().device(), settings_, warn_);
-    lane.team->allow_compiling(false);
+    lane.team->allow_compiling(may_compile);
     const auto allow = [](DeviceTeam* own) { own->allow_compiling(true); };
     const std::unique_ptr<DeviceTeam, decltype(allow)> until_loaded(&*lane.team);
     try {
-      if (lane.team->build_kernels(representative, *job).is_complete()) readiness = Readiness::ready;
+      outcome = lane.team->build_kernels(representative, *job);
     } catch (const NotCompiled&) {
-      readiness = Readiness::not_compiled;
+      outcome = Outcome::declined(kNotInCache);
     }
   });
-  return readiness;
+  return outcome;
 }
 
 bool Offloader::is_usable() {
@@ -303,13 +352,14 @@ bool Offloader::rest(Lane& lane) {
   return lane.team->lead().device().kept.evict_idle();
 }
 
-// A driver that never opens the device must not hold up the exit. Anything else that is in progress will end.
+// A driver that never opens the device, or never builds a kernel, must not hold up the exit for ever. A build gets
+// its full time, because a compiler that is merely slow aborts if the exit handlers run beside it.
 void Offloader::stop_for_exit() {
   const bool was_available = unavailable_.exchange("the program is exiting") == nullptr;
   if (!was_available || !started_ || is_in_child() || is_own_thread(gettid())) return;
   std::call_once(thread_made_, [] {});  // Waits for a caller that is starting the threads, or keeps it from it.
   for (int i = 0; i < lane_count_; ++i) {
-    while (!lanes_[i]->thread.wait_for_posted(kPatienceAtExit)) {
+    while (!lanes_[i]->thread.wait_for_posted(kPatienceAtExit) && !lanes_[i]->is_hung()) {
       if (opening_ != Opening::over) return;
     }
   }

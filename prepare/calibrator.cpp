@@ -38,6 +38,7 @@ bool Calibrator::compile(const Routine& routine) {
   const Trial trial = smallest_full_trial(routine);
   if (descriptor_of(routine).is_timed)
     return TrialTimer(kQuickCalibration.array_bytes).time(trial, device_runner(offloader_), 1, 0).has_value();
+  if (offloader_.build(routine) != nullptr) return false;
   bool is_built = false;
   const std::unique_ptr<Job> job = make_job(arguments_of(trial));
   offloader_.visit(
@@ -99,7 +100,7 @@ bool Calibrator::calibrate_device(const Calibration& wanted, TrialTimer& timer, 
   };
   const bool is_true = runs_undisturbed(cpus_for_copying(), time_calls);
   // A device that failed on the way has not been measured.
-  if (device->timings.empty() || offloader_.unavailable() != nullptr) {
+  if (device->timings.empty() || offloader_.unavailable() != nullptr || offloader_.is_hung()) {
     device.reset();
     return false;
   }

@@ -6,11 +6,6 @@
 #include "prepare/profile_store.h"
 
 namespace blastoff {
-namespace {
-
-constexpr double kLongestLoadSeconds = 60;
-
-}  // namespace
 
 Preparer::Preparer(const Settings& settings, ModelStore& models, Offloader& offloader,
                    const std::string& own_folder, Warn warn, Warn report)
@@ -82,7 +77,8 @@ const char* Preparer::await_kernels(const Routine& routine) {
   if (kernels == Kernels::unusable) return kUnusable;
   if (!settings_.helper || kernels == Kernels::compile_here) return nullptr;
   if (const char* obstacle = offloader_.await_opening()) return obstacle;
-  if (offloader_.await(routine, kLongestLoadSeconds) != Readiness::not_compiled) return nullptr;
+  // Kernels that are still loading are waited for as the call is run, where a driver that hangs is reported.
+  if (offloader_.await(routine, std::numeric_limits<double>::infinity()) != Readiness::not_compiled) return nullptr;
 
   const ErrandQueue queue = ErrandQueue::of_process(settings_);
   const Errand errand{.kind = Errand::Kind::compile, .routine = representative_of(routine), .busy_share = 1};
@@ -119,7 +115,7 @@ void Preparer::grant(Wish wish, const Routine& routine, const CpuTarget& cpu, Ac
 }
 
 void Preparer::measure(Wish wish, const Routine& routine, const CpuTarget& cpu, Accounts& accounts) {
-  if (offloader_.unavailable() != nullptr) return;
+  if (offloader_.unavailable() != nullptr || offloader_.is_hung()) return;
   std::string cause = "no trial call ran";
   std::optional<Calibrator::Result> result = Calibrator::Result{};
   try {
@@ -138,7 +134,7 @@ void Preparer::measure(Wish wish, const Routine& routine, const CpuTarget& cpu, 
   } catch (const std::exception& error) {
     cause = describe(error);
   }
-  if (!result) return;
+  if (!result || offloader_.is_hung()) return;
 
   if (result->is_complete && offloader_.has_started()) accounts.start_up.mark_paid();
   if (result->is_complete && result->is_saved)

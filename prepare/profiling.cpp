@@ -95,8 +95,10 @@ std::optional<DeviceProfile> sketch_device(Offloader& offloader, int cpus_for_co
 
 void add_kernel_speed(Offloader& offloader, DeviceProfile& profile, Precision precision, const Effort& effort) {
   KernelSpeed& speed = is_double(precision) ? profile.double_speed : profile.single_speed;
+  const RoutineId gemm = routine_for(Operation::gemm, real_part(precision));
+  offloader.build(routine(gemm));  // The visitor meets any fault again, and is not run after a hang.
   offloader.visit([&](DeviceSession& session) { speed = gemm_speed(session, real_part(precision), effort); });
-  profile.compiled.insert(routine_for(Operation::gemm, real_part(precision)));
+  profile.compiled.insert(gemm);
 }
 
 std::optional<DeviceProfile> profile_kernels(Offloader& offloader, int cpus_for_copying, const Effort& effort) {
