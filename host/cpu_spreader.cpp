@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "host/affinity.h"
+
 namespace blastoff {
 
-CpuSpreader::CpuSpreader(std::size_t threads) : cpus_(threads) {
-  sched_getaffinity(0, sizeof allowed_, &allowed_);
+CpuSpreader::CpuSpreader(std::size_t threads) : allowed_(allowed_cpus()), cpus_(threads) {
   std::fill(cpus_.begin(), cpus_.end(), kNone);
 }
 
@@ -23,12 +24,7 @@ void CpuSpreader::keep_apart(std::size_t thread) {
     const int cpu = (here + step) % CPU_SETSIZE;
     if (!CPU_ISSET(cpu, &allowed_) || is_taken(cpu, cpus_.size())) continue;
     cpus_[thread] = cpu;
-    cpu_set_t only{};
-    cpu_set_t before{};
-    CPU_SET(cpu, &only);
-    sched_getaffinity(0, sizeof before, &before);  // The user may have narrowed the mask since.
-    if (CPU_ISSET(cpu, &before) && sched_setaffinity(0, sizeof only, &only) == 0)
-      sched_setaffinity(0, sizeof before, &before);
+    move_to_cpu(cpu);
     return;
   }
 }

@@ -25,7 +25,7 @@ class CpuSpreader {
 
   bool is_taken(int cpu, std::size_t among_first) const;
 
-  cpu_set_t allowed_{};
+  cpu_set_t allowed_;
   std::vector<std::atomic<int>> cpus_;
 };
 

@@ -1,4 +1,5 @@
 #include "host/idle_gauge.h"
+#include "host/affinity.h"
 #include "host/spare_memory.h"
 
 #include <unistd.h>
@@ -40,10 +41,7 @@ std::optional<double> seconds_used_by(const std::filesystem::path& group) {
 
 }  // namespace
 
-IdleGauge::IdleGauge() {
-  sched_getaffinity(getpid(), sizeof cpus_, &cpus_);
-  last_ = totals();
-}
+IdleGauge::IdleGauge() : cpus_(allowed_cpus(getpid())) { last_ = totals(); }
 
 IdleGauge::Totals IdleGauge::totals() const {
   const SpareMemory spare;

@@ -2,13 +2,14 @@
 // inherits and that any thread can read: an I/O priority one level from the host's.
 #include "host/own_threads.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <climits>
+
+#include "host/affinity.h"
 
 extern "C" [[gnu::weak]] void __lsan_disable();
 
@@ -66,9 +67,6 @@ void exempt_thread_from_leak_checks() {
 #endif
 }
 
-void use_process_affinity() {
-  cpu_set_t cpus;
-  if (sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0) sched_setaffinity(0, sizeof cpus, &cpus);
-}
+void use_process_affinity() { confine_to(allowed_cpus(getpid())); }
 
 }  // namespace blastoff

@@ -1,24 +1,10 @@
 #include "host/parking_lot.h"
 
+#include "host/affinity.h"
+
 namespace blastoff {
-namespace {
 
-cpu_set_t own_cpus() {
-  cpu_set_t cpus{};
-  sched_getaffinity(0, sizeof cpus, &cpus);
-  return cpus;
-}
-
-bool bind_to(int cpu) {
-  if (cpu < 0) return false;
-  cpu_set_t only{};
-  CPU_SET(cpu, &only);
-  return sched_setaffinity(0, sizeof only, &only) == 0;
-}
-
-}  // namespace
-
-ParkingLot::ParkingLot(const std::function<void()>& task) : task_(task), leaders_cpu_(claim_cpu(own_cpus())) {}
+ParkingLot::ParkingLot(const std::function<void()>& task) : task_(task), leaders_cpu_(claim_cpu(allowed_cpus())) {}
 
 int ParkingLot::claim_cpu(const cpu_set_t& allowed) {
   const int here = std::max(0, sched_getcpu());
@@ -38,19 +24,16 @@ void ParkingLot::take_part(void* lot) {
 void ParkingLot::lead() {
   if (is_over_ != 0) return;
   task_();
-  if (sched_getcpu() != leaders_cpu_) {
-    const cpu_set_t before = own_cpus();
-    if (bind_to(leaders_cpu_)) sched_setaffinity(0, sizeof before, &before);
-  }
+  if (sched_getcpu() != leaders_cpu_) move_to_cpu(leaders_cpu_);
   is_over_ = 1;
   is_over_.notify_all();
 }
 
 void ParkingLot::sleep() {
-  const cpu_set_t before = own_cpus();
-  const bool is_bound = bind_to(claim_cpu(before));
+  const cpu_set_t before = allowed_cpus();
+  const bool is_bound = confine_to(only_cpu(claim_cpu(before)));
   is_over_.wait(0);
-  if (is_bound) sched_setaffinity(0, sizeof before, &before);
+  if (is_bound) confine_to(before);
 }
 
 }  // namespace blastoff

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "host/affinity.h"
 #include "host/exceptions.h"
 #include "host/idle_gauge.h"
 
@@ -20,7 +21,7 @@ Worker::Worker(const std::function<int()>& work) : process_(fork()) {
     attempt([&] { status = work(); });
     _exit(status);
   }
-  sched_getaffinity(0, sizeof cpus_, &cpus_);
+  cpus_ = allowed_cpus();
 }
 
 // A child that hangs inside a driver may not die at once, so it is not waited for long.
@@ -36,16 +37,16 @@ std::optional<int> Worker::status() {
 
 double Worker::cpu_seconds() const { return cpu_seconds_of(process_); }
 
-void Worker::confine_to(const cpu_set_t& cpus) const {
+void Worker::confine_threads_to(const cpu_set_t& cpus) const {
   std::error_code failure;
   std::filesystem::directory_iterator thread("/proc/" + std::to_string(process_) + "/task", failure);
   for (; !failure && thread != end(thread); thread.increment(failure))
-    sched_setaffinity(std::stoi(thread->path().filename()), sizeof cpus, &cpus);
+    confine_to(cpus, std::stoi(thread->path().filename()));
 }
 
 void Worker::run_freely(double seconds) {
   if (std::exchange(is_held_back_, false)) {
-    confine_to(cpus_);
+    confine_threads_to(cpus_);
     kill(process_, SIGCONT);
   }
   for (const Stopwatch waited; !status() && waited.seconds() < seconds;) pause_for(kTurnSeconds);
@@ -56,9 +57,7 @@ void Worker::take_turn(double share) {
   do {
     last_cpu_ = (last_cpu_ + 1) % CPU_SETSIZE;
   } while (!CPU_ISSET(last_cpu_, &cpus_));
-  cpu_set_t one{};
-  CPU_SET(last_cpu_, &one);
-  confine_to(one);
+  confine_threads_to(only_cpu(last_cpu_));
 
   const double used_before = cpu_seconds();
   const Stopwatch turn;

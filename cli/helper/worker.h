@@ -29,7 +29,7 @@ class Worker {
   void take_turn(double share);
 
  private:
-  void confine_to(const cpu_set_t& cpus) const;
+  void confine_threads_to(const cpu_set_t& cpus) const;
 
   pid_t process_;
   std::optional<int> status_;
