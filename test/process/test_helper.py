@@ -142,7 +142,7 @@ def test_on_busy_cpus_it_compiles_in_short_turns(python, cold, cache, busy):
 
 
 @pytest.mark.parametrize("adopts_orphans", [False, True])
-def test_the_program_cannot_see_it(python, cold, adopts_orphans):
+def test_the_program_cannot_see_it(python, cold, adopts_orphans, tmp_path):
     before = f"""
 ctypes.CDLL(None).prctl(36, {int(adopts_orphans)}, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER, which is like being init.
 signal.signal(signal.SIGCHLD, lambda *_: os._exit(7))
@@ -160,7 +160,8 @@ for _ in range(2):
     for errand in cache.glob("errand-*"): errand.unlink(missing_ok=True)
     time.sleep(1)
 """
-    result = python(PRODUCTS + before + UNTIL_SENT + after, **cold)
+    # With PoCL's own cache warm, the helper could finish between two calls.
+    result = python(PRODUCTS + before + UNTIL_SENT + after, **cold, POCL_CACHE_DIR=tmp_path / "pocl")
     assert (result.stdout, result.stderr) == ("", "")
 
 
