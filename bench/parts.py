@@ -7,11 +7,11 @@ from bench.common.cases import INTERFACES, ROUTINES, Case
 from bench.common.libraries import SHIM, preloaded
 from bench.device.limits import measure_device
 from bench.level3 import clients, host_to_host, kernels
-from bench.overhead import small_calls, start_up
+from bench.overhead import small_calls, start_up, transposes
 from bench.results import recorder
 
 PARTS = ["kernels", "host", "python", "small"]
-EXTRA_PARTS = ["no-gpu", "start-up"]
+EXTRA_PARTS = ["no-gpu", "start-up", "copies"]
 GPU_SIZES = ["1024", "2048", "3001", "4096", "8192", "16384"]
 CPU_DEVICE_SIZES = ["256", "513"]
 
@@ -67,9 +67,14 @@ def main(arguments: argparse.Namespace) -> int:
         sizes = list(map(int, CPU_DEVICE_SIZES)) if device.is_cpu else [4096, 8192]
         print("\nKernels on resident data, packing included, TFLOP/s", flush=True)
         kernels.compare(sizes, arguments, measure_device(arguments.build, sizes))
-    if "small" in arguments.parts:
+    if "small" in arguments.parts or "copies" in arguments.parts:
         print("\nCalls that stay on the CPU")
         small_calls.time_single_calls(arguments.build, plain, preload)
+    if "copies" in arguments.parts:
+        print(f"\nNumPy's transposes with no GPU, the least of {transposes.PAIRS} processes", flush=True)
+        orders = [int(size) for size in arguments.sizes or ["2000", "4096"]]
+        if not transposes.compare(orders, plain, preload):
+            record.add_failure("a result differs under the preload")
     if "no-gpu" in arguments.parts:
         print("\nNumPy jobs with no GPU")
         small_calls.time_jobs_without_a_gpu(plain, preload)

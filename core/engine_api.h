@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/call.h"
+#include "core/strided_copy.h"
 #include "core/symbol.h"
 
 namespace blastoff {
@@ -50,6 +51,18 @@ struct Reply {
   std::array<std::byte, 80> note{};
 };
 
+// A long strided call of Fortran's ?copy, whose integers all fit 32 bits.
+struct CopyRequest {
+  StridedCopy copy;
+  const CpuTarget& cpu;
+
+  // A BLAS with narrow integers reads the low halves.
+  void forward() const {
+    using Function = void(const Index*, const std::byte*, const Index*, std::byte*, const Index*);
+    reinterpret_cast<Function*>(cpu.routine.address)(&copy.n, copy.x, &copy.incx, copy.y, &copy.incy);
+  }
+};
+
 struct Gate {
   double offered;  // Calls with less work need not be.
   double counted;  // Towards kEarlyWork. Unlike the other, this does not depend on the log.
@@ -62,6 +75,8 @@ struct EngineApi {
   const char* (*cpu_blas)();
   Reply (*offer)(const Request& request);
   void (*forwarded)(const Request& request, const Reply& reply);
+  // Does the copy, by one route or the other. Returns false if such copies may not use threads at present.
+  bool (*copy)(const CopyRequest& request);
   void (*warn)(const char* message);
   // Before any exit handler.
   void (*main_thread_exits)();

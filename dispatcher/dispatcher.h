@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dispatcher/copy_router.h"
 #include "dispatcher/router.h"
 
 namespace blastoff {
@@ -13,6 +14,7 @@ class Dispatcher {
   const char* cpu_blas() const { return settings_.cpu_blas.c_str(); }
   Reply offer(const Request& request, CallerState& caller, bool directs_rounding);
   void forwarded(const Request& request, const Reply& reply, CallerState& caller);
+  bool copy(const CopyRequest& request) { return copy_router_.copy(request); }
   void warn(const char* message) { log_.warn(message); }
   void main_thread_exits() { offloader_.stop_for_exit(); }
   void exits_without_a_call() { log_.write_empty_summary(); }
@@ -33,6 +35,7 @@ class Dispatcher {
   Preparer preparer_;
   Feedback feedback_;
   Router router_;
+  CopyRouter copy_router_{settings_, models_};
   std::string problems_warning_;
   std::atomic<Index> calling_threads_{0};  // Threads that have ended still count.
 };

@@ -68,6 +68,7 @@ extern "C" [[gnu::visibility("default")]] const EngineApi* blastoff_engine_api(
       guarded<&Dispatcher::cpu_blas>,
       offer,
       forwarded,
+      [](const CopyRequest& request) { return dispatcher->copy(request); },
       attempted<&Dispatcher::warn>,
       attempted<&Dispatcher::main_thread_exits>,
       attempted<&Dispatcher::exits_without_a_call>,

@@ -14,18 +14,18 @@ std::byte* page_of(std::byte* address) {
   return address - reinterpret_cast<std::uintptr_t>(address) % page_bytes();
 }
 
-bool has_page(std::byte* address) {
-  unsigned char state = 1;
-  mincore(page_of(address), 1, &state);
-  return (state & 1U) != 0;
-}
-
 void populate(const HostMatrix& run) {
   std::byte* first = page_of(run.origin);
   madvise(first, static_cast<std::size_t>(run.at(run.rows, run.cols - 1) - first), kPopulateForWriting);
 }
 
 }  // namespace
+
+bool has_page(std::byte* address) {
+  unsigned char state = 1;
+  mincore(page_of(address), 1, &state);
+  return (state & 1U) != 0;
+}
 
 std::vector<Block> page_table_spans(const HostMatrix& matrix) {
   std::vector<Block> spans;

@@ -10,6 +10,9 @@ namespace blastoff {
 
 inline std::uintptr_t page_bytes() { return static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)); }
 
+// Whether the address is in memory now. It is not touched, and counts as present if the kernel does not say.
+bool has_page(std::byte* address);
+
 // Blocks of a column-major matrix that each span about a huge page. Empty if the matrix is too small to matter.
 std::vector<Block> page_table_spans(const HostMatrix& matrix);
 

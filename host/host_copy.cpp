@@ -136,7 +136,29 @@ void combine(Scalar alpha, HostMatrix from, Scalar beta, HostMatrix to) {
   publish_stores();
 }
 
+// The hardware does not prefetch across pages. But where the step is a multiple of 2 KiB, all the elements compete
+// for one or two sets of the nearest cache, and a prefetched line only evicts another that is yet to be used.
+template <std::size_t Bytes>
+void copy_elements(StridedCopy copy) {
+  constexpr Index kElementsAhead = 16;
+  constexpr Index kConflictingStep = 2048;
+  const Index x_step = copy.incx * Index{Bytes};
+  const Index y_step = copy.incy * Index{Bytes};
+  const Index prefetching_end = std::max(x_step, y_step) % kConflictingStep != 0 ? copy.n - kElementsAhead : 0;
+  const std::byte* ahead = x_step > y_step ? copy.x : copy.y;
+  Index i = 0;
+  for (; i < prefetching_end; ++i) {
+    __builtin_prefetch(ahead + (i + kElementsAhead) * std::max(x_step, y_step));
+    std::memcpy(copy.y + i * y_step, copy.x + i * x_step, Bytes);
+  }
+  for (; i < copy.n; ++i) std::memcpy(copy.y + i * y_step, copy.x + i * x_step, Bytes);
+}
+
 }  // namespace
+
+void copy_strided(const StridedCopy& copy) {
+  with_element_type(copy.precision, [&]<class T>(T) { copy_elements<sizeof(T)>(copy); });
+}
 
 void scale(Scalar factor, const HostMatrix& matrix) {
   if (factor == 1.0) return;

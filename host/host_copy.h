@@ -1,7 +1,9 @@
-// The inner loops that move a column-major block between the user's memory and pinned memory.
+// The inner loops that move a column-major block between the user's memory and pinned memory, or a vector within
+// the user's memory.
 #pragma once
 
 #include "core/matrix.h"
+#include "core/strided_copy.h"
 
 namespace blastoff {
 
@@ -23,5 +25,8 @@ void leave_to_device(const HostMatrix& staged);
 //
 // Scaling here is free beside the memory traffic, and it means that the old C never has to cross the link.
 void merge(Scalar alpha, const HostMatrix& staged, Scalar beta, const HostMatrix& user);
+
+// Moves the bits as they are, and raises no floating-point exception.
+void copy_strided(const StridedCopy& copy);
 
 }  // namespace blastoff

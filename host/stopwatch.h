@@ -6,9 +6,13 @@
 
 namespace blastoff {
 
-inline double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+using Nanoseconds = std::chrono::nanoseconds;
+using namespace std::chrono_literals;
+
+// For code that may not touch the floating-point flags.
+inline Nanoseconds steady_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+inline double steady_seconds() { return std::chrono::duration<double>(steady_time()).count(); }
 
 inline double unix_seconds() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();

@@ -1,5 +1,5 @@
 add_layer(interpose
-  SOURCES binding.cpp decode.cpp engine_loader.cpp interception.cpp process_exit.cpp surroundings.cpp
+  SOURCES binding.cpp decode.cpp engine_loader.cpp interception.cpp long_copy.cpp process_exit.cpp surroundings.cpp
   USES built_in)
 embed_text(interpose ${PROJECT_SOURCE_DIR}/configs/policy.toml)
 use_libc_only(interpose)

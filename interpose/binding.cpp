@@ -9,6 +9,7 @@
 #include "cpu_fallback/callers_blas.h"
 #include "cpu_fallback/finder.h"
 #include "interpose/engine_loader.h"
+#include "interpose/long_copy.h"
 #include "interpose/process_exit.h"
 #include "interpose/stand_in_api.h"
 #include "interpose/surroundings.h"
@@ -95,8 +96,8 @@ void find_target(Binding& binding, Symbol symbol, Symbol gemm) {
     target.gemm =
         symbol.routine == gemm.routine ? target.routine : find_anywhere(gemm, own.gemm, binding.wide_caller);
   }
-  // The cost model knows a library by its GEMM.
-  if (row.gains_only_by_reuse() && target.routine.address != nullptr) {
+  // The engine knows a library by its GEMM.
+  if ((row.gains_only_by_reuse() || is_fortran_copy(symbol)) && target.routine.address != nullptr) {
     const CpuFunction beside = find_gemm_for(target.routine, gemm);
     if (beside.has_width(target.routine.wide_integers)) target.gemm = beside;
   }
@@ -136,11 +137,11 @@ Binding resolve(Symbol symbol, const void* caller) {
     binding.engine_gate = kClosedGate;
   } else {
     find_target(binding, symbol, gemm);
-    binding.engine_gate = engine_gate(symbol.routine);
+    binding.engine_gate = is_fortran_copy(symbol) ? kClosedGate : engine_gate(symbol.routine);
   }
   const CpuFunction& function = binding.target.routine;
-  const bool can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
-  binding.gate = can_jump ? binding.engine_gate.offered : 0;
+  binding.can_jump = function.address != nullptr && function.wide_integers == binding.wide_caller;
+  binding.gate = binding.can_jump ? binding.engine_gate.offered : 0;
   dlerror();  // Our failed look-ups are not the host's errors.
   return binding;
 }
@@ -172,7 +173,7 @@ void forget_when_unloaded(Binding& binding, const void* caller) {
 
 const Binding& BindingList::find_or_add(Symbol symbol, const void* caller) {
   if (const Binding* known = find(caller)) return *known;
-  note_a_call();
+  if (!is_fortran_copy(symbol)) note_a_call();  // The summary never lists those.
   void* memory = std::malloc(sizeof(Binding));
   if (memory == nullptr) fail_unresolved(spell(symbol).data(), "out of memory");
   // Threads that race here add equal bindings, which is harmless.

@@ -14,7 +14,8 @@ struct Binding {
   // The fast path reads only these.
   AddressRange callers;
   const Binding* next = nullptr;
-  double gate = 0;  // Calls with less work go straight to the target.
+  double gate = 0;        // Calls with less work go straight to the target.
+  bool can_jump = false;  // Whether the target takes the caller's arguments as they are.
   CpuTarget target;
 
   Gate engine_gate{};

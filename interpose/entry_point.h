@@ -6,6 +6,7 @@
 
 #include "interpose/decode.h"
 #include "interpose/interception.h"
+#include "interpose/long_copy.h"
 
 namespace blastoff {
 
@@ -90,5 +91,49 @@ class EntryPoint<S, std::index_sequence<Position...>> {
 
   static constinit inline BindingList bindings;
 };
+
+// Fortran's ?copy has a gate of its own, which also looks at the increments. Every library's inner copies come
+// through here, so the short and the contiguous ones must get by in a few instructions.
+template <Symbol S>
+class CopyEntryPoint {
+ public:
+  using Function = void(const void* n, const void* x, const void* incx, void* y, const void* incy);
+
+  [[gnu::always_inline]] static void enter(const void* caller, const void* n, const void* x, const void* incx,
+                                           void* y, const void* incy) {
+    const Binding* binding = bindings.find(caller);
+    if (binding == nullptr || !binding->can_jump) [[unlikely]] {
+      return intercept(n, x, incx, y, incy);
+    }
+    if (low_half(n) >= kLeastLongCopy && (low_half(incx) | low_half(incy)) != 1) [[unlikely]] {
+      return enter_long(n, x, incx, y, incy, *binding);
+    }
+    reinterpret_cast<Function*>(binding->target.routine.address)(n, x, incx, y, incy);
+  }
+
+ private:
+  static std::int32_t low_half(const void* integer) { return *static_cast<const std::int32_t*>(integer); }
+
+  [[gnu::noinline]] static void enter_long(const void* n, const void* x, const void* incx, void* y,
+                                           const void* incy, const Binding& binding) {
+    constexpr Precision kPrecision = routine(S.routine).precision;
+    if (do_long_copy(binding, kPrecision, n, x, incx, y, incy)) return;
+    reinterpret_cast<Function*>(binding.target.routine.address)(n, x, incx, y, incy);
+  }
+
+  // For a library's first call, and for a chosen BLAS whose integers may be too narrow. The engine's gate is
+  // closed, so this always forwards.
+  [[gnu::noinline]] static void intercept(const void* n, const void* x, const void* incx, void* y,
+                                          const void* incy) {
+    const std::array<const void*, 5> addresses{&n, &x, &incx, &y, &incy};
+    const Interception interception(S, bindings, __builtin_return_address(0), addresses.data());
+    reinterpret_cast<Function*>(interception.forward_to())(n, x, incx, y, incy);
+  }
+
+  static constinit inline BindingList bindings;
+};
+
+template <Symbol S>
+using EntryPointOf = std::conditional_t<is_fortran_copy(S), CopyEntryPoint<S>, EntryPoint<S>>;
 
 }  // namespace blastoff

@@ -4,18 +4,18 @@
 
 // A plain function cannot take a parameter pack, but a friend of a class template can. That gives each C name the
 // signature that the table implies, with no parameter list written out.
-#define BLASTOFF_EXPORT(name, id, convention, affixes)                                                \
-  using Entry_##name = EntryPoint<Symbol{RoutineId::id, {Convention::convention, Affixes::affixes}}>; \
-  extern "C" [[gnu::visibility("default")]] Entry_##name::Function name;                              \
-  template <class Function>                                                                           \
-  struct Definition_##name;                                                                           \
-  template <class Result, class... Arguments>                                                         \
-  struct Definition_##name<Result(Arguments...)> {                                                    \
-    [[gnu::used]] friend Result name(Arguments... values) {                                           \
-      return Entry_##name::enter(__builtin_return_address(0), values...);                             \
-    }                                                                                                 \
-  };                                                                                                  \
-  template struct Definition_##name<Entry_##name::Function>;                                          \
+#define BLASTOFF_EXPORT(name, id, convention, affixes)                                                  \
+  using Entry_##name = EntryPointOf<Symbol{RoutineId::id, {Convention::convention, Affixes::affixes}}>; \
+  extern "C" [[gnu::visibility("default")]] Entry_##name::Function name;                                \
+  template <class Function>                                                                             \
+  struct Definition_##name;                                                                             \
+  template <class Result, class... Arguments>                                                           \
+  struct Definition_##name<Result(Arguments...)> {                                                      \
+    [[gnu::used]] friend Result name(Arguments... values) {                                             \
+      return Entry_##name::enter(__builtin_return_address(0), values...);                               \
+    }                                                                                                   \
+  };                                                                                                    \
+  template struct Definition_##name<Entry_##name::Function>;                                            \
   [[maybe_unused]] constexpr auto* kInstantiate_##name = &(name);
 
 #define BLASTOFF_EXPORT_CBLAS(id, ...)                  \
@@ -35,4 +35,6 @@ BLASTOFF_CBLAS_ONLY(BLASTOFF_SKIP, BLASTOFF_EXPORT_CBLAS)
 BLASTOFF_CBLAS_AND_FORTRAN(BLASTOFF_SKIP, BLASTOFF_EXPORT_CBLAS)
 BLASTOFF_CBLAS_AND_FORTRAN(BLASTOFF_SKIP, BLASTOFF_EXPORT_FORTRAN)
 BLASTOFF_LAPACK(BLASTOFF_SKIP, BLASTOFF_EXPORT_FORTRAN)
+// The only Fortran names of level 1: see long_copy.h.
+BLASTOFF_EACH(BLASTOFF_SKIP, BLASTOFF_EXPORT_FORTRAN, vectors, copy)
 }  // namespace blastoff

@@ -3,9 +3,7 @@
 namespace blastoff {
 
 const Rule* rule_for(const std::vector<Rule>& rules, RoutineId routine, double work) {
-  const auto found = std::ranges::find_if(rules, [&](const Rule& rule) {
-    return rule.routines[index_of(routine)] && rule.least_work <= work && work <= rule.most_work;
-  });
+  const auto found = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.matches(routine, work); });
   return found != rules.end() ? &*found : nullptr;
 }
 
@@ -20,6 +18,12 @@ double least_offloaded_work(const std::vector<Rule>& rules, RoutineId routine) {
     if (matches_every_size) return least;
   }
   return std::min(least, default_least_work(routine));
+}
+
+bool forbids_copy_threads(const std::vector<Rule>& rules, RoutineId routine, double length) {
+  const auto found = std::ranges::find_if(
+      rules, [&](const Rule& rule) { return !rule.is_threshold && rule.matches(routine, length); });
+  return found != rules.end() && found->route == Route::cpu;
 }
 
 }  // namespace blastoff

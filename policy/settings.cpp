@@ -102,8 +102,13 @@ void append_rules(std::vector<Rule>& rules, const RouteSettings& routes) {
   if (routes.mode == Route::cpu) rules.push_back({Route::cpu, "mode is cpu"});
   if (routes.mode == Route::gpu) rules.push_back({Route::gpu, "mode is gpu"});
   const auto append_threshold = [&](const RoutineSet& routines, Index size) {
-    rules.push_back({Route::gpu, "at or above the threshold", routines, work_of_size(size)});
-    rules.push_back({Route::cpu, "below the threshold", routines});
+    rules.push_back({.route = Route::gpu,
+                     .reason = "at or above the threshold",
+                     .routines = routines,
+                     .least_work = work_of_size(size),
+                     .is_threshold = true});
+    rules.push_back(
+        {.route = Route::cpu, .reason = "below the threshold", .routines = routines, .is_threshold = true});
   };
   for (const auto& [routine, size] : routes.own_thresholds)
     append_threshold(RoutineSet{}.set(index_of(routine)), size);

@@ -3,7 +3,7 @@ find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 # Tests of pure logic, linked to the layers.
-add_executable(unit_tests unit/cost_model_test.cpp unit/decision_test.cpp unit/discovery_test.cpp
+add_executable(unit_tests unit/copy_team_test.cpp unit/cost_model_test.cpp unit/decision_test.cpp unit/discovery_test.cpp
   unit/host_memory_test.cpp unit/launcher_test.cpp unit/plan_test.cpp unit/policy_test.cpp unit/split_test.cpp)
 target_link_libraries(unit_tests PRIVATE routines GTest::gmock GTest::gtest_main)
 

@@ -8,6 +8,7 @@
 
 extern "C" void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*, const double*,
                        const int*, const double*, const int*, const double*, double*, const int*);
+extern "C" void dcopy_(const int*, const double*, const int*, double*, const int*);
 
 namespace {
 
@@ -48,5 +49,24 @@ void fortran_dgemm_4x4(benchmark::State& state, decltype(dgemm_)* function) {
 }
 BENCHMARK_CAPTURE(fortran_dgemm_4x4, direct, in_openblas<decltype(dgemm_)>("dgemm_"));
 BENCHMARK_CAPTURE(fortran_dgemm_4x4, preloaded, dgemm_);
+
+void copy_repeatedly(benchmark::State& state, decltype(dcopy_)* function, int n, int incx) {
+  alignas(64) static std::array<double, 1024> x;
+  alignas(64) static std::array<double, 1024> y;
+  const int one = 1;
+  for ([[maybe_unused]] auto iteration : state) function(&n, x.data(), &incx, y.data(), &one);
+}
+
+void fortran_dcopy_8_strided(benchmark::State& state, decltype(dcopy_)* function) {
+  copy_repeatedly(state, function, 8, 2);
+}
+BENCHMARK_CAPTURE(fortran_dcopy_8_strided, direct, in_openblas<decltype(dcopy_)>("dcopy_"));
+BENCHMARK_CAPTURE(fortran_dcopy_8_strided, preloaded, dcopy_);
+
+void fortran_dcopy_1024_contiguous(benchmark::State& state, decltype(dcopy_)* function) {
+  copy_repeatedly(state, function, 1024, 1);
+}
+BENCHMARK_CAPTURE(fortran_dcopy_1024_contiguous, direct, in_openblas<decltype(dcopy_)>("dcopy_"));
+BENCHMARK_CAPTURE(fortran_dcopy_1024_contiguous, preloaded, dcopy_);
 
 }  // namespace

@@ -40,7 +40,7 @@ def test_the_shim_needs_only_libc_and_exports_only_blas():
         name for name in standard if re.fullmatch(".(ge|gb|he|hb|hp|sy|sb|sp|tr|tb|tp).+", name)
     } | triangle_products
     lapack = {*OPERATION_OF, "dqrdc2", "dqrls"}
-    plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran | lapack}
+    plain = {f"cblas_{name}" for name in cblas} | {f"{name}_" for name in fortran | lapack | precisions("{}copy")}
     assert exports(SHIM) == {"dlopen", "dlclose"} | {
         prefix + name + suffix for name in plain for prefix in ["", "scipy_"] for suffix in ["", "64_"]
     } | {"__asan_default_options"}

@@ -57,6 +57,16 @@ add_plugin(marked int marked_blas)
 add_plugin(openblas int ${OPENBLAS_LIBRARY})
 add_plugin(openblas64 long ${OPENBLAS64_LIBRARY})
 
+function(add_copies integer blas)
+  add_library(slow_copy_${integer} SHARED slow_copy.cpp)
+  target_compile_definitions(slow_copy_${integer} PUBLIC BLAS_INT=${integer})
+  target_link_libraries(slow_copy_${integer} PRIVATE -Wl,--no-as-needed ${blas} ${CMAKE_DL_LIBS})
+  add_executable(copies_${integer} copies.cpp)
+  target_link_libraries(copies_${integer} PRIVATE slow_copy_${integer} Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+add_copies(int ${OPENBLAS_LIBRARY})
+add_copies(long ${OPENBLAS64_LIBRARY})
+
 # Reference BLAS has no threads, which would bring hazards of their own to forks and exits.
 add_executable(lifetimes lifetimes.cpp)
 target_link_libraries(lifetimes PRIVATE ${REFERENCE_BLAS_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
