@@ -50,8 +50,7 @@ int prepare(const PrepareOptions& options) {
     if (!workbench.calibrator.compile(row)) continue;
     compiled.push_back(id);
     const RoutineId thin = routine_for(Operation::gemv, row.precision);
-    const bool may_be_thin = row.gains_only_by_reuse() || demand_of(smallest_full_trial(row)).inputs[0].rows > 0;
-    if (may_be_thin && workbench.calibrator.compile(routine(thin))) thin_compiled.push_back(thin);
+    if (has_thin_calls(row) && workbench.calibrator.compile(routine(thin))) thin_compiled.push_back(thin);
     if (row.is_lapack() && library.find(id).address != nullptr) calibration.lapack.push_back(id);
     if (std::ranges::count(calibration.triangles, row.precision) == 0)
       calibration.triangles.push_back(row.precision);

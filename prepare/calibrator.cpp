@@ -33,6 +33,15 @@ bool runs_undisturbed(int cpus, const std::function<void()>& measurement) {
 
 }  // namespace
 
+int cpus_for_measuring(const Settings& settings, int blas_threads) {
+  const int copying = std::min(cpu_share(settings.placement), CopyPool::kMostCpus);
+  return std::min(process_cpu_count(), std::max(blas_threads, copying));
+}
+
+bool has_thin_calls(const Routine& routine) {
+  return routine.gains_only_by_reuse() || demand_of(smallest_full_trial(routine)).inputs[0].rows > 0;
+}
+
 // A driver may put off some compiling until a kernel's first launch, so the routine is run if it can be.
 bool Calibrator::compile(const Routine& routine) {
   const Trial trial = smallest_full_trial(routine);
@@ -59,7 +68,7 @@ bool Calibrator::save_compiled(const std::vector<RoutineId>& routines) {
   return save(*device, false);
 }
 
-int Calibrator::cpus_for_copying() const { return std::min(cpu_share(settings_.placement), CopyPool::kMostCpus); }
+int Calibrator::cpus_for_copying() const { return cpus_for_measuring(settings_, 1); }
 
 // A rank's file is named after the device that opens, so the name is made late.
 bool Calibrator::save(DeviceProfile& device, bool replaces) {
@@ -130,15 +139,13 @@ bool Calibrator::calibrate_cpu(const CpuLibrary& library, const Calibration& wan
 
 void Calibrator::time_lapack(const CpuLibrary& library, const Calibration& wanted, Result& result) {
   wanted.on_progress("Timing LAPACK...");
-  const int cpus = std::max(cpus_for_copying(), std::min(library.threads(), process_cpu_count()));
+  const int cpus = cpus_for_measuring(settings_, library.threads());
   const Stopwatch stopwatch;
   for (const RoutineId id : wanted.lapack) {
     if (stopwatch.seconds() + 2 * kLapackCalibrationSeconds > wanted.lapack_seconds) break;
     Profile timed = result.profile;
-    // Some trials of a solve are thin.
-    const bool has_thin_trials = demand_of(smallest_full_trial(routine(id))).inputs[0].rows > 0;
-    bool is_timed = compile(routine(id)) &&
-                    (!has_thin_trials || compile(routine(routine_for(Operation::gemv, routine(id).precision))));
+    bool is_timed = compile(routine(id)) && (!has_thin_calls(routine(id)) ||
+                                             compile(routine(routine_for(Operation::gemv, routine(id).precision))));
     const bool is_true = runs_undisturbed(cpus, [&] {
       is_timed = is_timed && add_lapack_timings(timed.device->timings, id, device_runner(offloader_));
       if (is_timed)

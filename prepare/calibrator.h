@@ -16,6 +16,11 @@ struct Calibration {
   std::function<void(const std::string&)> on_progress = [](const std::string&) {};
 };
 
+// The CPUs that a measurement keeps busy: the device's copying threads, or the CPU BLAS's threads if they are more.
+int cpus_for_measuring(const Settings& settings, int blas_threads);
+// Whether some calls of the routine are thin, and so need gemv's kernels.
+bool has_thin_calls(const Routine& routine);
+
 // Compiles, measures and saves the profile in this process, which may be the helper, the command or a program.
 class Calibrator {
  public:

@@ -87,9 +87,7 @@ class Supervisor {
 
   // Watches for a moment. `worker` may be null.
   bool stays_quiet_for(const Errand& errand, Worker* worker) {
-    const int needed =
-        std::min(process_cpu_count(),
-                 std::max(errand.threads, std::min(cpu_share(settings_.placement), CopyPool::kMostCpus)));
+    const int needed = cpus_for_measuring(settings_, errand.threads);
     IdleGauge gauge;
     const double used_before = worker != nullptr ? worker->cpu_seconds() : 0;
     worker != nullptr ? worker->run_freely(kSecondsForAReading) : pause_for(kSecondsForAReading);
