@@ -24,7 +24,9 @@ enum class Keeping : std::uint8_t {
   tracked,   // The same, but the kernel's write tracking checks it where that is sound.
 };
 
-// What that showed about the input.
+constexpr bool leaves_a_copy(Keeping keeping) { return keeping > Keeping::if_there; }
+
+// What keeping showed about the input.
 struct Inspection {
   bool has_changed = false;
   bool is_untrackable = false;

@@ -4,6 +4,7 @@
 
 #include "host/fresh_pages.h"
 #include "host/stopwatch.h"
+#include "policy/workload.h"
 
 namespace blastoff {
 namespace {
@@ -12,9 +13,7 @@ constexpr int kMostFalseAlarms = 3;
 // The hashes of this much take 30 MiB.
 constexpr Index kMostRememberedBytes = Index{64} << 30;
 
-Index stored_bytes_of(const HostMatrix& matrix) {
-  return static_cast<Index>(stored_elements(matrix)) * element_bytes(matrix.precision);
-}
+Index stored_bytes_of(const HostMatrix& matrix) { return static_cast<Index>(stored_bytes(matrix)); }
 
 bool contains(const Block& outer, const Block& inner) {
   const auto covers = [](Range a, Range b) { return a.begin <= b.begin && b.end() <= a.end(); };

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMostLines = 1024;
 constexpr int kMostMisses = 3;
 
-bool is_kept(const Rental& rental) { return rental.kept > Keeping::if_there; }
+bool is_kept(const Rental& rental) { return leaves_a_copy(rental.kept); }
 
 }  // namespace
 
@@ -109,7 +109,7 @@ void ReuseLedger::note_offload(const ForEachInput<Keeping>& keeping, const ForEa
   for (std::size_t i = 0; i < current_.size(); ++i) {
     const auto number = current_[i];
     // What another call may have left depends on chance, so it must not steer later routes.
-    if (!number || keeping[i] <= Keeping::if_there) continue;
+    if (!number || !leaves_a_copy(keeping[i])) continue;
     Line& line = lines_[*number];
     const bool relied_on_copy = is_kept(line.rental);
     line.is_untrackable |= inspections[i].is_untrackable;

@@ -62,7 +62,7 @@ struct Shares {
   ForEachInput<Keeping> keeping{};
   bool copies_little = false;  // The call is expected to need no copy thread.
 
-  bool keeps_an_input() const { return std::ranges::max(keeping) > Keeping::if_there; }
+  bool keeps_an_input() const { return std::ranges::any_of(keeping, leaves_a_copy); }
 };
 
 struct Prediction {

@@ -30,7 +30,7 @@ double resident_seconds(const DeviceModel& device, const Demand& demand, const P
   double kept_bytes = 0;
   double seconds = 0;
   for (std::size_t i = 0; i < keeping.size(); ++i) {
-    if (keeping[i] <= Keeping::if_there) continue;
+    if (!leaves_a_copy(keeping[i])) continue;
     kept_bytes += stored_bytes(demand.inputs[i]);
     seconds += check_seconds(stored_bytes(demand.inputs[i]), keeping[i], cpus);
   }
@@ -87,7 +87,7 @@ ReusePlan plan_reuse(const DeviceModel& device, const Demand& demand, const Pred
     // The upload overlaps nothing, but takes the place of the one that the usual route would make.
     const double upload = uploading_seconds(demand.inputs[i]);
     const double price =
-        rental.kept > Keeping::if_there ? 0 : kSecondsToSetUp + std::max(upload, usual.gpu_seconds - without);
+        leaves_a_copy(rental.kept) ? 0 : kSecondsToSetUp + std::max(upload, usual.gpu_seconds - without);
     if (price > 0 &&
         (!may_buy || rent < kShareOfPriceToEarn * price || rental.repeats < (usual.gpu_seconds > without ? 2 : 1)))
       continue;
