@@ -10,6 +10,7 @@ namespace blastoff {
 namespace {
 
 constexpr int kMostFalseAlarms = 3;
+constexpr double kEvictionIntervalSeconds = 0.5;
 // The hashes of this much take 30 MiB.
 constexpr Index kMostRememberedBytes = Index{64} << 30;
 
@@ -144,7 +145,7 @@ KeptOperands::Held KeptOperands::hold_whole(Entry& entry, Keeping keeping) {
       piece.hash = hash_of_block(entry.host.block(piece.block));
     });
   } else {
-    upload(entry, *copy, is_stale);
+    upload(entry, *copy, is_stale, true);
   }
   for (std::size_t i = 0; i < entry.pieces.size(); ++i) {
     if (entry.pieces[i].hash == old_hashes[i]) continue;
@@ -154,7 +155,7 @@ KeptOperands::Held KeptOperands::hold_whole(Entry& entry, Keeping keeping) {
   entry.has_hashes = true;
   if (had_copy) {
     const Index before = uploader_.bytes_moved();
-    upload(entry, *copy, is_stale);
+    upload(entry, *copy, is_stale, false);
     held.reused_bytes = std::max<Index>(0, stored_bytes_of(entry.host) - (uploader_.bytes_moved() - before));
     held.was_hashed = true;
   }
@@ -166,8 +167,9 @@ KeptOperands::Held KeptOperands::hold_whole(Entry& entry, Keeping keeping) {
   return held;
 }
 
-// Each piece is hashed just before it is staged, while it is in the cache.
-void KeptOperands::upload(Entry& entry, DeviceAddress copy, const std::vector<bool>& wanted_chunks) {
+// With `takes_hashes`, each piece is hashed just before it is staged, while it is in the cache.
+void KeptOperands::upload(Entry& entry, DeviceAddress copy, const std::vector<bool>& wanted_chunks,
+                          bool takes_hashes) {
   const HostMatrix host = entry.host.with_form(Form::general);
   auto first = entry.pieces.begin();
   for (std::size_t number = 0; number < entry.chunks.size(); ++number) {
@@ -178,9 +180,8 @@ void KeptOperands::upload(Entry& entry, DeviceAddress copy, const std::vector<bo
     const Block chunk = entry.chunks[number];
     uploader_.push(host.copy_at(copy).block(chunk), [=](const Block& within, const HostMatrix& staged) {
       const Block block = within.inside(chunk);
-      const Hash hash = hash_of_block(host.block(block));
       for (Piece& piece : pieces) {
-        if (contains(piece.block, block)) piece.hash = hash;
+        if (takes_hashes && contains(piece.block, block)) piece.hash = hash_of_block(host.block(block));
       }
       gather(1, host.block(block), staged);
     });
@@ -230,6 +231,8 @@ void KeptOperands::let_go() {
 
 bool KeptOperands::evict_idle() {
   const double now = steady_seconds();
+  if (now < next_eviction_at_) return true;
+  next_eviction_at_ = now + kEvictionIntervalSeconds;
   bool has_any = false;
   Index remembered_bytes = 0;
   for (auto entry = entries_.begin(); entry != entries_.end();) {

@@ -31,7 +31,8 @@ class KeptOperands {
   std::optional<DeviceMatrix> find(const HostMatrix& view) const;
   void let_go();
 
-  // Frees the copies that have not been used for kIdleSeconds. Returns whether any are left.
+  // Frees the copies that have not been used for kIdleSeconds. Returns whether any may be left. It looks at the
+  // entries only twice a second, so every call may use it.
   bool evict_idle();
   // After a failure: forgets everything. Returns whether there was a copy.
   bool clear() noexcept;
@@ -66,7 +67,7 @@ class KeptOperands {
   Entry& add_entry(const HostMatrix& footprint);
   void remove(Entries::iterator entry);
   void note_held(Entry& entry, const HostMatrix& footprint, DeviceAddress copy);
-  void upload(Entry& entry, DeviceAddress copy, const std::vector<bool>& wanted_chunks);
+  void upload(Entry& entry, DeviceAddress copy, const std::vector<bool>& wanted_chunks, bool takes_hashes);
 
   void track(Entry& entry);
   void untrack(Entry& entry);
@@ -80,6 +81,7 @@ class KeptOperands {
   WriteTracker tracker_;
   Entries entries_;  // The last that was used is first.
   std::uint64_t last_key_ = 0;
+  double next_eviction_at_ = 0;
   std::vector<std::pair<HostMatrix, DeviceMatrix>> held_;  // Footprints and their copies.
 };
 

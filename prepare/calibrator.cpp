@@ -96,7 +96,8 @@ bool Calibrator::calibrate_device(const Calibration& wanted, TrialTimer& timer, 
     device.reset();
     return false;
   }
-  if (!device) device = load_profile(device_profile_file(settings_)).device;
+  // A rank's file gets its final name as the device opens.
+  if (!device && settings_.placement.shares_host()) device = load_profile(device_profile_file(settings_)).device;
   if (!wanted.starts_afresh && device && device->identity == offloader_.identity() && !device->timings.empty())
     return true;
 

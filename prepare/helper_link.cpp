@@ -26,11 +26,12 @@ std::string without_our_preloads(std::string variable) {
 }  // namespace
 
 HelperLink::HelperLink(const Settings& settings, const std::string& own_folder) : settings_(settings) {
+  if (!settings.helper) return;
   std::error_code failure;
   const std::string directory = std::filesystem::current_path(failure);
   launch_ = {{own_folder + "/../bin/blastoff", "helper"}, {}, failure ? "/" : directory, -1};
   for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable)
-    launch_.environment.push_back(without_our_preloads(*variable));
+    environment_.append(*variable).push_back('\0');
 }
 
 void HelperLink::send(const ErrandQueue& queue, const Errand& errand) const {
@@ -51,6 +52,8 @@ bool HelperLink::start_unless_running(const ErrandQueue& queue) const {
   if (lock.descriptor() < 0) throw std::runtime_error("cannot make a lock in '" + settings_.cache_dir + "'");
   unlink(queue.failure().path().c_str());
   Launch launch = launch_;
+  for (std::size_t start = 0; start < environment_.size(); start = environment_.find('\0', start) + 1)
+    launch.environment.push_back(without_our_preloads(environment_.c_str() + start));
   launch.descriptor = lock.descriptor();
   launch.arguments.insert(launch.arguments.end(), {queue.name(), std::to_string(cpu_share(settings_.placement))});
   if (const int error = start_hidden_process(launch))

@@ -24,6 +24,8 @@ class HelperLink {
  private:
   const Settings& settings_;
   Launch launch_;
+  // Each variable ends with a null. Few processes start a helper, so they are taken apart only then.
+  std::string environment_;
 };
 
 }  // namespace blastoff
