@@ -51,9 +51,9 @@ struct Parameter {
 
   // The flag's value for a letter of either case. Zero if the letter means nothing.
   constexpr int value_of(char letter) const {
-    constexpr char kLowerCaseBit = 0x20;
+    const int lower_case = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
     for (std::uint8_t i = 0; i < value_count; ++i) {
-      if ((letter | kLowerCaseBit) == letters[i]) return first_value + i;
+      if (lower_case == letters[i]) return first_value + i;
     }
     return 0;
   }
@@ -66,6 +66,7 @@ struct Parameter {
   std::uint8_t value_count = 0;
   bool is_list = false;  // The argument is an array of such values, as in gemm_batch.
   bool is_only_in_complex = false;
+  bool is_only_in_real = false;
 };
 
 constexpr Parameter list_of(Parameter parameter) {
@@ -75,6 +76,11 @@ constexpr Parameter list_of(Parameter parameter) {
 
 constexpr Parameter only_in_complex(Parameter parameter) {
   parameter.is_only_in_complex = true;
+  return parameter;
+}
+
+constexpr Parameter only_in_real(Parameter parameter) {
+  parameter.is_only_in_real = true;
   return parameter;
 }
 

@@ -37,7 +37,7 @@ struct Routine {
 
   constexpr const Signature& signature() const { return kSignatures[index_of(operation)]; }
   constexpr bool takes(const Parameter& parameter) const {
-    return !parameter.is_only_in_complex || is_complex(precision);
+    return is_complex(precision) ? !parameter.is_only_in_real : !parameter.is_only_in_complex;
   }
   constexpr bool is_lapack() const { return signature().level == Level::lapack; }
   // Whether its arithmetic can outweigh the copying of its operands.

@@ -9,6 +9,9 @@ namespace {
 // own. So one signature serves every routine. Integers go out in 64 bits, which a 32-bit BLAS reads correctly.
 using Words = std::array<Index, kMostArguments>;
 
+// A flag may also be a digit.
+Index in_upper_case(char letter) { return letter >= 'a' ? letter - 'a' + 'A' : letter; }
+
 template <class Real>
 void invoke(void* function, const std::array<double, 2>& reals, const Words& words) {
   const auto call = [&](auto... word) {
@@ -35,7 +38,7 @@ void call_on_cpu(const CpuFunction& function, const Call& call) {
     }
     Index value = parameter.kind == Kind::hidden_length ? 1 : call[parameter];
     if (by_reference && (parameter.is_flag() || parameter.is_integer())) {
-      referents[word_count] = parameter.is_flag() ? call.letter(parameter) - 'a' + 'A' : value;
+      referents[word_count] = parameter.is_flag() ? in_upper_case(call.letter(parameter)) : value;
       value = reinterpret_cast<Index>(&referents[word_count]);
     }
     words[word_count++] = value;

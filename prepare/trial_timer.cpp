@@ -38,11 +38,13 @@ std::unique_ptr<std::byte[]> uninitialized(Index bytes) {
 std::vector<std::unique_ptr<std::byte[]>> give_own_arrays(Arguments& call, Index longest) {
   std::vector<std::unique_ptr<std::byte[]>> arrays;
   const Index vector_bytes = (longest + 1) * Index{sizeof(Scalar)};
+  // Of the routines that take no `lwork`, gecon needs the most.
+  const Index workspace_length = std::max(call[parameter::lwork], 4 * longest);
   for (std::size_t position = 0; position < call.parameters().size(); ++position) {
     const Parameter& parameter = call.parameters()[position];
     if (!parameter.is_array()) continue;
     const Index workspace_bytes =
-        parameter.kind == Kind::workspace ? call[parameter::lwork] * element_bytes(call.precision()) : 0;
+        parameter.kind == Kind::workspace ? workspace_length * element_bytes(call.precision()) : 0;
     arrays.push_back(
         uninitialized(std::max<Index>({vector_bytes, workspace_bytes, std::llround(call.matrix_bytes(position))})));
     std::fill_n(arrays.back().get(), vector_bytes, std::byte{});
