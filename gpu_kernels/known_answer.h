@@ -44,6 +44,9 @@ class TestBench {
   DeviceAddress zeros(Index bytes);
   DeviceMatrix zeros(Index rows, Index cols);
   DeviceMatrix upload(const TestMatrix& matrix);
+  DeviceMatrix upload_words(std::vector<cl_int> words) {
+    return words_at(copy_of(words.data(), std::ssize(words) * Index{sizeof(cl_int)}), std::ssize(words));
+  }
   // Throws if a command failed, which is a fault of the device and not a wrong answer.
   TestMatrix download(const DeviceMatrix& gapless);
 

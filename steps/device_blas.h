@@ -24,6 +24,8 @@ class DeviceBlas {
   void finish() { blastoff::wait_for(stream_->queue); }
   // For the next launch, which may be of any kernel.
   Stream next() { return {stream_->queue, std::move(stream_->after), stream_->unchecked}; }
+  // For a small transfer that is to be in order with the operations.
+  const cl::CommandQueue& queue() const { return stream_->queue; }
 
   // A and B count as general. A structured C starts on its diagonal, and its other triangle may be spoilt.
   void multiply(const DeviceMatrix& a, const DeviceMatrix& b, const DeviceMatrix& c, Accumulate accumulate);

@@ -9,14 +9,13 @@ void trtri(DeviceBlas& blas, const DeviceMatrix& triangle, const DeviceMatrix& x
 }
 
 // The last rows of L reach all of C, so they go first.
-void lauum(DeviceBlas& blas, const DeviceMatrix& l, const DeviceMatrix& c) {
+void lauum(DeviceBlas& blas, const DeviceMatrix& l, const DeviceMatrix& y, const DeviceMatrix& c) {
   constexpr Index kRowsAtOnce = 512;  // Thinner blocks multiply fewer zeros, and thicker ones run faster.
   std::vector<Range> blocks = split(l.rows, kRowsAtOnce);
   std::ranges::reverse(blocks);
   for (const Range rows : blocks) {
     const Range reached{0, rows.end()};
-    const DeviceMatrix block = l.block({rows, reached});
-    blas.multiply(block.adjoint(), block, c.square(reached),
+    blas.multiply(l.block({rows, reached}).adjoint(), y.block({rows, reached}), c.square(reached),
                   rows.end() == l.rows ? Accumulate::no : Accumulate::add);
   }
 }

@@ -15,6 +15,13 @@ INLINE uint3 bid_for(REAL size, int row) {
   return (uint3)((uint)(number.bits >> 32), (uint)number.bits, ~(uint)row);
 }
 INLINE int row_of(uint3 bid) { return ~bid.z; }
+INLINE REAL size_in(uint3 bid) {
+  union {
+    REAL size;
+    ulong bits;
+  } number = {.bits = upsample(bid.x, bid.y)};
+  return number.size;
+}
 
 // The highest bid among the work-items that take part, or zero. `contest` is three words that start as zero. The
 // barriers also order the group's earlier stores. There are no branches: PoCL 3.1 miscompiles them across barriers.

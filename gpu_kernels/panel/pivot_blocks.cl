@@ -1,0 +1,14 @@
+// The blocks of order 2 in the D of A = L D L^H.
+
+// One unknown of
+//
+//   | diagonal        beside          |  | unknown |     | x       |
+//   | other_beside    other_diagonal  |  | other   |  =  | other_x |
+//
+// Pivoting makes the elements beside the diagonal dominate the determinant. Dividing by them first keeps the
+// determinant's products in range.
+INLINE T solved_in_pair(T diagonal, T beside, T other_beside, T other_diagonal, T x, T other_x) {
+  const T other_ratio = divided(other_diagonal, other_beside);
+  const T determinant = times(divided(diagonal, beside), other_ratio) - ONE;
+  return divided(times(other_ratio, divided(x, beside)) - divided(other_x, other_beside), determinant);
+}
