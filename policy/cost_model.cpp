@@ -20,6 +20,7 @@ constexpr double kShareOfPeakInLapack = 0.6;
 // Until a LAPACK operation has been timed, the CPU is taken to be as fast as any, in bytes a second, and the device
 // about half as fast as an H100.
 constexpr double kCpuRereadRate = 500e9;
+constexpr double kCpuSerialRate = 30e9;
 
 double guessed_beyond_product(const LapackTraits& traits) {
   return traits.steps * 8e-6 + traits.panel_bytes / 4e9 + traits.reread_bytes / 1.5e12;
@@ -178,7 +179,9 @@ CpuModel::CpuModel(const CpuProfile& profile)
 
 double CpuModel::lapack_seconds(const Workload& load) const {
   const double product = fit_.sum(cpu_terms(load));
-  return lapack_.seconds(load, product).value_or(product + load.lapack.reread_bytes / kCpuRereadRate);
+  const double guessed_beyond =
+      load.lapack.reread_bytes / kCpuRereadRate + load.lapack.serial_bytes / kCpuSerialRate;
+  return lapack_.seconds(load, product).value_or(product + guessed_beyond);
 }
 
 double CpuModel::modelled_seconds(const Workload& load) const {

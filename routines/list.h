@@ -3,7 +3,9 @@
 #pragma once
 
 #include "routines/cholesky/signatures.h"
+#include "routines/condition/signatures.h"
 #include "routines/eigen/signatures.h"
+#include "routines/indefinite/signatures.h"
 #include "routines/level3/signatures.h"
 #include "routines/lu/signatures.h"
 #include "routines/qr/signatures.h"
@@ -66,6 +68,19 @@
   BLASTOFF_EACH(O, R, cholesky, lauum)     \
   BLASTOFF_EACH(O, R, triangular, trtri)   \
   BLASTOFF_EACH(O, R, triangular, trtrs)   \
+  BLASTOFF_EACH(O, R, indefinite, sytrf)   \
+  BLASTOFF_EACH(O, R, indefinite, sytrs)   \
+  BLASTOFF_EACH(O, R, indefinite, sysv)    \
+  BLASTOFF_EACH(O, R, indefinite, sytri)   \
+  BLASTOFF_COMPLEX(O, R, indefinite, hetrf) \
+  BLASTOFF_COMPLEX(O, R, indefinite, hetrs) \
+  BLASTOFF_COMPLEX(O, R, indefinite, hesv) \
+  BLASTOFF_COMPLEX(O, R, indefinite, hetri) \
+  BLASTOFF_EACH(O, R, condition, gecon)    \
+  BLASTOFF_EACH(O, R, condition, pocon)    \
+  BLASTOFF_EACH(O, R, condition, trcon)    \
+  BLASTOFF_EACH(O, R, condition, sycon)    \
+  BLASTOFF_COMPLEX(O, R, condition, hecon) \
   BLASTOFF_EACH(O, R, qr, geqrf)           \
   BLASTOFF_PAIR(O, R, qr, orgqr, ungqr)    \
   BLASTOFF_PAIR(O, R, qr, ormqr, unmqr)    \

@@ -24,6 +24,11 @@ struct Run {
   void write(Overwritten& output, Range lines) { writer.push(output, output.device.origin, lines); }
   void write_all(Overwritten& output, DeviceAddress from) { writer.push(output, from, {0, output.lines.cols}); }
   void download(Download download) { device.downloader.push(std::move(download)); }
+  // For the few drivers that need a small result to go on. It waits for every step so far, and comes before any
+  // download.
+  void fetch(const DeviceMatrix& from, const decltype(Download::write)& take) {
+    device.downloader.fetch_in_order(blas.queue(), from, take);
+  }
 };
 
 // One LAPACK routine. Its constructor takes the Arguments and checks them. An object runs once at most, and its

@@ -70,8 +70,7 @@ void BadPivot::watch(const Block& chunk, const HostMatrix& staged) {
 }
 
 void require_regular(const HostMatrix& triangle) {
-  if (triangle.form != Form::unit_triangular && BadPivot().info_for(triangle) != 0)
-    throw Declined("the matrix is singular");
+  if (triangle.form != Form::unit_triangular && BadPivot().info_for(triangle) != 0) throw Declined(kSingular);
 }
 
 RightHandSides::RightHandSides(const HostMatrix& matrix, const BadPivot& bad_pivot) : b_(matrix) {
