@@ -48,7 +48,9 @@ INLINE int own_place(Step step) { return step.k + step.direction * (int)get_glob
 INLINE bool is_inside(Step step, int place) { return place >= 0 && place < step.n; }
 
 // `moves` holds the row at each place, and then the last place of each row. Both count from 1, and 0 means unmoved.
-INLINE int row_at(global const int* moves, int place) { return moves[place] != 0 ? moves[place] - 1 : place; }
+INLINE int row_at(Step step, global const int* moves, int place) {
+  return moves[place] != 0 ? in_range(moves[place] - 1, step.n) : place;
+}
 
 INLINE bool is_stored(Step step, int row, int col) { return (row - col) * step.direction >= 0; }
 INLINE long position_of(Step step, int row, int col) {
@@ -101,11 +103,11 @@ KERNEL rival_column(Step step, global const T* m, global const T* panels, global
   const uint3 rival = best_of_groups(contests, OWN_BIDS, is_taken ? 0 : step.bidders);
 
   global const T* own = OWN_COLUMN(step.k);
-  const int own_row = row_at(moves, step.k);
+  const int own_row = row_at(step, moves, step.k);
   const REAL diagonal_size = pivot_size(own[own_row]);
   const bool is_contested = diagonal_size < ALPHA * size_in(rival);
-  const int rival_place = is_contested ? row_of(rival) : step.k;
-  const int rival_row = row_at(moves, rival_place);
+  const int rival_place = is_contested ? in_range(row_of(rival), step.n) : step.k;
+  const int rival_row = row_at(step, moves, rival_place);
   if (get_global_id(0) == 0) {
     const int state = is_taken ? TAKEN : is_contested ? CONTESTED : SETTLED;
     *(global Candidates*)notes = (Candidates){state, own_row, rival_row, rival_place};
@@ -116,13 +118,22 @@ KERNEL rival_column(Step step, global const T* m, global const T* panels, global
   const bool has_row = is_contested && is_inside(step, place);
   T x = 0;
   if (has_row) {
-    const int row = row_at(moves, place);
+    const int row = row_at(step, moves, place);
     // The element that both columns have is copied, so that rounding cannot make them disagree.
     x = place == step.k ? conjugated_if(step.hermitian, own[rival_row])
                         : current(step, m, panels, step.slot, row, rival_row);
     x = RIVAL_COLUMN[row] = real_if(step.hermitian && place == rival_place, x);
   }
   bid_for_group(contests + 3, RIVAL_BIDS, has_row && place != rival_place, x, place);
+}
+
+// A panel's first launch has no step to end. The other checks are for notes that a failed command has left.
+INLINE Candidates candidates_in(Step step, global const uint* notes) {
+  const Candidates noted = *(global const Candidates*)notes;
+  const bool has_no_rival = noted.state == CONTESTED && !is_inside(step, step.k);
+  const int state = step.slot == 0 ? TAKEN : has_no_rival ? SETTLED : noted.state;
+  return (Candidates){state, in_range(noted.row, step.n), in_range(noted.rival_row, step.n),
+                      in_range(noted.rival_place, step.n)};
 }
 
 enum { OWN_PIVOT, RIVAL_PIVOT, PAIR_PIVOT };
@@ -151,8 +162,7 @@ KERNEL own_column(Step step, int is_last, global const T* m, global T* panels, g
   const int place = own_place(step);
 
   // 1. Choose the previous column's pivot.
-  Candidates candidates = *(global const Candidates*)notes;
-  if (step.slot == 0) candidates.state = TAKEN;
+  const Candidates candidates = candidates_in(step, notes);
   const bool ends_step = candidates.state != TAKEN;
   const uint3 largest = best_of_groups(contests, RIVAL_BIDS, candidates.state == CONTESTED ? step.bidders : 0);
   global const T* own = OWN_COLUMN(previous);
@@ -166,7 +176,7 @@ KERNEL own_column(Step step, int is_last, global const T* m, global T* panels, g
   const int vacated = is_pair ? step.k : previous;
   const int filled = choice == OWN_PIVOT ? vacated : candidates.rival_place;
   const bool has_row = is_inside(step, place) && !(is_pair && place == step.k);
-  const int row = has_row ? row_at(moves, place == filled ? vacated : place) : 0;
+  const int row = has_row ? row_at(step, moves, place == filled ? vacated : place) : 0;
   if (has_row && place == filled) {
     moves[place] = row + 1;
     moves[step.n + row] = place + 1;
@@ -208,7 +218,7 @@ KERNEL own_column(Step step, int is_last, global const T* m, global T* panels, g
   const bool makes_column = has_row && !is_pair && !is_last;
   T x = 0;
   if (makes_column) {
-    const int col = row_at(moves, step.k == filled ? vacated : step.k);
+    const int col = row_at(step, moves, step.k == filled ? vacated : step.k);
     x = current(step, m, panels, ends_step ? step.slot - 1 : step.slot, row, col);
     if (ends_step) x -= times(multiplier, conjugated_if(step.hermitian, chosen[col]));
     x = OWN_COLUMN(step.k)[row] = real_if(step.hermitian && place == step.k, x);
@@ -222,11 +232,11 @@ KERNEL move_rows(Step step, global T* m, global const int* moves, global const i
   const int first_place = pivots[step.k] != 0 ? step.k + step.direction : step.k;
   const int row = step.k - step.direction * (int)get_group_id(1);
   const int place = moves[step.n + row] - 1;
-  if (place < 0 || !is_stored(step, place, first_place) || row_at(moves, place) != row) return;
+  if (!is_inside(step, place) || !is_stored(step, place, first_place) || row_at(step, moves, place) != row) return;
 
   const int col_place = own_place(step);
   if (!is_inside(step, col_place) || !is_stored(step, col_place, first_place)) return;
-  const int col = row_at(moves, col_place);
+  const int col = row_at(step, moves, col_place);
   // Where two moved rows cross, one of them writes the element.
   if (col != col_place && !is_stored(step, place, col_place)) return;
   const T x = mirrored(step, row, col, m[position_of(step, row, col)]);

@@ -15,7 +15,7 @@ KERNEL unpack(global const T* factors, Strides in, int n, int is_reversed, int h
 #define FACTORS(row, col) factors[in.offset + (row)*in.row_stride + (col)*in.col_stride]
   const int row = get_global_id(0);
   if (row >= n) return;
-  const int mate = links[row].x;
+  const int mate = in_range(links[row].x, n);
   blocks[row] = hermitian ? real_only(FACTORS(row, row)) : FACTORS(row, row);
   blocks[n + row] = conjugated_if(hermitian && mate > row, FACTORS(max(row, mate), min(row, mate)));
 
@@ -25,9 +25,9 @@ KERNEL unpack(global const T* factors, Strides in, int n, int is_reversed, int h
     T strip[STRIP];
     UNROLL for (int i = 0; i < STRIP; ++i) {
       const int col = last - i;
-      const int2 link = col >= 0 ? links[max(col, 0)] : (int2)0;
+      const int2 link = links[max(col, 0)];
       strip[i] = col >= 0 && col < row && col != mate ? FACTORS(place, col) : (T)0;
-      place = place == link.x ? link.y : place == link.y ? link.x : place;
+      if (col >= 0) place = in_range(place == link.x ? link.y : place == link.y ? link.x : place, n);
     }
     UNROLL for (int i = 0; i < STRIP; ++i) {
       if (last - i >= 0 && last - i < row) l[row + (last - i) * (long)n] = strip[i];
@@ -44,7 +44,7 @@ KERNEL permute_rows(global T* theirs, long offset, global T* ours, int n, long c
   const long i = get_global_id(0);
   if (i >= count) return;
   const int row = i % n;
-  global T* their_element = theirs + offset + (i - row + order[row]);
+  global T* their_element = theirs + offset + (i - row + in_range(order[row], n));
   if (restores) {
     *their_element = ours[i];
   } else {
@@ -57,7 +57,7 @@ KERNEL divide(global const T* x, global T* y, int n, long count, global const in
   const long i = get_global_id(0);
   if (i >= count) return;
   const int row = i % n;
-  const int mate = links[row].x;
+  const int mate = in_range(links[row].x, n);
   if (mate == row) y[i] = divided(x[i], blocks[row]);
   if (mate <= row) return;
   const T first = x[i];
@@ -71,8 +71,8 @@ KERNEL permute_triangle(global const T* ours, global T* theirs, int n, long coun
                         int side, int hermitian) {
   const long i = get_global_id(0);
   if (i >= count || i % n < i / n) return;
-  const int row = order[i % n];
-  const int col = order[i / n];
+  const int row = in_range(order[i % n], n);
+  const int col = in_range(order[i / n], n);
   const bool is_mirrored = (col - row) * side < 0;
   const T x = hermitian && row == col ? real_only(ours[i]) : conjugated_if(hermitian && is_mirrored, ours[i]);
   theirs[is_mirrored ? col + row * (long)n : row + col * (long)n] = x;

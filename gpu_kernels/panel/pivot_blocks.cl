@@ -1,6 +1,9 @@
-// The blocks of order 2 in the D of A = L D L^H.
+// What the kernels for A = L D L^H share.
 
-// One unknown of
+// For an index that was read from memory. A command that failed may have left anything there.
+INLINE int in_range(int index, int n) { return clamp(index, 0, n - 1); }
+
+// For a block of order 2 in D, one unknown of
 //
 //   | diagonal        beside          |  | unknown |     | x       |
 //   | other_beside    other_diagonal  |  | other   |  =  | other_x |
