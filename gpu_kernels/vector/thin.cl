@@ -172,9 +172,12 @@ INLINE void multiply(const int width, const int teams, local T* tile, local T* x
              cols, slice_depth);                                                                              \
   }
 
+// The host defines WIDEST as 0 if it wants only the solve.
+#if WIDEST > 0
 MULTIPLY_KERNEL(1, 1)
 MULTIPLY_KERNEL(4, 1)
 MULTIPLY_KERNEL(16, 2)
+#endif
 #if WIDEST == 32
 MULTIPLY_KERNEL(32, 4)
 #endif

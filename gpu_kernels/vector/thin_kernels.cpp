@@ -22,13 +22,14 @@ std::array<cl_long, 7> shape_of(const DeviceMatrix& a) {
 }  // namespace
 
 // A row of a tile is long enough to be read at full speed where A is transposed.
-ThinKernels::Tiling ThinKernels::tiling_for(const DeviceInfo& device, Precision precision) {
+ThinKernels::Tiling ThinKernels::tiling_for(const DeviceInfo& device, Precision precision, bool has_products) {
   const auto allowed = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(device.max_work_group)));
   const Index threads = std::min<Index>(device.is_cpu ? 16 : 128, allowed);
   const Index rows = std::max<Index>(threads, 4);
   const Index row_bytes = device.local_memory_bytes >= Index{48} << 10 ? 256 : 128;
+  const Index widest = is_complex(precision) || device.is_cpu ? 16 : 32;
   return {threads, rows, std::min({rows, Index{32}, row_bytes / element_bytes(precision)}),
-          is_complex(precision) || device.is_cpu ? 16 : 32};
+          has_products ? widest : 0};
 }
 
 ProgramText ThinKernels::program_text(const DeviceInfo& device, Precision precision) const {
@@ -37,12 +38,13 @@ ProgramText ThinKernels::program_text(const DeviceInfo& device, Precision precis
   return text.define("TILE", tiling_.rows).define("DEPTH", tiling_.depth).define("WIDEST", tiling_.widest);
 }
 
-ThinKernels::ThinKernels(const Device& device, Precision precision, const std::string& cache_dir)
-    : tiling_(tiling_for(device.info, precision)),
+ThinKernels::ThinKernels(const Device& device, Precision precision, const std::string& cache_dir, bool has_products)
+    : tiling_(tiling_for(device.info, precision, has_products)),
       compute_units_(device.info.compute_units),
       program_(device, program_text(device.info, precision), cache_dir) {
-  for (const Index width : {Index{1}, Index{4}, Index{16}, tiling_.widest})
-    multiply_.try_emplace(width, program_.kernel(("multiply_" + std::to_string(width)).c_str()));
+  for (const Index width : {Index{1}, Index{4}, Index{16}, tiling_.widest}) {
+    if (has_products) multiply_.try_emplace(width, program_.kernel(("multiply_" + std::to_string(width)).c_str()));
+  }
   check_known_answers(device, precision);
 }
 
@@ -95,6 +97,13 @@ void ThinKernels::check_known_answers(const Device& device, Precision precision)
   const TestMatrix lower(
       order, order, [&](Index row, Index col) { return row > col ? full(row, col) : Scalar(row == col ? 1 : 0); });
   const DeviceMatrix stored = bench.upload(lower).with_form(Form::triangular, true);
+  if (multiply_.empty()) {
+    const TestMatrix given = bench.small_integers(order, 1, 2);
+    const DeviceMatrix y = bench.upload(lower * (lower.adjoint() * given));
+    solve(bench.stream(), stored, y);
+    solve(bench.stream(), stored.adjoint(), y);
+    require_equal(bench.download(y), given);
+  }
   bool is_adjoint = false;
   for (const auto& [width, kernel] : multiply_) {
     const TestMatrix given = bench.small_integers(order, width, 2);

@@ -10,7 +10,8 @@ namespace blastoff {
 class ThinKernels {
  public:
   static constexpr const char* kName = "thin";
-  ThinKernels(const Device& device, Precision precision, const std::string& cache_dir);
+  ThinKernels(const Device& device, Precision precision, const std::string& cache_dir)
+      : ThinKernels(device, precision, cache_dir, true) {}
 
   // Y's buffer needs room for this many copies of Y.
   Index slices(Index rows, Index depth, Index cols) const;
@@ -21,6 +22,9 @@ class ThinKernels {
   // X = inverse(A) * X
   void solve(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& x);
 
+ protected:
+  ThinKernels(const Device& device, Precision precision, const std::string& cache_dir, bool has_products);
+
  private:
   struct Tiling {
     Index threads;
@@ -28,7 +32,7 @@ class ThinKernels {
     Index depth;
     Index widest;
   };
-  static Tiling tiling_for(const DeviceInfo& device, Precision precision);
+  static Tiling tiling_for(const DeviceInfo& device, Precision precision, bool has_products);
   ProgramText program_text(const DeviceInfo& device, Precision precision) const;
   Index width_for(Index cols) const;
   void multiply_in_slices(const Stream& stream, const DeviceMatrix& a, const DeviceMatrix& x, const DeviceMatrix& y,
@@ -41,6 +45,15 @@ class ThinKernels {
   std::map<Index, Kernel> multiply_;  // By width.
   Kernel add_slices_ = program_.kernel("add_slices");
   Kernel solve_step_ = program_.kernel("solve_step");
+};
+
+// The solve alone, which compiles in a fraction of the time.
+class ThinSolveKernel : private ThinKernels {
+ public:
+  static constexpr const char* kName = "thin solve";
+  ThinSolveKernel(const Device& device, Precision precision, const std::string& cache_dir)
+      : ThinKernels(device, precision, cache_dir, false) {}
+  using ThinKernels::solve;
 };
 
 }  // namespace blastoff

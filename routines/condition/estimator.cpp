@@ -26,6 +26,8 @@ Workload Estimator::workload() const {
   const HostMatrix x = factors.col_block({0, 1}).with_form(Form::general);
   const double work = kUsualSolves * substitutions_ * substitution_work(factors.rows, x);
   Workload load = linear_workload(work, Use::reads, factors, factors.rows, x);
+  constexpr double kRowsInStep = 40;  // The thin kernels solve this many in the time of a factorization's column.
+  load.lapack.steps = kUsualSolves * substitutions_ * load.depth / kRowsInStep;
   load.lapack.serial_bytes = work * static_cast<double>(element_bytes(factors.precision));
   return load;
 }
@@ -46,7 +48,7 @@ bool Estimator::has_finite_divisors() const {
 
 void Estimator::plan(StepPlan& plan) {
   plan.add_products(1, 1);  // There are none, but every driver's run starts with these kernels.
-  thin_kernels_ = plan.kernels<ThinKernels>();
+  solve_kernel_ = plan.kernels<ThinSolveKernel>();
   factors_.plan(plan.memory);
   plan.add(x_, factors_.host.rows, 1);
 }
@@ -57,7 +59,7 @@ void Estimator::check_input(CopyPool& /*pool*/, Route /*mode*/) {
 }
 
 void Estimator::run(Run& run) {
-  // 1. The factors go up. The thin kernels wait for no event, so the host does.
+  // 1. The factors go up. The solve kernel waits for no event, so the host does.
   run.acquire(factors_);
   wait_for(run.device.unchecked.take());
   const double norm_of_a = prepare(run);

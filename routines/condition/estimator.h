@@ -38,7 +38,7 @@ class Estimator : public Driver {
 
   // x = inverse(T) x, for an x that starts its buffer.
   void substitute(Run& run, const DeviceMatrix& triangle, const DeviceMatrix& x) {
-    thin_kernels_->solve(run.blas.next(), triangle, x);
+    solve_kernel_->solve(run.blas.next(), triangle, x);
   }
   // Waits for the device's x. Throws Declined unless it is finite.
   Vector fetch_x(Run& run) const;
@@ -53,7 +53,7 @@ class Estimator : public Driver {
   int substitutions_;
   std::optional<double> given_norm_;
   HostMatrix rcond_;
-  ThinKernels* thin_kernels_ = nullptr;
+  ThinSolveKernel* solve_kernel_ = nullptr;
   double result_ = 0;
 };
 
