@@ -18,6 +18,8 @@ class Signature:
     # The least length of each workspace, from the call's sizes, its flags in upper case, and `is_complex`.
     least_lengths: Callable[[Any], Lengths] = lambda call: {}
     complex_name: str = ""
+    real_name: str = ""  # For an operation that goes by its complex name.
+    only_in_real: str = ""  # A parameter that the complex routines lack.
 
 
 def gels_lengths(call: Any) -> Lengths:
@@ -68,6 +70,19 @@ def gesvd_lengths(call: Any) -> Lengths:
     return {"work": 2 * short + long if call.is_complex else max(3 * short + long, 5 * short), "rwork": 5 * short}
 
 
+def estimator(parameters: str, real_work: int, real_name: str = "") -> Signature:
+    """The real routine's work holds that many vectors."""
+
+    def lengths(call: Any) -> Lengths:
+        return {
+            "work": (2 if call.is_complex else real_work) * call.n,
+            "rwork": (real_work - 2) * call.n,
+            "iwork": call.n,
+        }
+
+    return Signature(parameters, lengths, real_name=real_name, only_in_real="iwork")
+
+
 # The tests of the factorizations give all of these the same shapes and hazards.
 FACTORIZATION_SIGNATURES = {
     "getrf": Signature("m n a lda ipiv"),
@@ -99,7 +114,27 @@ SPECTRAL_SIGNATURES = {
     "gesdd": Signature("jobz m n a lda s u ldu vt ldvt work lwork rwork iwork", gesdd_lengths),
     "gesvd": Signature("jobu jobvt m n a lda s u ldu vt ldvt work lwork rwork", gesvd_lengths),
 }
+# A real Hermitian matrix is symmetric. The symmetric operations come last, so that OPERATION_OF names them.
+INDEFINITE_SIGNATURES = {
+    "hetrf": Signature("uplo n a lda ipiv work lwork", lambda call: {"work": 1}, real_name="sytrf"),
+    "hetrs": Signature("uplo n nrhs a lda ipiv b ldb", real_name="sytrs"),
+    "hesv": Signature("uplo n nrhs a lda ipiv b ldb work lwork", lambda call: {"work": 1}, real_name="sysv"),
+    "hetri": Signature("uplo n a lda ipiv work", lambda call: {"work": call.n}, real_name="sytri"),
+    "sytrf": Signature("uplo n a lda ipiv work lwork", lambda call: {"work": 1}),
+    "sytrs": Signature("uplo n nrhs a lda ipiv b ldb"),
+    "sysv": Signature("uplo n nrhs a lda ipiv b ldb work lwork", lambda call: {"work": 1}),
+    "sytri": Signature("uplo n a lda ipiv work", lambda call: {"work": (1 + call.is_complex) * call.n}),
+}
+CONDITION_SIGNATURES = {
+    "gecon": estimator("norm n a lda anorm rcond work iwork rwork", 4),
+    "pocon": estimator("uplo n a lda anorm rcond work iwork rwork", 3),
+    "trcon": estimator("norm uplo diag n a lda rcond work iwork rwork", 3),
+    "hecon": estimator("uplo n a lda ipiv anorm rcond work iwork", 2, real_name="sycon"),
+    "sycon": estimator("uplo n a lda ipiv anorm rcond work iwork", 2),
+}
 SIGNATURES = {
+    **INDEFINITE_SIGNATURES,
+    **CONDITION_SIGNATURES,
     **FACTORIZATION_SIGNATURES,
     **SPECTRAL_SIGNATURES,
 }
@@ -109,6 +144,8 @@ SPECTRAL_DRIVERS = [*EIGENSOLVERS, *SVD_DRIVERS]
 
 
 def routine_name(precision: str, operation: str) -> str:
+    if precision in "sd" and SIGNATURES[operation].real_name:
+        return precision + SIGNATURES[operation].real_name
     complex_name = SIGNATURES[operation].complex_name
     return precision + (complex_name if complex_name and precision in "cz" else operation)
 
@@ -118,6 +155,7 @@ OPERATION_OF = {routine_name(precision, name): name for precision in DTYPES for 
 
 def parameters_of(routine: str) -> list[str]:
     names = [*SIGNATURES[OPERATION_OF[routine]].parameters.split(), "info"]
+    names = [name for name in names if routine[0] in "sd" or name != SIGNATURES[OPERATION_OF[routine]].only_in_real]
     return [name for name in names if routine[0] in "cz" or name not in ("rwork", "lrwork")]
 
 

@@ -15,10 +15,19 @@ PATHS = {
     "QR": (["geqrf", "orgqr", "ormqr"], 1),
     "LS": (["gels"], 1),
 }
+for path, estimator in {"GE": "gecon", "PO": "pocon", "TR": "trcon"}.items():
+    PATHS[path][0].append(estimator)
+# Only the complex testers have HE.
+INDEFINITE_PATHS = {
+    "SY": ["sytrf", "sytrs", "sysv", "sycon"],
+    "HE": ["hetrf", "hetrs", "hesv", "hecon"],
+}
 # Under mode gpu, the millions of tiny BLAS calls with which the testers check results would take all the time.
 ONLY_LAPACK = "mode = 'cpu'\n[[rule]]\nlevel = 'lapack'\nroute = 'gpu'"
 EXPECTED_ON_THE_CPU = {
     "a workspace query",
+    "anorm is zero or not finite",
+    "the input is not finite, or a solve needs scaling",
     "invalid arguments",
     "no work for a device",
     "the matrix is singular",
@@ -134,6 +143,28 @@ def check_spectra(tester):
 @pytest.mark.parametrize("precision", "sdcz")
 def test_a_few_sizes(check, precision):
     check(precision, PATHS, QUICK)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [QUICK, *(pytest.param(values, marks=ONLY_IF_EXHAUSTIVE) for values in [{}, TWO_PANELS])],
+    ids=["a few sizes", "stock", "three panels"],
+)
+@pytest.mark.parametrize(
+    ("precision", "path"),
+    [
+        ("s", "SY"),
+        ("z", "SY"),
+        ("z", "HE"),
+        *(pytest.param(*each, marks=ONLY_IF_EXHAUSTIVE) for each in [("d", "SY"), ("c", "SY"), ("c", "HE")]),
+    ],
+)
+def test_indefinite_matrices(tester, precision, path, values):
+    names = lapack_names(precision, INDEFINITE_PATHS[path])
+    assert passes(tester([TESTERS / f"xlintst{precision}"], edited_input(precision, [path], values), names)) == (
+        2,
+        2,
+    )
 
 
 @pytest.mark.parametrize("name", SPECTRA)

@@ -57,6 +57,7 @@ def simulate(run, tmp_path):
         (64, "s", ["factorizations"], ""),
         (256, "d", ["tall_strips"], ""),
         (512, "d", ["factorizations"], ""),  # LU in registers, in one work-group.
+        (4, "z", ["pivot_searches"], ""),
         (4, "z", ["spectra"], ""),
         (64, "s", ["reductions"], ""),
     ],
@@ -92,6 +93,14 @@ def test_lapack_in_each_precision(simulate, work_group, precision):
 @pytest.mark.parametrize("precision", "sdcz")
 def test_eigensolvers_and_svd_in_each_precision(simulate, work_group, precision):
     groups = ["reductions", "spectra", "reduction_panels", "merges"]
+    assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
+
+
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("work_group", [1, 4, 64, 256])
+@pytest.mark.parametrize("precision", "sdcz")
+def test_indefinite_matrices_and_estimators_in_each_precision(simulate, work_group, precision):
+    groups = ["pivot_searches", "pivot_panels", "estimators"]
     assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
 

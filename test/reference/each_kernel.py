@@ -106,10 +106,32 @@ def merges(p):
     return [*variants(p + "syevd", (67, 67), ["VU"]), *variants(p + "gesdd", (67, 67), ["S"])]
 
 
+def pivot_searches(p):
+    """Each kind of pivot in each triangle, and more than one strip of L."""
+    return [
+        *variants(p + "hesv", (11, 11, 2)),
+        *variants(p + "sytrf", (6, 6, 1), ["-U"], hazard="singular"),
+        *variants(p + "sytri", (9, 9, 1), ["-U"]),
+    ]
+
+
+def pivot_panels(p):
+    """More than one panel, with a pivot of order 2 across the edge and without."""
+    return [
+        *variants(p + "hetrf", (70, 70, 1), ["-U"], hazard="zero diagonal"),
+        *variants(p + "sytrf", (70, 70, 1), ["-L"]),
+    ]
+
+
+def estimators(p):
+    return [*variants(p + "trcon", (9, 9, 1), ["OL-N", "IU-U"]), *variants(p + "hecon", (9, 9, 1), ["-U"])]
+
+
 GROUPS = {
     group.__name__: group
     for groups in [
         [multiply, level_3, triangles, blocks, vectors],
+        [pivot_searches, pivot_panels, estimators],
         [factorizations, all_of_lapack, tall_strips],
         [reductions, spectra, reduction_panels, merges],
     ]

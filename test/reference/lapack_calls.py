@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 from harness import BLASTOFF, REFERENCE, guarded, last_record
 from testkit.calls import FORTRAN, Flag, bind
-from testkit.lapack import in_order, least_lengths, routine_name, workspaces
+from testkit.lapack import in_order, least_lengths, parameters_of, routine_name, workspaces
 
 # A finite filler shows a stray write, where NaN shows a stray read.
 FILLER = 77
@@ -147,7 +147,7 @@ def check(case, operation, **arguments):
     got = on_blastoff(case, routine, arguments, lengths, layout)
 
     assert got.info == expected.info, f"info is {got.info}, not {expected.info}: {case.description}"
-    if "work" in least and got.info == 0:
+    if "lwork" in parameters_of(routine) and got.info == 0:
         needed = min(least["work"], expected.work[0].real)  # An empty call needs none.
         assert got.work[0] == int(got.work[0].real) >= needed, f"work[0] is {got.work[0]}: {case.description}"
     for name, argument in arguments.items():

@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import condition
 import eigen
+import indefinite
 import lapack
 import level1
 import level2
@@ -17,6 +19,7 @@ from testkit.lapack import OPERATION_OF, routine_name
 
 DATA = np.random.default_rng(0)
 LAPACK_MODULES = {name: module for module in [lapack, eigen, svd] for name in module.FAMILIES}
+LAPACK_MODULES |= {name: module for module in [indefinite, condition] for name in module.FAMILIES}
 
 
 class FixedCase(Case):
@@ -206,6 +209,28 @@ SETS = {
         *variants("ssytrd", (9, 9, 1)),
         *variants("dsytrd", (9, 9, 1), hazard="huge"),
         *variants("zhetrd", (400, 400, 1)),
+    ],
+    "indefinite": [
+        *variants("zhetrf", (3, 3, 1), ["-U"]),
+        *variants("zsytrs", (3, 3, 2), ["-L"]),
+        *variants("zhesv", (3, 3, 2), ["-L"]),
+        *variants("zsytri", (3, 3, 1), ["-U"]),
+    ],
+    # Just over 2 MiB of B.
+    "indefinite sides in chunks": [
+        *variants("zhetrs", (9, 9, 15_000), ["-U"]),
+        *variants("zsysv", (9, 9, 15_000), ["-L"]),
+    ],
+    # The CPU needs the whole of A as it was.
+    "indefinite in chunks": [
+        *variants("zhetrf", (130, 130, 1), ["-L"]),
+        *variants("zsysv", (130, 130, 2), ["-U"], hazard="singular"),
+        *variants("zhetri", (130, 130, 1), ["-U"]),
+    ],
+    "condition": [
+        scenario
+        for name in ["gecon", "pocon", "trcon", "hecon"]
+        for scenario in variants("z" + name, (3, 3, 1), ["IL-N"])
     ],
     # One chunk to each output, of which one is A.
     "spectra": [
