@@ -4,7 +4,7 @@ import functools
 import json
 
 import pytest
-from conftest import REFERENCE_LAPACK, numbers
+from conftest import numbers
 from lapack_scripts import WIDTHS, fortran_calls
 from reference_runs import (
     ON_DEVICE,
@@ -27,6 +27,7 @@ SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")]
 OUT_OF_RANGE = "the input is not finite, or a solve needs scaling"
 FAILED = "the device failed"
 OUT_OF_MEMORY = "the device is out of memory"
+NO_HOST_MEMORY = "the process is out of memory"
 
 
 @pytest.fixture
@@ -68,20 +69,29 @@ def test_what_the_cpu_must_do(check, routines, shape, hazards, reason, precision
     check([shape], *options, routines=routines, hazards=hazards, reason=reason, precisions=precisions)
 
 
-@pytest.mark.parametrize("precision", ["z", "d"])
-def test_the_estimate_takes_lapacks_path(python, precision):
-    """Among small random matrices, some take a longer climb and some are caught by the alternating vector."""
+@pytest.mark.parametrize("precision", "zd")
+def test_the_estimate_takes_lapacks_path(python, device_name, precision):
     script = f"""
-rng, is_complex = np.random.default_rng(0), {precision == "z"}
-for n in [*range(2, 10)] * 40:
-    factors = rng.normal(size=(n, n * (1 + is_complex)))
-    assert call("{precision}gecon_", b"1", n, factors, n, np.ones(1), tau, work, pivots) == 0
-    print(tau[0])
+import numpy as np
+from scipy.linalg import lapack
+rng = np.random.default_rng(0)
+# The gradient at each column points at the next, so the climb is cut short, with the two largest still to come.
+staircase = (1 - 2 * np.tri(24, k=-1).T) * 1.095 ** np.arange(24)
+# Only the alternating vector shows the large block, whose rows and columns add up to nearly zero.
+hidden = np.diag([2, 1, 1]) + 0.01 + 100 * np.outer([0, 1, -1], [0, 1, -1])
+for inverse in [staircase, hidden, *(rng.normal(size=(n, n)) for n in [3, 4, 5, 9] * 10)]:
+    factors = lapack.{precision}getrf(np.linalg.inv(inverse))[0]
+    print(1 / lapack.{precision}gecon(factors, 1)[0])
 """
-    script = fortran_calls(REFERENCE_LAPACK, "i4") + script
-    result = python(script, **ONE_WORK_ITEM)
-    assert numbers(result) == pytest.approx(numbers(python(script, LD_PRELOAD=None)), rel=1e-10, abs=0)
-    assert result.reasons == [ON_DEVICE] * 320
+    only_the_estimator = {"BLASTOFF_MODE": None, "BLASTOFF_THRESHOLD": 10_000, "BLASTOFF_DEVICE": device_name}
+    result = python(
+        script, **only_the_estimator, **{f"BLASTOFF_THRESHOLD_{precision.upper()}GECON": 1}, **ONE_WORK_ITEM
+    )
+    estimates = numbers(result)
+    assert estimates == pytest.approx(numbers(python(script, LD_PRELOAD=None)), rel=1e-10, abs=0)
+    assert estimates[0] == pytest.approx(24 * 1.095**21)
+    assert estimates[1] > 10
+    assert [call["route"] for call in result.calls if call["routine"].endswith("gecon")] == ["gpu"] * 42
 
 
 @WIDTHS
@@ -146,6 +156,7 @@ def test_only_large_estimates_are_offloaded(blastoff, routine):
         (["call", "call+"], {ON_DEVICE, FAILED, OUT_OF_MEMORY}, 11),
         (["command", "cascade"], {FAILED}, 5),
         (["memory+", "late-memory+"], {OUT_OF_MEMORY}, 5),
+        (["allocation", "allocation+"], {ON_DEVICE, NO_HOST_MEMORY}, 23),
     ),
 )
 def test_the_caller_gets_the_right_answer_after_any_fault(run, faults, reasons, stride):

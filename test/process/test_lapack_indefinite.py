@@ -30,6 +30,7 @@ ONE_PANEL_MORE = "70x70x2"
 SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 FAILED = "the device failed"
 OUT_OF_MEMORY = "the device is out of memory"
+NO_HOST_MEMORY = "the process is out of memory"
 
 
 @pytest.fixture
@@ -79,6 +80,11 @@ def test_scales_whose_squares_are_out_of_range(check, precisions):
 def test_hard_matrices_keep_as_many_digits_as_with_lapack(check, precisions, orders):
     shapes, hazards = [f"{n}x{n}x2" for n in orders], ["ill-conditioned", "badly scaled"]
     check(shapes, routines=["sysv", "hesv", *INVERSES], hazards=hazards, precisions=precisions)
+
+
+@SOME_PRECISIONS
+def test_nan_in_the_factors_spreads_to_the_solution(check, precisions):
+    check(SOME_SHAPES, routines=["sytrs", "hetrs"], hazards=["NaN"], precisions=precisions)
 
 
 @ONLY_IF_EXHAUSTIVE  # PoCL compiles everything again.
@@ -193,6 +199,7 @@ def test_only_a_large_inverse_is_offloaded(blastoff):
         (["call", "call+"], {ON_DEVICE, FAILED, FINISHED_BY_CPU, OUT_OF_MEMORY}, 7),
         (["command", "cascade"], {FAILED, FINISHED_BY_CPU}, 3),
         (["memory+", "late-memory+"], {OUT_OF_MEMORY, FINISHED_BY_CPU}, 3),
+        (["allocation", "allocation+"], {ON_DEVICE, NO_HOST_MEMORY, FINISHED_BY_CPU}, 13),
     ),
 )
 def test_the_caller_gets_the_right_answer_after_any_fault(run, faults, reasons, stride):

@@ -19,8 +19,8 @@ for path, estimator in {"GE": "gecon", "PO": "pocon", "TR": "trcon"}.items():
     PATHS[path][0].append(estimator)
 # Only the complex testers have HE.
 INDEFINITE_PATHS = {
-    "SY": ["sytrf", "sytrs", "sysv", "sycon"],
-    "HE": ["hetrf", "hetrs", "hesv", "hecon"],
+    "SY": ["sytrf", "sytrs", "sysv", "sytri", "sycon"],
+    "HE": ["hetrf", "hetrs", "hesv", "hetri", "hecon"],
 }
 # Under mode gpu, the millions of tiny BLAS calls with which the testers check results would take all the time.
 ONLY_LAPACK = "mode = 'cpu'\n[[rule]]\nlevel = 'lapack'\nroute = 'gpu'"
@@ -147,7 +147,11 @@ def test_a_few_sizes(check, precision):
 
 @pytest.mark.parametrize(
     "values",
-    [QUICK, *(pytest.param(values, marks=ONLY_IF_EXHAUSTIVE) for values in [{}, TWO_PANELS])],
+    # The testers call sytri2, which calls sytri only for a matrix of one block.
+    [
+        QUICK | {"NB": [10]},
+        *(pytest.param(values, marks=ONLY_IF_EXHAUSTIVE) for values in [{}, TWO_PANELS | {"NB": [129]}]),
+    ],
     ids=["a few sizes", "stock", "three panels"],
 )
 @pytest.mark.parametrize(
