@@ -108,7 +108,7 @@ void BunchKaufmanKernels::check_known_answer(const Device& device, Precision pre
     return row == col + 1 && (col == 1 || col == 4) ? 1 : multipliers(row, col);
   });
   TestMatrix a(n, n, [](Index row, Index col) { return row == col && row >= kFactored ? 1 : 0; });
-  for (auto pivot = known.rbegin(); pivot != known.rend(); ++pivot) a = pivot->undone(a, factors);
+  std::for_each(known.rbegin(), known.rend(), [&](const KnownPivot& pivot) { a = pivot.undone(a, factors); });
 
   const DeviceMatrix m = bench.upload(a).with_form(Form::hermitian, true);
   Arrays arrays = Arrays::for_order(precision, n);
