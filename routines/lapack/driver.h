@@ -8,7 +8,7 @@
 
 namespace blastoff {
 
-// What a driver's steps run on. Unless it fetches a result, the host only launches.
+// What a driver's steps run on. Unless it asks for a result, the host only launches.
 struct Run {
   Device& device;
   KernelLibrary& kernels;
@@ -30,13 +30,17 @@ struct Run {
   void write(Overwritten& output, Range lines) { writer.push(output, output.device.origin, lines); }
   void write_all(Overwritten& output, DeviceAddress from) { writer.push(output, from, {0, output.lines.cols}); }
   void download(Download download) { device.downloader.push(std::move(download)); }
-  // For a result that the next steps depend on. Waits for it, and returns its copy in `memory`, which the driver
-  // owns.
-  HostMatrix fetch(const DeviceMatrix& result, void* memory) {
+  // Waits for this download and all before it. Returns the copy in `memory`, which the driver owns.
+  HostMatrix download_now(const DeviceMatrix& result, void* memory) {
     const HostMatrix copy = result.copy_at(static_cast<std::byte*>(memory));
     download(Download::copying(result, copy));
     device.downloader.finish();
     return copy;
+  }
+  // For the few drivers that need a small result to go on. It waits for every step so far, and comes before any
+  // download.
+  void fetch(const DeviceMatrix& from, const decltype(Download::write)& take) {
+    device.downloader.fetch_in_order(blas.queue(), from, take);
   }
 };
 

@@ -126,14 +126,14 @@ void Refiner::solve_in_double(Run& run) {
 const std::vector<Refiner::ColumnSizes>& Refiner::measure(Run& run, const DeviceMatrix& matrix) {
   kernels_->measure_columns(run.blas.next(), matrix, device_sizes_);
   sizes_.resize(static_cast<std::size_t>(matrix.cols));
-  run.fetch(gapless(device_sizes_, Precision::d, 2 * matrix.cols, 1), sizes_.data());
+  run.download_now(gapless(device_sizes_, Precision::d, 2 * matrix.cols, 1), sizes_.data());
   return sizes_;
 }
 
 const char* Refiner::factor(Run& run, Factorization& factorization, const DeviceMatrix& matrix) {
   factorization.factor(run, matrix);
   diagonal_.resize(static_cast<std::size_t>(order_));
-  const HostMatrix pivots = run.fetch(matrix.diagonal_as_row(), diagonal_.data());
+  const HostMatrix pivots = run.download_now(matrix.diagonal_as_row(), diagonal_.data());
   for (Index i = 0; i < order_; ++i) {
     if (const char* fault = factorization.fault_of(load_scalar(pivots.precision, pivots.at(0, i)))) return fault;
   }

@@ -43,7 +43,7 @@ Reflectors PivotingFactorizer::factor_with_pivots(Run& run) {
 
   write_factors(run);
   chosen_.resize(column_order_.size());
-  run.fetch(order_words_, chosen_.data());
+  run.download_now(order_words_, chosen_.data());
   for (std::int32_t& column : chosen_) column = column_order_.at(static_cast<std::size_t>(column));
   column_order_.swap(chosen_);
   return {a_.device.col_block({0, order()}), tau_};

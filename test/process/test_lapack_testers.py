@@ -18,10 +18,19 @@ PATHS = {
     "QP": (["geqp3"], 1),
     "LS": (["gels", "gelsy", "gelss", "gelsd"], 1),
 }
+for path, estimator in {"GE": "gecon", "PO": "pocon", "TR": "trcon"}.items():
+    PATHS[path][0].append(estimator)
+# Only the complex testers have HE.
+INDEFINITE_PATHS = {
+    "SY": ["sytrf", "sytrs", "sysv", "sytri", "sycon"],
+    "HE": ["hetrf", "hetrs", "hesv", "hetri", "hecon"],
+}
 # Under mode gpu, the millions of tiny BLAS calls with which the testers check results would take all the time.
 ONLY_LAPACK = "mode = 'cpu'\n[[rule]]\nlevel = 'lapack'\nroute = 'gpu'"
 EXPECTED_ON_THE_CPU = {
     "a workspace query",
+    "anorm is zero or not finite",
+    "the input is not finite, or a solve needs scaling",
     "invalid arguments",
     "no work for a device",
     "the matrix is singular",
@@ -141,6 +150,32 @@ def test_mixed_precision(tester, precisions):
     text = re.sub(r"\d+( +Number of values of NRHS\n)[\d ]+ ", r"1\g<1>2 ", text)
     report = tester([TESTERS / f"xlintst{precisions}"], text, [precisions + "gesv", precisions + "posv"])
     assert report.count("passed the threshold") == 2
+
+
+@pytest.mark.parametrize(
+    "values",
+    # The testers call sytri2, which calls sytri only for a matrix of one block.
+    [
+        QUICK | {"NB": [10]},
+        *(pytest.param(values, marks=ONLY_IF_EXHAUSTIVE) for values in [{}, TWO_PANELS | {"NB": [129]}]),
+    ],
+    ids=["a few sizes", "stock", "three panels"],
+)
+@pytest.mark.parametrize(
+    ("precision", "path"),
+    [
+        ("s", "SY"),
+        ("z", "SY"),
+        ("z", "HE"),
+        *(pytest.param(*each, marks=ONLY_IF_EXHAUSTIVE) for each in [("d", "SY"), ("c", "SY"), ("c", "HE")]),
+    ],
+)
+def test_indefinite_matrices(tester, precision, path, values):
+    names = lapack_names(precision, INDEFINITE_PATHS[path])
+    assert passes(tester([TESTERS / f"xlintst{precision}"], edited_input(precision, [path], values), names)) == (
+        2,
+        2,
+    )
 
 
 @pytest.mark.parametrize("name", SPECTRA)
