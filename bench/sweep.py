@@ -7,13 +7,13 @@ from pathlib import Path
 from bench.common.cases import OPERATIONS, ROUTINES, Case, is_named
 from bench.device.limits import measure_device
 from bench.lapack import sweep as sweep_lapack
+from bench.lapack.problems import TIMED, TIMED_ROUTINES
 from bench.level3 import host_to_host, sweep_numpy
 from bench.level3.sweep_cases import SHAPE_CLASSES, level_3_cases, shrunk
 from bench.results import recorder
 from bench.results.report import print_ranking, print_tables
 from bench.results.result import load_results
 from testkit.calls import DTYPES
-from testkit.lapack import OPERATION_OF, SIGNATURES
 
 GPU_SIZES = [1024, 2048, 4096, 8192]
 NUMPY_SIZES = [4096]  # Without the preload, a larger product takes seconds.
@@ -24,7 +24,7 @@ CPU_DEVICE_DIVISOR = 16
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=["host", "numpy", "lapack"], default=["host"])
     parser.add_argument("--seed", type=int, default=1)
-    names = ["all", *DTYPES, *OPERATIONS, *ROUTINES, *SIGNATURES, *OPERATION_OF]
+    names = ["all", *DTYPES, *OPERATIONS, *ROUTINES, *TIMED, *TIMED_ROUTINES]
     about = "such as dgemm, or gemm or d for all of theirs"
     parser.add_argument("--routines", nargs="+", choices=names, default=["all"], metavar="NAME", help=about)
     parser.add_argument("--shapes", nargs="+", choices=SHAPE_CLASSES, default=SHAPE_CLASSES)

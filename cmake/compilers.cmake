@@ -1,13 +1,13 @@
-# CMake's own message for a missing compiler names no package.
+set(least_gcc 16)
+set(how_to_get_gcc "Install GCC ${least_gcc} or later, name it in CC and CXX, and start from an empty build folder.")
+
+# CMake's own message for a missing compiler does not say which one would do.
 find_program(usual_compiler NAMES c++ g++ clang++ NO_CACHE)
 if(NOT usual_compiler AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  message(FATAL_ERROR "blastoff needs a C++20 compiler, and found none. On Debian or Ubuntu:\n"
-                      "  sudo apt-get install g++\n")
+  message(FATAL_ERROR "blastoff needs a C++23 compiler, and found none.\n" "${how_to_get_gcc}")
 endif()
 enable_language(C CXX)
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
-  message(FATAL_ERROR "blastoff needs GCC 12 or later, not ${CMAKE_CXX_COMPILER_VERSION}. On Ubuntu 22.04:\n"
-                      "  sudo apt-get install g++-12\n"
-                      "Then set CC=gcc-12 and CXX=g++-12, and start from an empty build folder.")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS least_gcc)
+  message(FATAL_ERROR "GCC ${CMAKE_CXX_COMPILER_VERSION} is too old for blastoff.\n" "${how_to_get_gcc}")
 endif()

@@ -63,7 +63,7 @@ struct WorkBound {
   // `size(key)` gives an argument. An entry point's bound is a constant, so only the arithmetic is left of this.
   template <class Sizes>
   [[gnu::always_inline]] constexpr double evaluate(Sizes size) const {
-    const auto factor = [&](std::size_t i) __attribute__((always_inline)) {
+    const auto factor = [&] [[gnu::always_inline]] (std::size_t i) {
       return i < count ? factors[i].evaluate(size) : 1.0;
     };
     return coefficient * factor(0) * factor(1) * factor(2) * factor(3);

@@ -34,9 +34,8 @@ Axis axis_of(const Update& update) {
 }
 
 Axis axis_of(const Solve& solve) {
-  return {solve.b.cols, kLinesPerUnit, [&](Range cols) {
-            return Solve{solve.alpha, solve.a, solve.b.col_block(cols)};
-          }};
+  return {solve.b.cols, kLinesPerUnit,
+          [&](Range cols) { return Solve{solve.alpha, solve.a, solve.b.col_block(cols)}; }};
 }
 
 // `wanted` numbers the products of all the batches in one sequence.

@@ -134,7 +134,7 @@ void require_signs_of_a_gpu() {
 // PoCL links each kernel for a CPU by running `ld` and waiting for it, as late as the kernel's launch.
 const char* obstacle_to_compiling(const DeviceInfo& device) {
   if (!device.is_cpu || !device.is_pocl()) return nullptr;
-  struct sigaction on_child {};
+  struct sigaction on_child{};
   sigaction(SIGCHLD, nullptr, &on_child);
   if (on_child.sa_handler == SIG_IGN || (on_child.sa_flags & SA_NOCLDWAIT) != 0) {
     return "PoCL cannot compile while SIGCHLD is ignored";

@@ -30,7 +30,7 @@ CacheFile::CacheFile(const std::string& folder, std::string_view kind, std::stri
 std::optional<std::string> CacheFile::load() const {
   const int file = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (file < 0) return {};
-  struct stat status {};
+  struct stat status{};
   const bool trusted = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
                        (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 && status.st_size <= kMostCachedBytes;
   std::string contents(trusted ? static_cast<std::size_t>(status.st_size) : 0, '\0');

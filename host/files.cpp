@@ -20,7 +20,7 @@ std::string read_text_file(const std::string& path) {
   const auto fail = [&](const std::string& cause) { throw std::runtime_error(path + ": " + cause); };
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) fail(std::generic_category().message(errno));
-  struct stat status {};
+  struct stat status{};
   fstat(file, &status);
   // A device has no size, and only /dev/null has an end.
   std::string text(std::min(kMostFileBytes, static_cast<std::size_t>(status.st_size)) + 1, '\0');

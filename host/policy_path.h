@@ -36,7 +36,7 @@ PolicySource find_policy(Path& path, const Environment& environment, const char*
   const auto exists_in_folder = [&] {
     const std::size_t length = std::strlen(path.data());
     std::snprintf(path.data() + length, path.size() - length, "/policy.toml");
-    struct stat status {};
+    struct stat status{};
     return length > 0 && lstat(path.data(), &status) == 0;
   };
   user_folder(path, environment, "XDG_CONFIG_HOME", ".config");

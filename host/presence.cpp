@@ -17,7 +17,7 @@ Presence* the_presence = nullptr;
 off_t first_byte_of(std::size_t key) { return static_cast<off_t>(key * 0x9e3779b97f4a7c15 >> 24) * kPids; }
 
 struct flock lock_on(short type, off_t begin, off_t end) {
-  struct flock lock {};
+  struct flock lock{};
   lock.l_type = type;
   lock.l_start = begin;
   lock.l_len = end - begin;
@@ -40,7 +40,7 @@ Index count_others(int descriptor, off_t begin, off_t end) {
 }  // namespace
 
 Presence::Presence(const std::string& scope) : scope_(std::hash<std::string>{}(scope)) {
-  struct stat status {};
+  struct stat status{};
   stat(kFolder, &status);
   device_ = status.st_dev;
   inode_ = status.st_ino;
@@ -53,7 +53,7 @@ Presence::Presence(const std::string& scope) : scope_(std::hash<std::string>{}(s
 }
 
 bool Presence::is_ours(int descriptor) const {
-  struct stat status {};
+  struct stat status{};
   return descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
 }
 

@@ -13,8 +13,7 @@ namespace blastoff {
 
 // Waits without sleeping, for a few milliseconds at most and while `may_go_on()`. A thread that sleeps takes long
 // to wake, and may wake on a CPU that is taken.
-void poll(
-    const std::future<void>& done, const std::function<bool()>& may_go_on = [] { return true; });
+void poll(const std::future<void>& done, const std::function<bool()>& may_go_on = [] { return true; });
 
 // A thread that runs tasks in the order in which they were posted, and sleeps when it has none.
 class SerialThread {

@@ -46,7 +46,7 @@ HandlerGuard::HandlerGuard(bool loads_drivers)
 
 HandlerGuard::~HandlerGuard() {
   for (int signal = 1; signal < NSIG; ++signal) {
-    struct sigaction now {};
+    struct sigaction now{};
     if (sigaction(signal, nullptr, &now) != 0 || now.sa_handler == actions_[signal].sa_handler) continue;
     const auto owner = loaded_object_containing(reinterpret_cast<const void*>(now.sa_handler));
     if (owner && (owner->position >= first_driver_object_ || is_part_of_a_driver(*owner)))

@@ -68,7 +68,7 @@ bool has_writing_descriptor() {
     userfaultfds += target == "anon_inode:[userfaultfd]" ? 1 : 0;
     if (userfaultfds > 1 || starts_with_any(target, {"anon_inode:[io_uring", "anon_inode:[vfio", "anon_inode:kvm"}))
       return true;
-    struct stat status {};
+    struct stat status{};
     const bool is_device = stat(entry->path().c_str(), &status) == 0 && S_ISCHR(status.st_mode);
     if (is_device && !starts_with_any(target, {"/dev/null", "/dev/zero", "/dev/tty", "/dev/pt", "/dev/console",
                                                "/dev/random", "/dev/urandom", "/dev/nvidia", "/dev/dri/"}))

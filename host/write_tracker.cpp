@@ -49,7 +49,7 @@ constexpr auto kPagemapScan = _IOWR('f', 16, PageScan);
 std::uintptr_t end_of(AddressRange range) { return range.begin + range.size; }
 
 ino_t inode_of(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
 }
 

@@ -34,8 +34,8 @@ class BindingList {
   const Binding* find(const void* caller) const {
     const Binding* binding = head_.load(std::memory_order_acquire);
     while (binding != nullptr && !binding->callers.contains(caller)) [[unlikely]] {
-        binding = binding->next;
-      }
+      binding = binding->next;
+    }
     return binding;
   }
 

@@ -34,8 +34,7 @@ std::atomic<bool> was_loaded_before_fork{false};
     loading_gate.in_child();
     if (!was_loaded_before_fork && loaded_engine.exchange(nullptr) != nullptr) engine_failed = true;
   };
-  pthread_atfork(
-      before_fork, [] { loading_gate.in_parent(); }, in_child);
+  pthread_atfork(before_fork, [] { loading_gate.in_parent(); }, in_child);
 }
 
 void warn_on_stderr(const char* message, const char* detail) {

@@ -52,7 +52,7 @@ class EntryPoint<S, std::index_sequence<Position...>> {
 
   // The fast path has no lock, clock, thread-local or counter, and ends in a jump.
   [[gnu::always_inline]] static Result enter(const void* caller, Argument<Position>... arguments) {
-    const auto size = [&](std::uint32_t key) __attribute__((always_inline)) {
+    const auto size = [&] [[gnu::always_inline]] (std::uint32_t key) {
       return low_half(((kParameters[Position].key == key ? static_cast<Word>(arguments) : 0) | ...));
     };
     const double work = kWorkBound.evaluate(size);

@@ -43,7 +43,7 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
 
   // A host that closes every descriptor, as daemons do, may have given our number to a file of its own.
   bool is_still_ours() const {
-    struct stat now {};
+    struct stat now{};
     return !path_.empty() && fstat(descriptor_, &now) == 0 && now.st_dev == opened_.st_dev &&
            now.st_ino == opened_.st_ino;
   }
@@ -71,7 +71,7 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
 
   std::filesystem::path path_;  // Empty for stderr.
   int descriptor_ = STDERR_FILENO;
-  struct stat opened_ {};
+  struct stat opened_{};
   std::string pending_;
 };
 

@@ -124,8 +124,6 @@ void visit_fields(auto& visit, MaybeConst<RoutineTotals> auto& totals) {
 }
 
 template <class Record, class Visitor>
-concept HasFields = requires(Visitor& visitor, Record& record) {
-  visit_fields(visitor, record);
-};
+concept HasFields = requires(Visitor& visitor, Record& record) { visit_fields(visitor, record); };
 
 }  // namespace blastoff

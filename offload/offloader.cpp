@@ -60,8 +60,7 @@ Offloader::Offloader(const Settings& settings, Warn warn, Patience patience, Pre
     the_offloader->start_up_gate_.in_child();
     if (the_offloader->started_.exchange(false)) the_offloader->unavailable_ = kForked;
   };
-  pthread_atfork(
-      before_fork, [] { the_offloader->start_up_gate_.in_parent(); }, in_child);
+  pthread_atfork(before_fork, [] { the_offloader->start_up_gate_.in_parent(); }, in_child);
 }
 
 // `_Fork` and `clone` run no fork handlers.

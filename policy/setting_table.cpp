@@ -66,36 +66,21 @@ const std::vector<Setting>& setting_table() {
   static const auto* const table = new std::vector<Setting>{
       {"mode", [](Text text, S, R routes) { routes.mode = read_route(text); }},
       {"threshold", [](Text text, S, R routes) { routes.threshold = read_size(text); }},
-      {"start_up",
-       [](Text text, S to, R) {
-         choose(to.start_up, text, {"count", "ignore"});
-       }},
+      {"start_up", [](Text text, S to, R) { choose(to.start_up, text, {"count", "ignore"}); }},
       {"shared_by", [](Text text, S to, R) { to.shared_by = read_count(text); }},
       {"profile", [](Text text, S to, R) { to.profile = text; }, policy_folder_unless_bare},
       {"dry_run", [](Text text, S to, R) { to.dry_run = read_switch(text); }},
       {"helper", [](Text text, S to, R) { to.helper = read_switch(text); }},
       {"device", [](Text text, S to, R) { to.device = text; }},
       {"device_memory", [](Text text, S to, R) { to.device_memory = read_memory_cap(text); }},
-      {"kernel",
-       [](Text text, S to, R) {
-         choose(to.kernel, text, {"auto", "portable", "fp64-tensor"});
-       }},
-      {"reuse",
-       [](Text text, S to, R) {
-         choose(to.reuse, text, {"auto", "hash", "off"});
-       }},
+      {"kernel", [](Text text, S to, R) { choose(to.kernel, text, {"auto", "portable", "fp64-tensor"}); }},
+      {"reuse", [](Text text, S to, R) { choose(to.reuse, text, {"auto", "hash", "off"}); }},
       {"verify", [](Text text, S to, R) { to.verify = read_switch(text); }},
       {"cpu_blas", [](Text text, S to, R) { to.cpu_blas = text; }, policy_folder_unless_bare},
       {"cache_dir", [](Text text, S to, R) { to.cache_dir = text; }, policy_folder},
-      {"log",
-       [](Text text, S to, R) {
-         choose(to.log, text, {"off", "warn", "summary", "offload", "all"});
-       }},
+      {"log", [](Text text, S to, R) { choose(to.log, text, {"off", "warn", "summary", "offload", "all"}); }},
       {"log_file", [](Text text, S to, R) { to.log_file = text; }, working_directory},
-      {"log_format",
-       [](Text text, S to, R) {
-         choose(to.log_format, text, {"text", "json"});
-       }},
+      {"log_format", [](Text text, S to, R) { choose(to.log_format, text, {"text", "json"}); }},
   };
   return *table;
 }

@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "cpu_fallback/finder.h"
 #include "host/fork_gate.h"
+#include "host/hidden_function.h"
 #include "host/loader/loaded_objects.h"
 #include "host/parking_lot.h"
 #include "host/spare_memory.h"
@@ -24,6 +25,13 @@ void* openblas_function(void* library, const char* name) {
     if (void* function = dlsym(library, spelt.c_str())) return function;
   }
   return nullptr;
+}
+
+// NumPy's wheel has this function, but from version 2.6 does not export it.
+void* openblas_thread_runner(void* library, const void* inside) {
+  constexpr const char* kName = "gotoblas_pthread";
+  void* exported = dlsym(library, kName);
+  return exported != nullptr ? exported : find_hidden_function(inside, kName);
 }
 
 using ThreadCount = std::function<int()>;
@@ -111,7 +119,7 @@ CpuLibrary::CpuLibrary(const CpuFunction& gemm) : convention_(gemm.convention) {
   if (core_name != nullptr) name_ += fmt::format(", {} kernels", reinterpret_cast<const char* (*)()>(core_name)());
   if (handle_ != nullptr) thread_count_ = thread_count_of(handle_, path_);
   if (core_name != nullptr)
-    run_on_threads_ = reinterpret_cast<decltype(run_on_threads_)>(dlsym(handle_, "gotoblas_pthread"));
+    run_on_threads_ = reinterpret_cast<decltype(run_on_threads_)>(openblas_thread_runner(handle_, core_name));
   if (run_on_threads_ != nullptr) keep_forks_from_parking();
   if (run_on_threads_ == nullptr && handle_ != nullptr)
     run_on_openmp_team_ =

@@ -3,12 +3,12 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-BUILD_PACKAGES=(g++ cmake make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog-dev libfmt-dev nlohmann-json3-dev
+BUILD_PACKAGES=(make ocl-icd-opencl-dev opencl-clhpp-headers libspdlog-dev libfmt-dev nlohmann-json3-dev
   libtomlplusplus-dev libcli11-dev libxxhash-dev libopenblas-dev)
 # Reference BLAS and LAPACK rank below OpenBLAS among Debian's alternatives, so it stays the system's library.
 # shellcheck disable=SC2034
 TEST_PACKAGES=(pocl-opencl-icd libopenblas64-0-pthread libblas3 libblas-test liblapack3 liblapack-test liblapacke
-  libgtest-dev libgmock-dev librapidcheck-dev python3-venv binutils dpkg-dev file groff-base pkg-config)
+  libgtest-dev libgmock-dev librapidcheck-dev binutils dpkg-dev file groff-base pkg-config)
 
 # Installs the build packages, and those named, that are missing.
 install_packages() {

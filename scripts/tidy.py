@@ -19,7 +19,7 @@ JOINED = BUILD / "tidy"
 
 
 def complaints(file, database):
-    process = subprocess.run(["clang-tidy", "-p", database, "--quiet", file], capture_output=True, text=True)
+    process = subprocess.run(["clang-tidy-22", "-p", database, "--quiet", file], capture_output=True, text=True)
     return process.stdout + process.stderr if process.returncode != 0 else None
 
 

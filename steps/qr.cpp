@@ -7,7 +7,8 @@ void QrSteps::plan(StepPlan& plan, Index length, Index count, Index cols, Index 
   blas_ = &plan.blas;
   kernels_ = plan.kernels<QrKernels>();
   width_ = std::min(count, std::max(unit, std::min(kMostWidth, plan.most_depth) / unit * unit));
-  for (DeviceAddress& buffer : panel_scratch_) plan.memory.add(buffer, QrKernels::scratch_bytes(plan.precision, length));
+  for (DeviceAddress& buffer : panel_scratch_)
+    plan.memory.add(buffer, QrKernels::scratch_bytes(plan.precision, length));
   plan.add(v_, length, width_);
   plan.add(s_, width_, width_);
   plan.add(projection_, width_, cols);

@@ -5,14 +5,12 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from testkit.calls import FORTRAN, Flag, bind
 
 OPENBLAS = "libopenblas.so.0"
 SHIM = "lib/libblastoff.so"  # Within a build.
-T = TypeVar("T")
 
 
 def variables(settings: dict[str, str]) -> dict[str, str]:
@@ -46,7 +44,7 @@ def cuda_library(name: str) -> Path:
     raise OSError(f"lib{name}.so was not found")
 
 
-def load_available(makers: dict[str, Callable[[], T]], wanted: list[str]) -> list[T]:
+def load_available[T](makers: dict[str, Callable[[], T]], wanted: list[str]) -> list[T]:
     """The wanted peers that are installed. A variant follows its peer's name and a slash."""
     peers = []
     for name, make in makers.items():

@@ -14,9 +14,8 @@ from bench.lapack.clients import CLIENTS, compare_clients
 from bench.lapack.contenders import Lapack, LapackContender, LoggedBlastoff, wheel_openblas
 from bench.lapack.cupy_peer import Cupy
 from bench.lapack.entry import compare_entry_points
-from bench.lapack.problems import describe, has_valid_shape
+from bench.lapack.problems import TIMED_ROUTINES, describe, has_valid_shape
 from bench.lapack.routes import compare_routes, ladder
-from testkit.lapack import OPERATION_OF
 
 PARTS = ["entry", "python", "routes"]
 PEERS = ["OpenBLAS", "CuPy"]
@@ -29,6 +28,12 @@ SHAPES_OF_SLOW_OPERATIONS = {
     "syevr": [(4096, 4096)],
     "gesdd": [(4096, 4096), (100_000, 1000)],
     "gesvd": [(1024, 1024)],
+    "sygv": [(1024, 1024)],
+    "sygvd": [(3500, 3500)],
+    "geqp3": [(3500, 3500)],
+    "gelss": [(5000, 1000)],
+    "gelsd": [(15_000, 3000)],
+    "gelsy": [(15_000, 3000)],
 }
 
 
@@ -52,7 +57,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="OpenBLAS is plain Python too")
 
     calls = parser.add_argument_group("entry and routes")
-    names, about = [*OPERATION_OF, *"sdcz"], "a precision's letter stands for all its routines"
+    names, about = [*TIMED_ROUTINES, *"sdcz"], "a precision's letter stands for all its routines"
     calls.add_argument("--routines", nargs="+", choices=names, metavar="NAME", default=DEFAULT_ROUTINES, help=about)
     calls.add_argument("--nrhs", nargs="+", type=right_hand_sides, metavar="COUNT|n", default=[None])
     calls.add_argument("--uplo", nargs="+", choices=["L", "U"], default=["L"])
@@ -68,8 +73,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=shape,
         metavar="N|MxN",
-        help="of A; by default 8192, but 4096 for syevd, syevr and gesdd, 100000x1000 too for gesdd, "
-        "and 1024 for syev and gesvd",
+        help="of A; by default 8192, and less for the routines that are slow on the CPU",
     )
     entry.add_argument("--repeats", type=positive, default=5, help="the most timed calls; slow ones get fewer")
 
@@ -88,12 +92,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def default_shapes(routine: str) -> list[Shape]:
-    return SHAPES_OF_SLOW_OPERATIONS.get(OPERATION_OF[routine], [DEFAULT_SHAPE])
+    return SHAPES_OF_SLOW_OPERATIONS.get(TIMED_ROUTINES[routine], [DEFAULT_SHAPE])
 
 
 def make_series(arguments: argparse.Namespace, shapes_of: Callable[[str], list[Shape]]) -> list[list[Case]]:
     """For each routine and choice of the options that it takes, its cases over the shapes that it takes."""
-    routines = [routine for name in arguments.routines for routine in OPERATION_OF if name in (routine, routine[0])]
+    routines = [
+        routine for name in arguments.routines for routine in TIMED_ROUTINES if name in (routine, routine[0])
+    ]
     series: dict[tuple[str, ...], list[Case]] = {}
     for routine, nrhs, trans, side, uplo, job in itertools.product(
         routines, arguments.nrhs, arguments.trans, arguments.side, arguments.uplo, arguments.job

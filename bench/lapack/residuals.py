@@ -4,7 +4,8 @@ import math
 from functools import partial
 
 import numpy as np
-from bench.lapack.problems import LapackProblem
+from scipy.linalg import get_lapack_funcs  # type: ignore[import-untyped]
+from bench.lapack.problems import GENERALIZED, LapackProblem
 from testkit.calls import Array
 from testkit.lapack import EIGENSOLVERS, SPECTRAL_DRIVERS, SVD_DRIVERS
 from testkit.products import BLOCK, Operator, Triangle, apply, mirrored_times, triangle
@@ -53,7 +54,7 @@ def given_operator(problem: LapackProblem) -> Operator:
     match problem.operation:
         case "getrs" | "getri":
             return partial(lu_times, a, problem.ipiv, trans)
-        case "potrf" | "posv" | "sytrd":
+        case "potrf" | "posv" | "sposv" | "sytrd" | "sytrf" | "sysv" | "hetrf" | "hesv":
             return partial(mirrored_times, a, uplo)
         case "potrs" | "potri":
             return partial(cholesky_times, a, uplo)
@@ -68,7 +69,7 @@ def given_operator(problem: LapackProblem) -> Operator:
 
 def least_squares_error(problem: LapackProblem, times: Operator, x: Array) -> float:
     """Of an underdetermined system, any solution passes."""
-    transposed = problem.flags["trans"] != "N"
+    transposed = problem.flags.get("trans", "N") != "N"
     rows, cols = problem.a.shape[:: -1 if transposed else 1]
     solution, right_side = problem.b[:cols] @ x, problem.given_b[:rows] @ x
     if rows <= cols:
@@ -114,7 +115,19 @@ def vectors_errors(problem: LapackProblem) -> list[float]:
     return [relative_error(product, expected), *(norm(orthogonality_error(basis, y)) / norm(y) for basis in bases)]
 
 
+def generalized_error(problem: LapackProblem) -> float:
+    """A Z = B Z diag(w), where Z^H B Z = I."""
+    z, y = problem.a, probe(problem.a, problem.case.n)
+    times_a, times_b = (
+        partial(mirrored_times, each, problem.case.uplo) for each in (problem.given_a, problem.given_b)
+    )
+    residual = relative_error(times_b(z @ (problem.values * y)), times_a(z @ y))
+    return float(np.max([residual, relative_error(apply("C", z, times_b(z @ y)), y)]))
+
+
 def backward_error(problem: LapackProblem) -> float:
+    if problem.operation in GENERALIZED:
+        return generalized_error(problem)
     if problem.operation in SPECTRAL_DRIVERS:
         errors = values_errors(problem) + (vectors_errors(problem) if problem.case.with_vectors else [])
         return float(np.max(errors))  # Python's max can drop a NaN.
@@ -150,9 +163,15 @@ def backward_error(problem: LapackProblem) -> float:
             return inverse_error(partial(mirrored_times, a, uplo))
         case "trtri":
             return inverse_error(Triangle(a, uplo).times)
-        case "gels":
+        case "geqp3":
+            in_place = x[np.argsort(problem.jpvt)]
+            return relative_error(q_times(a, problem.tau, "N", Triangle(a, "U").times(x)), given(in_place))
+        case "sytrf" | "hetrf":
+            [solve] = get_lapack_funcs([problem.operation[:2] + "trs"], [a])
+            return solve_error(given, solve(a, problem.ipiv, x[:, None], lower=uplo == "L")[0][:, 0], x)
+        case "gels" | "gelsd" | "gelss" | "gelsy":
             return least_squares_error(problem, given, x)
-    return solve_error(given, b @ x, problem.given_b @ x, norm(b))
+    return solve_error(given, problem.x @ x, problem.given_b @ x, norm(problem.x))
 
 
 def residual(problem: LapackProblem) -> float:

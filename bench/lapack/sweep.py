@@ -1,4 +1,4 @@
-"""The sweep's LAPACK: every offloaded routine at its entry point, beside the OpenBLAS of SciPy's wheel."""
+"""The sweep's LAPACK: each timed routine at its entry point, beside the OpenBLAS of SciPy's wheel."""
 
 import argparse
 import ctypes
@@ -10,17 +10,17 @@ from bench.common.cases import Case, is_named
 from bench.device.limits import Device
 from bench.lapack.contenders import Lapack, LoggedBlastoff, wheel_openblas
 from bench.lapack.entry import time_contender
-from bench.lapack.problems import LapackProblem, flags_of
+from bench.lapack.problems import GENERALIZED, RECTANGULAR, TIMED_ROUTINES, LapackProblem, flags_of
 from bench.lapack.residuals import is_acceptable
 from bench.results.recorder import Recorder
 from bench.results.result import Result
-from testkit.lapack import OPERATION_OF, SPECTRAL_DRIVERS, SVD_DRIVERS
+from testkit.lapack import SPECTRAL_DRIVERS
 
 SIZE, SPECTRAL_SIZE = 3001, 1501
 OPERATIONS_OF_SHAPE = {
-    "odd": set(OPERATION_OF.values()),
-    "tall": {"getrf", "geqrf", "orgqr", "ormqr", "gels", *SVD_DRIVERS},
-    "wide": {"getrf", "geqrf", *SVD_DRIVERS},
+    "odd": set(TIMED_ROUTINES.values()),
+    "tall": {*RECTANGULAR, "orgqr", "ormqr"},
+    "wide": set(RECTANGULAR),
 }
 # With vectors, the CPU would take most of the sweep's time over these. The other drivers cover that job.
 VALUES_ONLY = ("syev", "gesvd")
@@ -28,11 +28,11 @@ MOST_CALLS = 5
 
 
 def draw(seed: int, routine: str, shape_class: str) -> Case:
-    generator, operation = random.Random(f"{seed} {routine} {shape_class}"), OPERATION_OF[routine]
-    size = SPECTRAL_SIZE if operation in SPECTRAL_DRIVERS else SIZE
+    generator, operation = random.Random(f"{seed} {routine} {shape_class}"), TIMED_ROUTINES[routine]
+    size = SPECTRAL_SIZE if operation in (*SPECTRAL_DRIVERS, *GENERALIZED, "gelss") else SIZE
     longer, shorter = 4 * size + 1, size // 4 | 1
     m, n = {"odd": (size, size), "tall": (longer, shorter), "wide": (shorter, longer)}[shape_class]
-    trans = "N" if operation == "gels" else generator.choice("NT")  # No other gels is offloaded.
+    trans = generator.choice("NT")
     side, uplo = generator.choice("LR"), generator.choice("LU")
     with_vectors = operation not in VALUES_ONLY
     return Case(routine, m, n, n, trans, side, uplo, with_vectors=with_vectors, shape_class=shape_class)
@@ -41,7 +41,7 @@ def draw(seed: int, routine: str, shape_class: str) -> Case:
 def lapack_cases(seed: int, names: list[str], shape_classes: list[str]) -> list[Case]:
     return [
         draw(seed, routine, shape_class)
-        for routine, operation in OPERATION_OF.items()
+        for routine, operation in TIMED_ROUTINES.items()
         if is_named(routine, names) or operation in names
         for shape_class in shape_classes
         if operation in OPERATIONS_OF_SHAPE.get(shape_class, ())

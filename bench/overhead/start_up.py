@@ -9,7 +9,6 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from bench.common.cases import Case
 from bench.common.libraries import OPENBLAS
@@ -22,10 +21,9 @@ from bench.level3.problems import Problem
 
 ROUNDS = 5
 TARGET_SECONDS = 0.1
-T = TypeVar("T")
 
 
-def in_new_process(function: Callable[[], T]) -> T:
+def in_new_process[T](function: Callable[[], T]) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
         return child.submit(function).result()
 

@@ -97,7 +97,7 @@ def environments(job: Job, arguments: argparse.Namespace, caches: Path, log: Cal
 def difference(reference: Run, other: Run, label: str) -> float:
     """Relative to the result's largest element. Infinite if the shapes differ or a number is not finite."""
     expected, actual = np.array(reference.results[label]), np.array(other.results[label])
-    if expected.shape != actual.shape or not np.isfinite([expected, actual]).all():
+    if expected.shape != actual.shape or not np.isfinite(np.stack([expected, actual])).all():
         return math.inf
     return float(np.abs(actual - expected).max(initial=0) / (np.abs(expected).max(initial=0) or 1))
 

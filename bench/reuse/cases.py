@@ -92,7 +92,7 @@ def solvers(inputs: Inputs) -> Timings:
     )
 
     x = inputs.matrix(inputs.size(60_000), inputs.size(3000))
-    y = x @ inputs.rng.standard_normal(x.shape[1]) > inputs.rng.standard_normal(len(x))
+    y = x @ inputs.rng.standard_normal(int(x.shape[1])) > inputs.rng.standard_normal(len(x))
     yield "LogisticRegression", seconds_of(lambda: LogisticRegression(C=10, tol=1e-8, max_iter=150).fit(x, y))
     positive = inputs.matrix(inputs.size(20_000), inputs.size(5000))
     positive += 1

@@ -11,8 +11,7 @@ namespace {
 
 // Never destroyed, because a driver must not be released. The helper's own limit ends a worker that hangs.
 Offloader& open_offloader(const Settings& settings) {
-  static auto* const offloader = new Offloader(
-      settings, [](const std::string&) {}, Patience{});
+  static auto* const offloader = new Offloader(settings, [](const std::string&) {}, Patience{});
   return *offloader;
 }
 

@@ -66,7 +66,7 @@ const char* DynamicSection::version_of(const ElfW(Sym) & symbol) const {
 // The word that is read belongs to another library, so sanitizers must not judge it.
 __attribute__((no_sanitize("address", "thread"))) std::optional<Import> DynamicSection::import_of(
     const ElfW(Rela) & relocation) const {
-  const ElfW(Sym)& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
+  const ElfW(Sym) & symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
   const int type = ELF64_ST_TYPE(symbol.st_info);
   if (symbol.st_name == 0 || (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)) return {};
   const void* target = nullptr;

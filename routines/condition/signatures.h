@@ -18,17 +18,17 @@ namespace signature {
 inline constexpr Signature gecon{
     Level::lapack,
     {norm, n, a, lda, anorm, rcond, work, only_in_real(iwork), only_in_complex(rwork), info},
-    kUsualSolves* n* n};
+    kUsualSolves * n * n};
 inline constexpr Signature pocon{
     Level::lapack,
     {uplo, n, a, lda, anorm, rcond, work, only_in_real(iwork), only_in_complex(rwork), info},
-    kUsualSolves* n* n};
+    kUsualSolves * n * n};
 inline constexpr Signature trcon{
     Level::lapack,
     {norm, uplo, diag, n, a, lda, rcond, work, only_in_real(iwork), only_in_complex(rwork), info},
-    kUsualSolves / 2 * n* n};
+    kUsualSolves / 2 * n * n};
 inline constexpr Signature sycon{
-    Level::lapack, {uplo, n, a, lda, ipiv, anorm, rcond, work, only_in_real(iwork), info}, kUsualSolves* n* n};
+    Level::lapack, {uplo, n, a, lda, ipiv, anorm, rcond, work, only_in_real(iwork), info}, kUsualSolves * n * n};
 inline constexpr Signature hecon = sycon;
 
 }  // namespace signature

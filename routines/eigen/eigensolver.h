@@ -50,7 +50,8 @@ class Eigensolver : public Driver {
     const DeviceMatrix vectors =
         z_.start_from(run, tridiagonal_.vectors(Side::right).col_block(chosen_), chosen_.size);
     qr_.unmqr(reduction_.q(), false, vectors);
-    const DeviceMatrix restored = z_.restore(run, vectors, conditioning_.ordering().rows, reduction_.matrix().origin);
+    const DeviceMatrix restored =
+        z_.restore(run, vectors, conditioning_.ordering().rows, reduction_.matrix().origin);
     z_.download(run, generalization_ ? generalization_->original_vectors(restored) : restored);
   }
 

@@ -1,5 +1,5 @@
-// syev, syevd, syevr, syevx and their Hermitian forms: A = Z diag(w) Z^H. sygv, sygvd and sygvx: the same for A and a
-// positive definite B. On the device they are one algorithm.
+// syev, syevd, syevr, syevx and their Hermitian forms: A = Z diag(w) Z^H. sygv, sygvd and sygvx: the same for A and
+// a positive definite B. On the device they are one algorithm.
 
 #include "routines/eigen/eigensolver.h"
 

@@ -16,18 +16,20 @@ inline constexpr Parameter itype{"itype", Kind::integer}, ifail{"ifail", Kind::a
 
 namespace signature {
 
-inline constexpr Signature hetrd{Level::lapack, {uplo, n, a, lda, d, e, tau, work, lwork, info}, n* n* n};
+inline constexpr Signature hetrd{Level::lapack, {uplo, n, a, lda, d, e, tau, work, lwork, info}, n * n * n};
 inline constexpr Signature unmtr{
-    Level::lapack, {side, uplo, trans, m, n, a, lda, tau, c, ldc, work, lwork, info}, m* n*(m + n)};
+    Level::lapack, {side, uplo, trans, m, n, a, lda, tau, c, ldc, work, lwork, info}, m * n * (m + n)};
 inline constexpr Signature heev{
-    Level::lapack, {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), info}, 3 * n* n* n};
+    Level::lapack, {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), info}, 3 * n * n * n};
 inline constexpr Signature heevd{
     Level::lapack,
     {jobz, uplo, n, a, lda, w, work, lwork, only_in_complex(rwork), only_in_complex(lrwork), iwork, liwork, info},
-    3 * n* n* n};
-inline constexpr Signature hegst{Level::lapack, {itype, uplo, n, a, lda, b, ldb, info}, n* n* n};
+    3 * n * n * n};
+inline constexpr Signature hegst{Level::lapack, {itype, uplo, n, a, lda, b, ldb, info}, n * n * n};
 inline constexpr Signature hegv{
-    Level::lapack, {itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, only_in_complex(rwork), info}, 4 * n* n* n};
+    Level::lapack,
+    {itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, only_in_complex(rwork), info},
+    4 * n * n * n};
 // clang-format off
 inline constexpr Signature hegvd{
     Level::lapack,

@@ -51,8 +51,8 @@ class VectorOutput {
 
   // Returns that many vectors on the device: those of the real `core`, and beyond it those of the identity.
   DeviceMatrix start_from(Run& run, const DeviceMatrix& core, Index count);
-  // Returns them as the caller stores them. `order` is how A's rows or columns were rearranged, and `spare` has room
-  // for the vectors.
+  // Returns them as the caller stores them. `order` is how A's rows or columns were rearranged, and `spare` has
+  // room for the vectors.
   DeviceMatrix restore(Run& run, const DeviceMatrix& vectors, const Permutation& order, DeviceAddress spare);
   void download(Run& run, const DeviceMatrix& restored) const;
 

@@ -14,25 +14,25 @@ inline constexpr Parameter stride_a{"stride_a", Kind::step}, stride_b{"stride_b"
 namespace signature {
 
 inline constexpr Signature gemm{
-    Level::three, {layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc}, m* n* k};
+    Level::three, {layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc}, m * n * k};
 inline constexpr Signature gemmt{Level::three,
                                  {layout, uplo, transa, transb, n, k, alpha, a, lda, b, ldb, beta, c, ldc},
-                                 2 * n* n* k,
+                                 2 * n * n * k,
                                  Returns::nothing,
                                  BuiltIn::if_missing};
 inline constexpr Signature symm{
-    Level::three, {layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc}, m* n*(m + n)};
+    Level::three, {layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc}, m * n * (m + n)};
 inline constexpr Signature hemm = symm;
 inline constexpr Signature syrk{
-    Level::three, {layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc}, 2 * n* n* k};
+    Level::three, {layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc}, 2 * n * n * k};
 inline constexpr Signature herk{
-    Level::three, {layout, uplo, trans, n, k, real_alpha, a, lda, real_beta, c, ldc}, 2 * n* n* k};
+    Level::three, {layout, uplo, trans, n, k, real_alpha, a, lda, real_beta, c, ldc}, 2 * n * n * k};
 inline constexpr Signature syr2k{
-    Level::three, {layout, uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc}, 2 * n* n* k};
+    Level::three, {layout, uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc}, 2 * n * n * k};
 inline constexpr Signature her2k{
-    Level::three, {layout, uplo, trans, n, k, alpha, a, lda, b, ldb, real_beta, c, ldc}, 2 * n* n* k};
+    Level::three, {layout, uplo, trans, n, k, alpha, a, lda, b, ldb, real_beta, c, ldc}, 2 * n * n * k};
 inline constexpr Signature trmm{
-    Level::three, {layout, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb}, m* n*(m + n)};
+    Level::three, {layout, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb}, m * n * (m + n)};
 inline constexpr Signature trsm = trmm;
 
 // A list has an entry for each group, or in the case of a matrix, for each product.
@@ -46,7 +46,7 @@ inline constexpr Signature gemm_batch{
 inline constexpr Signature gemm_batch_strided{
     Level::three,
     {layout, transa, transb, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, stride_c, count},
-    m* n* k* count,
+    m * n * k * count,
     Returns::nothing,
     BuiltIn::if_missing};
 

@@ -38,7 +38,7 @@ void StreamedUpdate::start() {
   }
   // A scaled A, and the operand that a triangular product overwrites, are not what is kept.
   const auto kept = [&](const HostMatrix& input, const HostMatrix& other,
-                        DeviceAddress UpdateBuffers::Inputs::*buffer) {
+                        DeviceAddress UpdateBuffers::Inputs::* buffer) {
     const bool is_usable = !update_.second && !other.is_triangular();
     return is_usable ? use_kept(input, memory, {&(buffers.inputs[0].*buffer), &(buffers.inputs[1].*buffer)})
                      : std::nullopt;
@@ -57,7 +57,7 @@ void StreamedUpdate::start() {
     const DeviceMatrix c = part.c.copy_at(buffers.outputs[block_number++ % plan_.output_buffers()]);
     for (const Range slab : slabs) {
       const UpdateBuffers::Inputs& set = buffers.inputs[pass_number++ % plan_.input_sets()];
-      const auto slab_of = [&](const HostMatrix& whole, DeviceAddress UpdateBuffers::Inputs::*buffer) {
+      const auto slab_of = [&](const HostMatrix& whole, DeviceAddress UpdateBuffers::Inputs::* buffer) {
         const HostMatrix host = whole.col_block(slab);
         return Operand{host, Access::read,
                        plan_.shares_raw_buffer(whole) ? whole.copy_at(buffers.inputs[0].*buffer).col_block(slab)

@@ -19,9 +19,8 @@ class Geqrf final : public Factorizer {
     a_.check = [this](const Block& chunk, const HostMatrix&) {
       finite_.require((kStored == Stored::in_rows ? chunk.rows : chunk.cols).end());
     };
-    factor(run, [&](Range cols) {
-      run.acquire(a_.col_block(cols), finite_.scan(a_.host, {{0, a_.host.rows}, cols}));
-    });
+    factor(run,
+           [&](Range cols) { run.acquire(a_.col_block(cols), finite_.scan(a_.host, {{0, a_.host.rows}, cols})); });
   }
 
  private:

@@ -15,11 +15,11 @@ namespace signature {
 inline constexpr Signature gesdd{
     Level::lapack,
     {jobz, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, only_in_complex(rwork), iwork, info},
-    3 * m* n*(m + n)};
+    3 * m * n * (m + n)};
 inline constexpr Signature gesvd{
     Level::lapack,
     {jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, only_in_complex(rwork), info},
-    3 * m* n*(m + n)};
+    3 * m * n * (m + n)};
 
 }  // namespace signature
 

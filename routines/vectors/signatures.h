@@ -45,24 +45,24 @@ inline constexpr Signature sum{Level::one, {n, x, incx}, 1 * n, Returns::real, B
 inline constexpr Signature iamax{Level::one, {n, x, incx}, 1 * n, Returns::index};
 inline constexpr Signature iamin = iamax, imax = iamax, imin = iamax;
 
-inline constexpr Signature gemv{Level::two, {layout, trans, m, n, alpha, a, lda, x, incx, beta, y, incy}, m* n};
+inline constexpr Signature gemv{Level::two, {layout, trans, m, n, alpha, a, lda, x, incx, beta, y, incy}, m * n};
 inline constexpr Signature gbmv{
-    Level::two, {layout, trans, m, n, kl, ku, alpha, a, lda, x, incx, beta, y, incy}, m* n};
-inline constexpr Signature hemv{Level::two, {layout, uplo, n, alpha, a, lda, x, incx, beta, y, incy}, n* n};
-inline constexpr Signature hbmv{Level::two, {layout, uplo, n, k, alpha, a, lda, x, incx, beta, y, incy}, n* n};
-inline constexpr Signature hpmv{Level::two, {layout, uplo, n, alpha, a, x, incx, beta, y, incy}, n* n};
-inline constexpr Signature trmv{Level::two, {layout, uplo, trans, diag, n, a, lda, x, incx}, n* n};
-inline constexpr Signature tbmv{Level::two, {layout, uplo, trans, diag, n, k, a, lda, x, incx}, n* n};
-inline constexpr Signature tpmv{Level::two, {layout, uplo, trans, diag, n, a, x, incx}, n* n};
+    Level::two, {layout, trans, m, n, kl, ku, alpha, a, lda, x, incx, beta, y, incy}, m * n};
+inline constexpr Signature hemv{Level::two, {layout, uplo, n, alpha, a, lda, x, incx, beta, y, incy}, n * n};
+inline constexpr Signature hbmv{Level::two, {layout, uplo, n, k, alpha, a, lda, x, incx, beta, y, incy}, n * n};
+inline constexpr Signature hpmv{Level::two, {layout, uplo, n, alpha, a, x, incx, beta, y, incy}, n * n};
+inline constexpr Signature trmv{Level::two, {layout, uplo, trans, diag, n, a, lda, x, incx}, n * n};
+inline constexpr Signature tbmv{Level::two, {layout, uplo, trans, diag, n, k, a, lda, x, incx}, n * n};
+inline constexpr Signature tpmv{Level::two, {layout, uplo, trans, diag, n, a, x, incx}, n * n};
 inline constexpr Signature trsv = trmv, tbsv = tbmv, tpsv = tpmv;
-inline constexpr Signature geru{Level::two, {layout, m, n, alpha, x, incx, y, incy, a, lda}, m* n};
+inline constexpr Signature geru{Level::two, {layout, m, n, alpha, x, incx, y, incy, a, lda}, m * n};
 inline constexpr Signature gerc = geru;
-inline constexpr Signature her{Level::two, {layout, uplo, n, real_alpha, x, incx, a, lda}, n* n};
-inline constexpr Signature hpr{Level::two, {layout, uplo, n, real_alpha, x, incx, a}, n* n};
-inline constexpr Signature her2{Level::two, {layout, uplo, n, alpha, x, incx, y, incy, a, lda}, 2 * n* n};
-inline constexpr Signature hpr2{Level::two, {layout, uplo, n, alpha, x, incx, y, incy, a}, 2 * n* n};
+inline constexpr Signature her{Level::two, {layout, uplo, n, real_alpha, x, incx, a, lda}, n * n};
+inline constexpr Signature hpr{Level::two, {layout, uplo, n, real_alpha, x, incx, a}, n * n};
+inline constexpr Signature her2{Level::two, {layout, uplo, n, alpha, x, incx, y, incy, a, lda}, 2 * n * n};
+inline constexpr Signature hpr2{Level::two, {layout, uplo, n, alpha, x, incx, y, incy, a}, 2 * n * n};
 
-inline constexpr Signature omatcopy{Level::copy, {layout, copy_trans, m, n, alpha, a, lda, b, ldb}, m* n};
+inline constexpr Signature omatcopy{Level::copy, {layout, copy_trans, m, n, alpha, a, lda, b, ldb}, m * n};
 // Only CLBlast has an im2col, on its own device.
 inline constexpr Signature im2col{
     Level::copy,

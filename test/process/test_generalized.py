@@ -32,7 +32,9 @@ def test_small_calls_in_every_spelling(check, precision):
 @pytest.mark.parametrize("precisions", ["d", exhaustive("zcs")])
 def test_several_panels(check, precisions):
     check(["140x140"], "--stride", 3, precisions=precisions)
-    check(["40x40"] * 2, "--flags", "VL", "VU", routines=["sygvd"], hazards=["graded", "zero"], precisions=precisions)
+    check(
+        ["40x40"] * 2, "--flags", "VL", "VU", routines=["sygvd"], hazards=["graded", "zero"], precisions=precisions
+    )
 
 
 def test_empty_calls_are_forwarded(check):
@@ -69,7 +71,7 @@ print(info, np.isnan(w).any())
     assert result.stdout == python(script, LD_PRELOAD=None).stdout
     assert result.stdout.startswith("240\n")
     expected = {("dsygvd", "the matrix is not positive definite"), ("dsygv", "the input has NaN or infinity")}
-    assert outcomes(result) == expected
+    assert outcomes(result) >= expected  # The CPU's driver may call sygst.
 
 
 def test_small_values_keep_their_digits_when_b_is_badly_scaled(python, guards_on):

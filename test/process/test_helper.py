@@ -190,14 +190,15 @@ def test_the_first_compilation_raises_no_sigchld(run, forced):
 def test_ctrl_c_stops_a_program_that_waits_for_the_compiler(python, forced, cache):
     script = f"""
 import glob, signal, threading, time, numpy as np
+signal.signal(signal.SIGINT, lambda *_: None)
 def interrupt():
     while not glob.glob("{cache}/errand-*"): time.sleep(0.01)
     for _ in range(100):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         time.sleep(0.05)
 threading.Thread(target=interrupt, daemon=True).start()
-try: np.ones((200, 200)) @ np.ones((200, 200))
-except KeyboardInterrupt: signal.signal(signal.SIGINT, signal.SIG_IGN)
+np.ones((200, 200)) @ np.ones((200, 200))
+signal.signal(signal.SIGINT, signal.SIG_IGN)
 """
     settings = {"LD_PRELOAD": FAULTY_PRELOAD, "HANG_IN": "clCreateProgramWithSource", "library_path": None}
     result = python(script, **forced | settings | {"BLASTOFF_MODE": None, "BLASTOFF_THRESHOLD": 100})

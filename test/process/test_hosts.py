@@ -126,6 +126,7 @@ both()
         BLASTOFF_THRESHOLD=150,
         OPENBLAS_NUM_THREADS=2,
         OPENBLAS_THREAD_TIMEOUT=30,
+        POCL_MAX_WORK_GROUP_SIZE=1,  # Each call must end well within that timeout.
         BLASTOFF_DEVICE="pocl",
     )
     assert result.routes[-80:] == ["cpu", "gpu"] * 40

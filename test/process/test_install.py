@@ -131,7 +131,7 @@ def test_the_deb(prefix, version, check_installation, run, tmp_path):
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, "-DCPACK_CMAKE_GENERATOR=Ninja")
     [package] = tmp_path.glob(f"blastoff_{version}_*.deb")
     depends = {clause.split()[0] for clause in output("dpkg-deb", "--field", package, "Depends").split(",")}
-    assert depends == {"libc6", "libgcc-s1", "libstdc++6", "ocl-icd-libopencl1", "libopenblas0"}
+    assert depends == {"libc6", "libgcc-s1", "ocl-icd-libopencl1", "libopenblas0"}
 
     root = tmp_path / "root"
     output("dpkg-deb", "--extract", package, root)
@@ -160,7 +160,7 @@ def test_a_missing_compiler_is_named(tmp_path):
     command = ["cmake", "-S", ROOT, "-B", tmp_path, f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}", *hidden]
     process = subprocess.run(command, capture_output=True, text=True, env={"PATH": os.environ["PATH"]})
     assert process.returncode == 1
-    assert "apt-get install g++" in process.stderr
+    assert "Install GCC 16" in process.stderr
 
 
 @ONLY_IF_EXHAUSTIVE

@@ -12,7 +12,7 @@ def logistic_regression(inputs: Inputs) -> Results:
     from sklearn.linear_model import LogisticRegression
 
     x = inputs.matrix(inputs.size(40_000), inputs.size(2500))
-    y = x @ inputs.rng.standard_normal(x.shape[1]) > inputs.rng.standard_normal(len(x))
+    y = x @ inputs.rng.standard_normal(int(x.shape[1])) > inputs.rng.standard_normal(len(x))
     y[:2] = False, True  # A tiny sample could otherwise have one class.
     return {f"C = {c}": LogisticRegression(C=c, tol=1e-8, max_iter=1000).fit(x, y).coef_ for c in (0.01, 0.1, 1)}
 

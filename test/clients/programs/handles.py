@@ -32,7 +32,7 @@ class Blas:
         draw = random.Random(n).random
         a, b, c = ((real * (n * n))(*(draw() for _ in range(n * n))) for _ in range(3))
         expected = [
-            2 * sum(map(mul, a[i::n], b[j * n : (j + 1) * n])) + 3 * c[i + j * n]
+            2 * sum(map(mul, a[i::n], b[j * n : (j + 1) * n], strict=True)) + 3 * c[i + j * n]
             for j in range(n)
             for i in range(n)
         ]

@@ -39,7 +39,9 @@ class Module:
         # Each column's sum follows from those of A.
         sums = [sum(a[start : start + n]) for start in range(0, n * n, n)]
         for start in range(0, n * n, n):
-            assert abs(sum(c[start : start + n]) / sum(map(mul, sums, b[start : start + n])) - 1) < 1e-12
+            assert (
+                abs(sum(c[start : start + n]) / sum(map(mul, sums, b[start : start + n], strict=True)) - 1) < 1e-12
+            )
         return hashlib.sha1(c).hexdigest()
 
     def answering_files(self):

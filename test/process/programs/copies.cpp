@@ -201,7 +201,7 @@ void writes_fresh_pages() {
   static const long step = 4 * kPageBytes;
   static char* const y = map_pages(kLength * step, PROT_NONE);
   static std::atomic<bool> worker_has_faulted{false};
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int, siginfo_t* fault, void*) {
     const long offset = static_cast<char*>(fault->si_addr) - y;

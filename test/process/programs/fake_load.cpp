@@ -8,13 +8,24 @@
 #include <cstring>
 #include <ctime>
 
-extern "C" void* fopen64(const char* path, const char* mode) {
-  static const auto real = reinterpret_cast<decltype(&fopen64)>(dlsym(RTLD_NEXT, "fopen64"));
+namespace {
+
+const char* path_to_open(const char* path) {
   const char* stand_in = std::getenv("PROC_STAT");
   if (std::strcmp(path, "/proc/stat") == 0 || std::strstr(path, "/cpu.stat") || std::strstr(path, "/cpuacct.usage"))
-    path = stand_in != nullptr ? stand_in : "";
-  return real(std::strcmp(path, "/proc/loadavg") == 0 ? "" : path, mode);
+    return stand_in != nullptr ? stand_in : "";
+  return std::strcmp(path, "/proc/loadavg") == 0 ? "" : path;
 }
+
+}  // namespace
+
+extern "C" void* fopen64(const char* path, const char* mode) {
+  static const auto real = reinterpret_cast<decltype(&fopen64)>(dlsym(RTLD_NEXT, "fopen64"));
+  return real(path_to_open(path), mode);
+}
+
+// Builds of libstdc++ differ in which of the two names they call.
+extern "C" void* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
 
 // On a busy machine, a process gets none of the time for itself.
 int clock_getcpuclockid(pid_t pid, clockid_t* clock_id) noexcept {

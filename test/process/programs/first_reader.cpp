@@ -14,7 +14,7 @@ namespace {
 
 void* pages = nullptr;
 std::size_t bytes = 0;
-struct sigaction previous {};
+struct sigaction previous{};
 std::atomic<const char*> reader{""};
 
 // The first frame is this handler. The C library has the signal's frame, and may be copying for its caller.
@@ -41,7 +41,7 @@ extern "C" void* watch(const void* operand, std::size_t size) {
   std::memcpy(pages, operand, bytes);
   mprotect(pages, bytes, PROT_NONE);
   reader = "";
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = note_reader;
   sigaction(SIGSEGV, &action, &previous);
   return pages;

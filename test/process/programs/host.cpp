@@ -101,7 +101,7 @@ std::string process_state() {
   sigset_t mask;
   pthread_sigmask(SIG_BLOCK, nullptr, &mask);
   for (int signal = 1; signal < NSIG; ++signal) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (sigaction(signal, nullptr, &action) != 0) continue;
     const int flags = action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ? 0 : action.sa_flags;
     state << "signal " << signal << ' ' << reinterpret_cast<void*>(action.sa_handler) << ' ' << flags << ' '
@@ -152,7 +152,7 @@ bool rounds_upwards(const Arguments&) { return std::fesetround(FE_UPWARD) == 0 &
 // disturb a call.
 bool takes_signals(const Arguments&) {
   static std::atomic<int> alarms{0};
-  struct sigaction on_alarm {};
+  struct sigaction on_alarm{};
   on_alarm.sa_handler = [](int) { ++alarms; };
   sigaction(SIGALRM, &on_alarm, nullptr);
   ualarm(500, 500);

@@ -23,7 +23,7 @@ LIBC.mmap.restype = LIBC.mremap.restype = LIBC.malloc.restype = LIBC.syscall.res
 PAGE, HUGE_PAGE, REGION = mmap.PAGESIZE, 2 << 20, 8 << 20
 ROWS, COLS = 900, 811
 OFFSET = 1000  # The matrix starts and ends within a page.
-MAP_FIXED, MREMAP_TO_FIXED, MADV_PAGEOUT = 0x10, 3, 21
+MAP_FIXED, MREMAP_TO_FIXED, MADV_FREE, MADV_PAGEOUT = 0x10, 3, 8, 21
 SCENARIOS = {}
 
 
@@ -191,7 +191,7 @@ def free_and_reclaim():
     for advice, size in [(mmap.MADV_NOHUGEPAGE, PAGE), (mmap.MADV_HUGEPAGE, HUGE_PAGE)]:
         matrix = Matrix(advice=advice).settle()
         before, page = matrix.a.copy(), matrix.some_page(size)
-        for step in (mmap.MADV_FREE, MADV_PAGEOUT):
+        for step in (MADV_FREE, MADV_PAGEOUT):
             call(LIBC.madvise, page, size, step)
         matrix.multiply()
         if (matrix.a == before).all():

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C)
 
 find_package(blastoff ${WANTED_VERSION} REQUIRED)
