@@ -69,6 +69,16 @@ struct WorkBound {
     return coefficient * factor(0) * factor(1) * factor(2) * factor(3);
   }
 
+  // The same bound, with each size's position in `parameters` in place of its key.
+  constexpr WorkBound by_position(const ParameterList& parameters) const {
+    WorkBound result = *this;
+    for (SizeSum& factor : result.factors) {
+      for (std::uint8_t i = 0; i < factor.count; ++i)
+        factor.keys[i] = static_cast<std::uint32_t>(parameters.position_of(factor.keys[i]));
+    }
+    return result;
+  }
+
   double coefficient = 0;
   std::array<SizeSum, 4> factors{};
   std::uint8_t count = 0;

@@ -38,7 +38,7 @@ template <Symbol S, std::size_t... Position>
 class EntryPoint<S, std::index_sequence<Position...>> {
   static constexpr Routine kRoutine = routine(S.routine);
   static constexpr ParameterList kParameters = parameters_of(S);
-  static constexpr WorkBound kWorkBound = kRoutine.signature().work_bound;
+  static constexpr WorkBound kWorkBound = kRoutine.signature().work_bound.by_position(kParameters);
 
   using Real = std::conditional_t<is_double(kRoutine.precision), double, float>;
   template <std::size_t P>
@@ -52,9 +52,8 @@ class EntryPoint<S, std::index_sequence<Position...>> {
 
   // The fast path has no lock, clock, thread-local or counter, and ends in a jump.
   [[gnu::always_inline]] static Result enter(const void* caller, Argument<Position>... arguments) {
-    const auto size = [&] [[gnu::always_inline]] (std::uint32_t key) {
-      return low_half(((kParameters[Position].key == key ? static_cast<Word>(arguments) : 0) | ...));
-    };
+    const std::array<Word, sizeof...(Position)> words{static_cast<Word>(arguments)...};
+    const auto size = [&] [[gnu::always_inline]] (std::uint32_t position) { return low_half(words[position]); };
     const double work = kWorkBound.evaluate(size);
     auto* slow_path = reinterpret_cast<void*>(&intercept);
     void* target = (std::is_same_v<Argument<Position>, Word> + ...) <= kWordsInRegisters

@@ -18,17 +18,24 @@
   template struct Definition_##name<Entry_##name::Function>;                                            \
   [[maybe_unused]] constexpr auto* kInstantiate_##name = &(name);
 
-#define BLASTOFF_EXPORT_CBLAS(id, ...)                  \
-  BLASTOFF_EXPORT(cblas_##id, id, cblas, none)          \
-  BLASTOFF_EXPORT(cblas_##id##64_, id, cblas, suffix64) \
-  BLASTOFF_EXPORT(scipy_cblas_##id, id, cblas, scipy)   \
-  BLASTOFF_EXPORT(scipy_cblas_##id##64_, id, cblas, scipy_suffix64)
+// The other spellings are the same code, and would only make clang-tidy take minutes.
+#ifdef __clang_analyzer__
+#define BLASTOFF_EXPORT_ALSO(...)
+#else
+#define BLASTOFF_EXPORT_ALSO BLASTOFF_EXPORT
+#endif
 
-#define BLASTOFF_EXPORT_FORTRAN(id, ...)             \
-  BLASTOFF_EXPORT(id##_, id, fortran, none)          \
-  BLASTOFF_EXPORT(id##_64_, id, fortran, suffix64)   \
-  BLASTOFF_EXPORT(scipy_##id##_, id, fortran, scipy) \
-  BLASTOFF_EXPORT(scipy_##id##_64_, id, fortran, scipy_suffix64)
+#define BLASTOFF_EXPORT_CBLAS(id, ...)                       \
+  BLASTOFF_EXPORT(cblas_##id, id, cblas, none)               \
+  BLASTOFF_EXPORT_ALSO(cblas_##id##64_, id, cblas, suffix64) \
+  BLASTOFF_EXPORT_ALSO(scipy_cblas_##id, id, cblas, scipy)   \
+  BLASTOFF_EXPORT_ALSO(scipy_cblas_##id##64_, id, cblas, scipy_suffix64)
+
+#define BLASTOFF_EXPORT_FORTRAN(id, ...)                  \
+  BLASTOFF_EXPORT(id##_, id, fortran, none)               \
+  BLASTOFF_EXPORT_ALSO(id##_64_, id, fortran, suffix64)   \
+  BLASTOFF_EXPORT_ALSO(scipy_##id##_, id, fortran, scipy) \
+  BLASTOFF_EXPORT_ALSO(scipy_##id##_64_, id, fortran, scipy_suffix64)
 
 namespace blastoff {
 BLASTOFF_CBLAS_ONLY(BLASTOFF_SKIP, BLASTOFF_EXPORT_CBLAS)

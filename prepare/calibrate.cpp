@@ -61,7 +61,7 @@ class TrialSource {
     return trial;
   }
 
-  std::minstd_rand random_;  // NOLINT(cert-msc51-cpp): both routes get the same trials.
+  std::minstd_rand random_;  // Both routes get the same trials.
   std::vector<RoutineId> routines_;
   std::size_t turn_ = 0;
   Index array_bytes_;

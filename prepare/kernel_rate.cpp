@@ -39,7 +39,7 @@ double median_seconds(Device& device, GemmKernels& kernels, Precision precision,
   const DeviceMatrix& c = product.c;
   const cl::CommandQueue& queue = device.compute_queues.front();
 
-  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): the check must be repeatable.
+  std::minstd_rand random;  // The check must be repeatable.
   std::uniform_real_distribution<> part(-1, 1);
   std::vector<T> pattern(static_cast<std::size_t>(std::min(n * depth, 64 * kPeriod)));
   for (Index i = 0; i < std::ssize(pattern); ++i) {

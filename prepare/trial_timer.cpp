@@ -17,7 +17,7 @@ constexpr double kInputScale = 0x1p-14;
 
 template <class Real>
 void fill(std::byte* array, Range bytes, double scale) {
-  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): trials must be repeatable.
+  std::minstd_rand random;  // Trials must be repeatable.
   std::vector<Real> pattern(kPatternBytes / sizeof(Real));
   for (Real& value : pattern) value = static_cast<Real>(scale * std::uniform_real_distribution<>(-1, 1)(random));
   for (Index at = bytes.begin; at < bytes.end(); at += kPatternBytes)

@@ -15,7 +15,7 @@ const Descriptor& descriptor_of(const Routine& routine) {
 
 const Routine& kernels_routine(const Routine& routine, const Job& job) {
   const bool is_thin = job.demand().thin.has_value();
-  if (!is_thin && routine.operation != Operation::gemv) return routine;
+  if (!is_thin && routine.operation != Operation::gemv) return blastoff::routine(routine.id);
   return blastoff::routine(routine_for(is_thin ? Operation::gemv : Operation::swap, routine.precision));
 }
 

@@ -19,7 +19,7 @@ class StandardForm {
 
  private:
   DeviceBlas* blas_ = nullptr;
-  Pencil pencil_{};
+  Pencil pencil_ = Pencil::ax_is_lambda_bx;
   Rearrangement plain_copy_;
   DeviceMatrix l_;
   DeviceMatrix c_;

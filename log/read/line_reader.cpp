@@ -36,7 +36,7 @@ std::optional<LineReader::Line> LineReader::next() {
 
 bool LineReader::refill() {
   const std::size_t kept = unread_.size();
-  std::char_traits<char>::move(buffer_.data(), unread_.data(), kept);
+  std::char_traits<char>::move(buffer_.data(), unread_.data(), unread_.size());
   const std::size_t added = std::fread(buffer_.data() + kept, 1, buffer_.size() - kept, file_.get());
   if (std::ferror(file_.get())) throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
   unread_ = {buffer_.data(), kept + added};

@@ -9,7 +9,7 @@ namespace blastoff {
 
 // Between -scale and scale, the same every time. A pattern that repeated would make the matrix singular.
 inline void fill_at_random(const HostMatrix& matrix, double scale = 1) {
-  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): trials must be repeatable.
+  std::minstd_rand random;  // Trials must be repeatable.
   const HostMatrix stored = matrix.as_stored();
   const double factor = scale / std::minstd_rand::max();
   with_element_type(real_part(matrix.precision), [&]<class T>(T) {

@@ -206,7 +206,8 @@ TEST(StartUp, IsNeverBegunForLittleWorkAndCostsOneAtMost) {
         double clock = 0;
         std::optional<double> ready_at;
         StartUpStep step{};
-        for (double work = cpu; work < 8; work += cpu) {
+        for (int calls = 1; calls * cpu < 8; ++calls) {
+          const double work = calls * cpu;
           step = account.add({cpu, cpu / speed_up}, start_up);
           if (step != StartUpStep::postpone && !ready_at) ready_at = clock + start_up;
           clock = step == StartUpStep::proceed ? std::max(clock, *ready_at) + cpu / speed_up : clock + cpu;

@@ -51,8 +51,9 @@ class Routine {
 
   // What follows a narrow integer in memory must not be taken for its upper half.
   void operator()(long n, const char* x, long incx, char* y, long incy) const {
-    const std::array<BLAS_INT, 6> integers{static_cast<BLAS_INT>(n),    -7, static_cast<BLAS_INT>(incx), -7,
-                                           static_cast<BLAS_INT>(incy), -7};
+    using Integer = BLAS_INT;
+    const std::array<Integer, 6> integers{static_cast<Integer>(n),    -7, static_cast<Integer>(incx), -7,
+                                          static_cast<Integer>(incy), -7};
     ++copies_made;
     function_(&integers[0], x, &integers[2], y, &integers[4]);
   }

@@ -25,7 +25,9 @@ void count_buffer(cl_mem buffer, std::size_t bytes) {
 void count_reference(cl_mem buffer, int change) {
   const std::lock_guard lock(mutex);
   const auto found = buffers.find(buffer);
-  if (found != buffers.end() && (found->second.references += change) == 0) buffers.erase(found);
+  if (found == buffers.end()) return;
+  found->second.references += change;
+  if (found->second.references == 0) buffers.erase(found);
 }
 
 bool has_room_for(std::size_t bytes) {

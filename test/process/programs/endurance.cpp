@@ -17,7 +17,7 @@
 
 namespace {
 
-std::minstd_rand random_numbers;  // NOLINT(cert-msc51-cpp): every run makes the same calls.
+std::minstd_rand random_numbers;  // Every run makes the same calls.
 
 int draw(int least, int most) { return std::uniform_int_distribution(least, most)(random_numbers); }
 
