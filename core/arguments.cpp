@@ -26,12 +26,16 @@ Index Arguments::at_least(const Parameter& parameter, Index least) {
   return value;
 }
 
+Index Arguments::within(const Parameter& parameter, Index least, Index most, Index usual) {
+  if (is_trial_) set(parameter, usual);
+  const Index nearest = std::clamp((*this)[parameter], least, std::max(least, most));
+  require((*this)[parameter] == nearest, parameter);
+  return nearest;
+}
+
 Index Arguments::block_size(const Parameter& parameter, Index most) {
   constexpr Index kUsual = 32;
-  if (is_trial_) set(parameter, std::clamp<Index>(most, 1, kUsual));
-  const Index size = at_least(parameter, 1);
-  require(size <= most || most == 0, parameter);
-  return std::max<Index>(1, size);
+  return within(parameter, 1, most > 0 ? most : std::numeric_limits<Index>::max(), std::clamp<Index>(most, 1, kUsual));
 }
 
 HostMatrix Arguments::view(const Parameter& array, Index ld, Index rows, Index cols, Index op) const {

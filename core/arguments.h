@@ -22,6 +22,8 @@ class Arguments : public Call {
   // Requires that of a leading dimension or the size of a workspace, which must also be positive, and returns it.
   Index at_least(const Parameter& parameter, Index least);
 
+  // Requires an integer from `least` to `most`, and returns it, or the nearest that is valid. A trial gets `usual`.
+  Index within(const Parameter& parameter, Index least, Index most, Index usual);
   // Requires a block size from 1 to `most`, and returns it. A trial gets the size that LAPACK would choose.
   Index block_size(const Parameter& parameter, Index most);
 

@@ -16,6 +16,7 @@ enum class Precision : std::uint8_t { s, d, c, z };
 constexpr bool is_complex(Precision precision) { return precision == Precision::c || precision == Precision::z; }
 constexpr bool is_double(Precision precision) { return precision == Precision::d || precision == Precision::z; }
 constexpr Precision real_part(Precision precision) { return is_double(precision) ? Precision::d : Precision::s; }
+constexpr Precision complex_of(Precision precision) { return is_double(precision) ? Precision::z : Precision::c; }
 constexpr Index reals_per_element(Precision precision) { return is_complex(precision) ? 2 : 1; }
 constexpr Index element_bytes(Precision precision) {
   return reals_per_element(precision) * (is_double(precision) ? 8 : 4);
@@ -46,6 +47,13 @@ T scalar_as(Scalar value) {
   } else {
     return static_cast<T>(value.real());
   }
+}
+
+// Unlike std::conj, this leaves a real number real.
+template <class T>
+T conjugate_of(T element) {
+  if constexpr (is_complex_type<T>) return std::conj(element);
+  return element;
 }
 
 inline Scalar load_scalar(Precision precision, const void* address) {

@@ -26,7 +26,7 @@ struct LapackTraits {
   double steps = 0;             // The length of the chain of launches, in columns of a factorization.
   double panel_bytes = 0;       // A single work-group must go through these bytes.
   double reread_bytes = 0;      // The matrix-vector products of a reduction read these bytes.
-  double serial_bytes = 0;      // On the CPU, one thread reads these bytes in solves with one vector.
+  double serial_bytes = 0;      // On the CPU, one thread has work that is like reading these bytes.
   double device_bytes = 0;      // The least that it needs on a device.
   double share_of_vectors = 1;  // The CPU computes only this share, and the device merges all.
 };

@@ -11,6 +11,7 @@
 #include "routines/linpack/signatures.h"
 #include "routines/lu/signatures.h"
 #include "routines/mixed/signatures.h"
+#include "routines/nonsymmetric/signatures.h"
 #include "routines/qr/signatures.h"
 #include "routines/svd/signatures.h"
 #include "routines/triangular/signatures.h"
@@ -59,59 +60,66 @@
   BLASTOFF_COMPLEX(O, R, level3, her2k)  BLASTOFF_EACH(O, R, level3, trmm)  BLASTOFF_EACH(O, R, level3, trsm)
 
 // LAPACK has Fortran names alone, which LAPACKE calls. `blastoff tune` times the operations in this order.
-#define BLASTOFF_LAPACK(O, R)              \
-  BLASTOFF_EACH(O, R, lu, getrf)           \
-  BLASTOFF_EACH(O, R, lu, getrs)           \
-  BLASTOFF_EACH(O, R, lu, gesv)            \
-  BLASTOFF_EACH(O, R, lu, getri)           \
-  BLASTOFF_EACH(O, R, cholesky, potrf)     \
-  BLASTOFF_EACH(O, R, cholesky, potrs)     \
-  BLASTOFF_EACH(O, R, cholesky, posv)      \
-  BLASTOFF_EACH(O, R, cholesky, potri)     \
-  BLASTOFF_EACH(O, R, cholesky, lauum)     \
-  BLASTOFF_EACH(O, R, triangular, trtri)   \
-  BLASTOFF_EACH(O, R, triangular, trtrs)   \
-  BLASTOFF_EACH(O, R, indefinite, sytrf)   \
-  BLASTOFF_EACH(O, R, indefinite, sytrs)   \
-  BLASTOFF_EACH(O, R, indefinite, sysv)    \
-  BLASTOFF_EACH(O, R, indefinite, sytri)   \
-  BLASTOFF_COMPLEX(O, R, indefinite, hetrf) \
-  BLASTOFF_COMPLEX(O, R, indefinite, hetrs) \
-  BLASTOFF_COMPLEX(O, R, indefinite, hesv) \
-  BLASTOFF_COMPLEX(O, R, indefinite, hetri) \
-  BLASTOFF_EACH(O, R, condition, gecon)    \
-  BLASTOFF_EACH(O, R, condition, pocon)    \
-  BLASTOFF_EACH(O, R, condition, trcon)    \
-  BLASTOFF_EACH(O, R, condition, sycon)    \
-  BLASTOFF_COMPLEX(O, R, condition, hecon) \
-  BLASTOFF_EACH(O, R, qr, geqrf)           \
-  BLASTOFF_PAIR(O, R, qr, orgqr, ungqr)    \
-  BLASTOFF_PAIR(O, R, qr, ormqr, unmqr)    \
-  BLASTOFF_EACH(O, R, least_squares, gels) \
-  BLASTOFF_PAIR(O, R, eigen, sytrd, hetrd) \
-  BLASTOFF_PAIR(O, R, eigen, ormtr, unmtr) \
-  BLASTOFF_PAIR(O, R, eigen, syev, heev)   \
-  BLASTOFF_PAIR(O, R, eigen, syevd, heevd) \
-  BLASTOFF_PAIR(O, R, eigen, syevr, heevr) \
-  BLASTOFF_PAIR(O, R, eigen, sygvd, hegvd) \
-  BLASTOFF_EACH(O, R, svd, gesdd)          \
-  BLASTOFF_EACH(O, R, svd, gesvd)          \
-  BLASTOFF_EACH(O, R, least_squares, gelsd) \
-  BLASTOFF_EACH(O, R, least_squares, gelsy) \
-  BLASTOFF_EACH(O, R, least_squares, gelss) \
-  BLASTOFF_PAIR(O, R, eigen, syevx, heevx) \
-  BLASTOFF_PAIR(O, R, eigen, sygv, hegv)   \
-  BLASTOFF_PAIR(O, R, eigen, sygvx, hegvx) \
-  BLASTOFF_PAIR(O, R, eigen, sygst, hegst) \
-  BLASTOFF_EACH(O, R, qr, geqp3)           \
-  BLASTOFF_EACH(O, R, qr, geqrt)           \
-  BLASTOFF_EACH(O, R, qr, gemqrt)          \
-  BLASTOFF_EACH(O, R, qr, gelqf)           \
-  BLASTOFF_PAIR(O, R, qr, orglq, unglq)    \
-  BLASTOFF_PAIR(O, R, qr, ormlq, unmlq)    \
+#define BLASTOFF_LAPACK(O, R)                                \
+  BLASTOFF_EACH(O, R, lu, getrf)                             \
+  BLASTOFF_EACH(O, R, lu, getrs)                             \
+  BLASTOFF_EACH(O, R, lu, gesv)                              \
+  BLASTOFF_EACH(O, R, lu, getri)                             \
+  BLASTOFF_EACH(O, R, cholesky, potrf)                       \
+  BLASTOFF_EACH(O, R, cholesky, potrs)                       \
+  BLASTOFF_EACH(O, R, cholesky, posv)                        \
+  BLASTOFF_EACH(O, R, cholesky, potri)                       \
+  BLASTOFF_EACH(O, R, cholesky, lauum)                       \
+  BLASTOFF_EACH(O, R, triangular, trtri)                     \
+  BLASTOFF_EACH(O, R, triangular, trtrs)                     \
+  BLASTOFF_EACH(O, R, indefinite, sytrf)                     \
+  BLASTOFF_EACH(O, R, indefinite, sytrs)                     \
+  BLASTOFF_EACH(O, R, indefinite, sysv)                      \
+  BLASTOFF_EACH(O, R, indefinite, sytri)                     \
+  BLASTOFF_COMPLEX(O, R, indefinite, hetrf)                  \
+  BLASTOFF_COMPLEX(O, R, indefinite, hetrs)                  \
+  BLASTOFF_COMPLEX(O, R, indefinite, hesv)                   \
+  BLASTOFF_COMPLEX(O, R, indefinite, hetri)                  \
+  BLASTOFF_EACH(O, R, condition, gecon)                      \
+  BLASTOFF_EACH(O, R, condition, pocon)                      \
+  BLASTOFF_EACH(O, R, condition, trcon)                      \
+  BLASTOFF_EACH(O, R, condition, sycon)                      \
+  BLASTOFF_COMPLEX(O, R, condition, hecon)                   \
+  BLASTOFF_EACH(O, R, qr, geqrf)                             \
+  BLASTOFF_PAIR(O, R, qr, orgqr, ungqr)                      \
+  BLASTOFF_PAIR(O, R, qr, ormqr, unmqr)                      \
+  BLASTOFF_EACH(O, R, least_squares, gels)                   \
+  BLASTOFF_PAIR(O, R, eigen, sytrd, hetrd)                   \
+  BLASTOFF_PAIR(O, R, eigen, ormtr, unmtr)                   \
+  BLASTOFF_PAIR(O, R, eigen, syev, heev)                     \
+  BLASTOFF_PAIR(O, R, eigen, syevd, heevd)                   \
+  BLASTOFF_PAIR(O, R, eigen, syevr, heevr)                   \
+  BLASTOFF_PAIR(O, R, eigen, sygvd, hegvd)                   \
+  BLASTOFF_EACH(O, R, svd, gesdd)                            \
+  BLASTOFF_EACH(O, R, svd, gesvd)                            \
+  BLASTOFF_EACH(O, R, nonsymmetric, geev)                    \
+  BLASTOFF_EACH(O, R, nonsymmetric, gees)                    \
+  BLASTOFF_EACH(O, R, least_squares, gelsd)                  \
+  BLASTOFF_EACH(O, R, least_squares, gelsy)                  \
+  BLASTOFF_EACH(O, R, least_squares, gelss)                  \
+  BLASTOFF_PAIR(O, R, eigen, syevx, heevx)                   \
+  BLASTOFF_PAIR(O, R, eigen, sygv, hegv)                     \
+  BLASTOFF_PAIR(O, R, eigen, sygvx, hegvx)                   \
+  BLASTOFF_PAIR(O, R, eigen, sygst, hegst)                   \
+  BLASTOFF_EACH(O, R, qr, geqp3)                             \
+  BLASTOFF_EACH(O, R, qr, geqrt)                             \
+  BLASTOFF_EACH(O, R, qr, gemqrt)                            \
+  BLASTOFF_EACH(O, R, qr, gelqf)                             \
+  BLASTOFF_PAIR(O, R, qr, orglq, unglq)                      \
+  BLASTOFF_PAIR(O, R, qr, ormlq, unmlq)                      \
+  BLASTOFF_EACH(O, R, nonsymmetric, geevx)                   \
+  BLASTOFF_EACH(O, R, nonsymmetric, geesx)                   \
+  BLASTOFF_EACH(O, R, nonsymmetric, gehrd)                   \
+  BLASTOFF_PAIR(O, R, nonsymmetric, orghr, unghr)            \
+  BLASTOFF_EACH(O, R, svd, gebrd)                            \
   O(mixed, zcgesv) R(dsgesv, zcgesv, d) R(zcgesv, zcgesv, z) \
   O(mixed, zcposv) R(dsposv, zcposv, d) R(zcposv, zcposv, z) \
-  O(linpack, qrdc2) R(dqrdc2, qrdc2, d)    \
+  O(linpack, qrdc2) R(dqrdc2, qrdc2, d)                      \
   O(linpack, qrls) R(dqrls, qrls, d)
 // clang-format on
 

@@ -8,6 +8,13 @@ namespace blastoff {
 // For each place, the row or column that goes there. Empty if each keeps its place.
 using Permutation = std::vector<std::int32_t>;
 
+Permutation identity_permutation(Index size);
+Permutation inverse_of(const Permutation& permutation);
+Permutation reversal(Index size);
+
+// Returns the buffer, or null if there are no words.
+DeviceAddress upload_words(Uploader& uploader, const std::vector<std::int32_t>& words, DeviceAddress buffer);
+
 // Copies a matrix on the device, with its rows and columns in another order.
 class Rearrangement {
  public:
@@ -21,7 +28,7 @@ class Rearrangement {
 
   // Once at most, and before the copies.
   void set_order(Uploader& uploader, const Permutation& rows, const Permutation& cols) {
-    order_ = {upload(uploader, rows, row_buffer_), upload(uploader, cols, col_buffer_)};
+    order_ = {upload_words(uploader, rows, row_buffer_), upload_words(uploader, cols, col_buffer_)};
     blas_->wait_for_uploads(uploader);
   }
 
@@ -32,15 +39,6 @@ class Rearrangement {
   }
 
  private:
-  static DeviceAddress upload(Uploader& uploader, const Permutation& permutation, DeviceAddress buffer) {
-    if (permutation.empty()) return {};
-    uploader.push(words_at(buffer, std::ssize(permutation)),
-                  [kept = permutation](const Block& block, const HostMatrix& staged) {
-                    std::copy_n(kept.begin() + block.rows.begin, block.rows.size, as_words(staged));
-                  });
-    return buffer;
-  }
-
   DeviceBlas* blas_ = nullptr;
   ReductionKernels* kernels_ = nullptr;
   DeviceAddress row_buffer_;

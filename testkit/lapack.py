@@ -20,7 +20,8 @@ class Signature:
     complex_name: str = ""
     precisions: str = "sdcz"
     real_name: str = ""  # For an operation that goes by its complex name.
-    only_in_real: str = ""  # A parameter that the complex routines lack.
+    only_in_real: str = ""  # Parameters that the complex routines lack.
+    only_in_complex: str = ""
 
 
 def gels_lengths(call: Any) -> Lengths:
@@ -81,6 +82,10 @@ def syevr_lengths(call: Any) -> Lengths:
 
 def syevx_lengths(call: Any) -> Lengths:
     return {"work": (2 if call.is_complex else 8) * call.n, "rwork": 7 * call.n, "iwork": 5 * call.n}
+
+
+def geev_lengths(call: Any) -> Lengths:
+    return {"work": (2 if call.is_complex else 4) * call.n, "rwork": 2 * call.n, "iwork": 1}
 
 
 def gesdd_lengths(call: Any) -> Lengths:
@@ -185,6 +190,24 @@ GENERALIZED_SIGNATURES = {
     ),
     "sygst": Signature("itype uplo n a lda b ldb", complex_name="hegst"),
 }
+NONSYMMETRIC_SIGNATURES = {
+    "geev": Signature("jobvl jobvr n a lda wr wi w vl ldvl vr ldvr work lwork rwork", geev_lengths, only_in_real="wr wi iwork liwork", only_in_complex="w"),
+    "geevx": Signature(
+        "balanc jobvl jobvr sense n a lda wr wi w vl ldvl vr ldvr ilo ihi scale abnrm rconde rcondv "
+        "work lwork iwork rwork",
+        geev_lengths,
+        only_in_real="wr wi iwork liwork", only_in_complex="w",
+    ),
+    "gees": Signature("jobvs sort select n a lda sdim wr wi w vs ldvs work lwork rwork bwork", geev_lengths, only_in_real="wr wi iwork liwork", only_in_complex="w"),
+    "geesx": Signature(
+        "jobvs sort select sense n a lda sdim wr wi w vs ldvs rconde rcondv work lwork iwork liwork rwork bwork",
+        geev_lengths,
+        only_in_real="wr wi iwork liwork", only_in_complex="w",
+    ),
+    "gehrd": Signature("n ilo ihi a lda tau work lwork", lambda call: {"work": call.n}),
+    "orghr": Signature("n ilo ihi a lda tau work lwork", lambda call: {"work": call.n}, "unghr"),
+    "gebrd": Signature("m n a lda d e tauq taup work lwork", lambda call: {"work": max(call.m, call.n)}),
+}
 # A real Hermitian matrix is symmetric. The symmetric operations come last, so that OPERATION_OF names them.
 INDEFINITE_SIGNATURES = {
     "hetrf": Signature("uplo n a lda ipiv work lwork", lambda call: {"work": 1}, real_name="sytrf"),
@@ -212,6 +235,7 @@ SIGNATURES = {
     **REFINEMENT_SIGNATURES,
     **FACTORIZATION_SIGNATURES,
     **SPECTRAL_SIGNATURES,
+    **NONSYMMETRIC_SIGNATURES,
 }
 EIGENSOLVERS = ["syev", "syevd", "syevr"]
 SVD_DRIVERS = ["gesdd", "gesvd"]
@@ -234,9 +258,9 @@ OPERATION_OF = {
 
 
 def parameters_of(routine: str) -> list[str]:
-    names = [*SIGNATURES[OPERATION_OF[routine]].parameters.split(), "info"]
-    names = [name for name in names if routine[0] in "sd" or name != SIGNATURES[OPERATION_OF[routine]].only_in_real]
-    return [name for name in names if routine[0] in "cz" or name not in ("rwork", "lrwork")]
+    signature = SIGNATURES[OPERATION_OF[routine]]
+    lacking = signature.only_in_real if routine[0] in "cz" else f"rwork lrwork {signature.only_in_complex}"
+    return [name for name in [*signature.parameters.split(), "info"] if name not in lacking.split()]
 
 
 def in_order(routine: str, arguments: Mapping[str, Argument]) -> list[Argument]:

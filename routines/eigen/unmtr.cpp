@@ -1,6 +1,5 @@
 // ormtr and unmtr: C = op(Q) C or C op(Q), with the Q of hetrd.
 
-#include "routines/lapack/ordering.h"
 #include "routines/qr/reflectors.h"
 
 namespace blastoff::eigen {

@@ -7,6 +7,7 @@
 namespace blastoff {
 
 inline constexpr const char* kNotFinite = "the input has NaN or infinity";
+inline constexpr const char* kNeedsScaling = "the input needs scaling";
 inline constexpr const char* kSingular = "the matrix is singular";
 
 // What a call does with A.

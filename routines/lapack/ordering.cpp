@@ -1,7 +1,6 @@
 #include "routines/lapack/ordering.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace blastoff {
 namespace {
@@ -148,25 +147,6 @@ Ordering general_ordering(const HostMatrix& a, const LineSizes& sizes) {
 }
 
 }  // namespace
-
-Permutation identity_permutation(Index size) {
-  Permutation permutation(static_cast<std::size_t>(size));
-  std::iota(permutation.begin(), permutation.end(), 0);
-  return permutation;
-}
-
-Permutation inverse_of(const Permutation& permutation) {
-  Permutation inverse(permutation.size());
-  for (std::int32_t place = 0; place < std::ssize(permutation); ++place)
-    inverse.data()[permutation.data()[place]] = place;
-  return inverse;
-}
-
-Permutation reversal(Index size) {
-  Permutation permutation = identity_permutation(size);
-  std::ranges::reverse(permutation);
-  return permutation;
-}
 
 Ordering ordering_for(const HostMatrix& a, const LineSizes& sizes) {
   if (sizes.largest == 0) return {};

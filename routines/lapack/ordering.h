@@ -10,9 +10,7 @@
 
 namespace blastoff {
 
-Permutation identity_permutation(Index size);
-Permutation inverse_of(const Permutation& permutation);
-Permutation reversal(Index size);
+inline constexpr const char* kTooBadlyScaled = "the rows or columns differ too much in size";
 
 // A Hermitian matrix has the same for both.
 struct Ordering {

@@ -60,7 +60,7 @@ void Conditioning::choose(const HostMatrix& a, CopyPool& pool, bool has_vectors,
   // Both a row's scale and a column's can make an element small.
   const double range = range_of(sizes.rows) * range_of(sizes.cols);
   if (mode != Route::gpu && (range > widest_range || ordering_.disorder > kMostDisorder))
-    throw Declined("the rows or columns differ too much in size");
+    throw Declined(kTooBadlyScaled);
 }
 
 void Conditioning::choose_scale(const HostMatrix& a, CopyPool& pool, Ordering ordering) {

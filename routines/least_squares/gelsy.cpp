@@ -1,6 +1,5 @@
 // gelsy: the shortest least-squares solution of A X = B, by a complete orthogonal factorization.
 
-#include "routines/lapack/ordering.h"
 #include "routines/least_squares/leading_rank.h"
 #include "routines/least_squares/problem.h"
 #include "routines/qr/pivoting_factorizer.h"

@@ -43,11 +43,6 @@ class ValueEstimate {
   }
 
  private:
-  static T conjugate_of(T element) {
-    if constexpr (is_complex_type<T>) return std::conj(element);
-    return element;
-  }
-
   Extreme extreme_;
   double value_;
   std::vector<T> x_{T{1}};

@@ -24,7 +24,7 @@ void require_ordinary_sizes(double largest_in_a, const HostMatrix& given_sides, 
   const auto is_ordinary = [least](double largest) { return largest >= least && largest <= 1 / least; };
   const double largest_in_b = line_sizes(given_sides, pool).largest;
   if (!is_ordinary(largest_in_a) || (largest_in_b != 0 && !is_ordinary(largest_in_b)))
-    throw Declined("the input needs scaling");
+    throw Declined(kNeedsScaling);
 }
 
 double noise_level(const HostMatrix& matrix) {

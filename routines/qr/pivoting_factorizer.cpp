@@ -1,7 +1,5 @@
 #include "routines/qr/pivoting_factorizer.h"
 
-#include "routines/lapack/ordering.h"
-
 namespace blastoff::qr {
 
 PivotingFactorizer::PivotingFactorizer(Arguments& args)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/signature.h"
+#include "routines/eigen/signatures.h"
 
 namespace blastoff::svd {
 
@@ -9,9 +9,12 @@ using namespace parameter;
 inline constexpr Parameter jobz{"jobz", "snao"}, jobu{"jobu", "snao"}, jobvt{"jobvt", "snao"};
 inline constexpr Parameter s{"s", Kind::array}, u{"u", Kind::array}, vt{"vt", Kind::array};
 inline constexpr Parameter ldu{"ldu", Kind::integer}, ldvt{"ldvt", Kind::integer};
+inline constexpr Parameter tauq{"tauq", Kind::array}, taup{"taup", Kind::array};
 
 namespace signature {
 
+inline constexpr Signature gebrd{
+    Level::lapack, {m, n, a, lda, eigen::d, eigen::e, tauq, taup, work, lwork, info}, m * n * (m + n)};
 inline constexpr Signature gesdd{
     Level::lapack,
     {jobz, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, only_in_complex(rwork), iwork, info},

@@ -23,6 +23,7 @@ STARTED_AGAIN = [
     "spectra with merges",
     "spectra in chunks",
     "least squares",
+    "nonsymmetric",
     exhaustive("spectra in each job"),
     exhaustive("large spectra"),
 ]
@@ -103,8 +104,14 @@ def test_and_after_a_command_has_left_garbage(run, scenarios):
     assert first_reasons(points) - {FINISHED_BY_CPU} == {FAILED}
 
 
-@pytest.mark.parametrize("stride", [31, exhaustive(1)])
-def test_least_squares_and_refinement_survive_any_failure(run, stride):
-    points = sweep(run, "least squares", ["call", "command"], stride=stride, timeout=3600, **WITH_LAPACK)
+@pytest.mark.parametrize(
+    ("scenarios", "stride"),
+    [
+        *(("least squares", 31), ("nonsymmetric", 31)),
+        *(exhaustive("least squares", 1), exhaustive("nonsymmetric", 1), exhaustive("nonsymmetric with sweeps", 5)),
+    ],
+)
+def test_the_other_drivers_that_start_again_survive_any_failure(run, scenarios, stride):
+    points = sweep(run, scenarios, ["call", "command"], stride=stride, timeout=3600, **WITH_LAPACK)
     assert first_reasons(points) <= {ON_DEVICE, FAILED, OUT_OF_MEMORY}
     assert scenarios_with(FAILED, points) == {point["scenario"] for point in points}

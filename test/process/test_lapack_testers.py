@@ -4,7 +4,7 @@ import re
 
 import pytest
 from conftest import REFERENCE_BLAS, REFERENCE_LAPACK
-from reference_runs import EIGENSOLVERS, ONLY_IF_EXHAUSTIVE, QUICK_AND_FULL, SVD_DRIVERS, lapack_names
+from reference_runs import EIGENSOLVERS, ONLY_IF_EXHAUSTIVE, QUICK_AND_FULL, SVD_DRIVERS, exhaustive, lapack_names
 
 TESTERS = REFERENCE_LAPACK.parent
 # For each path, the routines that it must have run on the device, and its reports: routines, drivers or both.
@@ -36,6 +36,8 @@ EXPECTED_ON_THE_CPU = {
     "the matrix is singular",
     "the matrix is not positive definite",
     "rounding would decide the rank",
+    "sorting the eigenvalues is not offloaded",
+    "condition numbers are not offloaded",
     "the input needs scaling",
 }
 # Block sizes mean nothing to the device, so one is enough.
@@ -182,6 +184,21 @@ def test_indefinite_matrices(tester, precision, path, values):
 @pytest.mark.parametrize("precision", "sdcz")
 def test_spectra_of_a_few_sizes(check_spectra, precision, name):
     check_spectra(precision, name, drivers_input(name, QUICK_SPECTRA[name]), reports=1)
+
+
+@pytest.mark.parametrize("precision", ["s", "z", exhaustive("d"), exhaustive("c")])
+@pytest.mark.parametrize("orders", ["0 1 2 3 5 10 20", exhaustive("0 1 2 3 5 66 70")], ids=["stock", "with sweeps"])
+def test_nonsymmetric_drivers(tester, precision, orders):
+    text = re.sub(r"(?m)^0 1 2 3 5 10 20 ", f"{orders} ", (TESTERS / f"{precision}ed.in").read_text())
+    names = lapack_names(precision, ["geev", "gees", "geevx", "geesx"])
+    assert passes(tester([*LARGE_STACK, TESTERS / f"xeigtst{precision}"], text, names)) == (4, 4)
+
+
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("precision", "sdcz")
+def test_hessenberg_routines(tester, precision):
+    names = lapack_names(precision, ["gehrd", "orghr"])
+    assert passes(tester([*LARGE_STACK, TESTERS / f"xeigtst{precision}"], with_values("nep.in", {}), names)) == (5, 5)
 
 
 @QUICK_AND_FULL

@@ -58,7 +58,7 @@ def simulate(run, tmp_path):
         (256, "d", ["tall_strips"], ""),
         (512, "d", ["factorizations"], ""),  # LU in registers, in one work-group.
         (4, "z", ["pivot_searches"], ""),
-        (4, "z", ["spectra"], ""),
+        (4, "z", ["spectra", "schur_forms"], ""),
         (64, "s", ["reductions"], ""),
     ],
 )
@@ -92,7 +92,7 @@ def test_lapack_in_each_precision(simulate, work_group, precision):
 @pytest.mark.parametrize("work_group", [1, 4, 64, 256])
 @pytest.mark.parametrize("precision", "sdcz")
 def test_eigensolvers_and_svd_in_each_precision(simulate, work_group, precision):
-    groups = ["reductions", "spectra", "reduction_panels", "merges"]
+    groups = ["reductions", "spectra", "reduction_panels", "merges", "schur_forms", "sweeps"]
     assert simulate(work_group, "each_kernel.py", precision, *groups, options="") == ""
 
 

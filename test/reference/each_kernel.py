@@ -110,6 +110,16 @@ def reduction_panels(p):
     return [*variants(p + "syevd", (35, 35), ["NL"]), *variants(p + "gesdd", (35, 35), ["N"])]
 
 
+def schur_forms(p):
+    """The known answers make a sweep."""
+    return variants(p + "geev", (5, 5), ["VV"])
+
+
+def sweeps(p):
+    """Several chains of bulges, and several panels and blocks of rows."""
+    return variants(p + "geev", (66, 66), ["NV"])
+
+
 def merges(p):
     """More than the host solves by itself."""
     return [*variants(p + "syevd", (67, 67), ["VU"]), *variants(p + "gesdd", (67, 67), ["S"])]
@@ -142,7 +152,7 @@ GROUPS = {
         [multiply, level_3, triangles, blocks, vectors],
         [factorizations, all_of_lapack, tall_strips, pivoting, refinement],
         [pivot_searches, pivot_panels, estimators],
-        [reductions, spectra, reduction_panels, merges],
+        [reductions, spectra, reduction_panels, merges, schur_forms, sweeps],
     ]
     for group in groups
 }

@@ -13,6 +13,7 @@ import least_squares
 import level1
 import level2
 import level3
+import nonsymmetric
 import numpy as np
 import orthogonal
 import refinement
@@ -24,7 +25,11 @@ from testkit.lapack import OPERATION_OF, routine_name
 DATA = np.random.default_rng(0)
 LAPACK_MODULES = {
     name: module
-    for module in [lapack, indefinite, condition, orthogonal, least_squares, refinement, eigen, generalized, svd]
+    for modules in [
+        [lapack, indefinite, condition, orthogonal, least_squares, refinement],
+        [eigen, generalized, nonsymmetric, svd],
+    ]
+    for module in modules
     for name in module.FAMILIES
 }
 
@@ -234,6 +239,12 @@ SETS = {
         *variants("zcgesv", (5, 5, 2)),
         *variants("zcposv", (5, 5, 2), ["-U"], hazard="beyond single"),
     ],
+    "nonsymmetric": [
+        *variants("zgeevx", (4, 4), ["BVVN"]),
+        *variants("sgees", (4, 4), ["VN"]),
+        *(scenario for name in ["zgehrd", "zunghr", "zgebrd"] for scenario in variants(name, (5, 5))),
+    ],
+    "nonsymmetric with sweeps": variants("sgees", (70, 70), ["VN"]),
     "indefinite": [
         *variants("zhetrf", (3, 3, 1), ["-U"]),
         *variants("zsytrs", (3, 3, 2), ["-L"]),
