@@ -11,7 +11,7 @@ import numpy as np
 for kind in "fdFD":
     assert (np.ones((9, 8), kind) @ np.ones((8, 7), kind) == 8).all()
 """
-    result = python(script, LD_PRELOAD=FAULTY_PRELOAD, NO_FP64=1)
+    result = python(script, LD_PRELOAD=FAULTY_PRELOAD, NO_FP64=1, POCL_MAX_WORK_GROUP_SIZE=1)
     assert result.reasons == ["mode is gpu", "the device has no FP64"] * 2
     assert result.routes == ["gpu", "cpu"] * 2
 
@@ -23,7 +23,7 @@ def test_a_device_that_keeps_failing_is_retired(run):
 
 
 def test_a_kernel_that_fails_the_known_answer_is_never_used(run):
-    result = run(HOST, "products", 50, 50, 50, LD_PRELOAD=FAULTY_PRELOAD, CORRUPT=1)
+    result = run(HOST, "products", 50, 50, 50, LD_PRELOAD=FAULTY_PRELOAD, CORRUPT=1, POCL_MAX_WORK_GROUP_SIZE=1)
     assert result.reasons == ["no kernel works on the device"]
     [warning] = result.warnings
     assert "known answer wrong" in warning

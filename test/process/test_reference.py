@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 from conftest import FAULTY_OPENCL
-from reference_runs import exhaustive, run_reference
+from reference_runs import ONE_WORK_ITEM, exhaustive, run_reference
 
 SMALL = ["--sizes", 1, 2, 3, 7, 16, 33]
 SEVERAL_TILES = ["--levels", 3, "--sizes", 5, 127, 129, 257, 300, 390]
@@ -55,7 +55,7 @@ def test_several_panels(check, rounds):
 
 @LONG_ROUNDS
 def test_out_of_core(check, rounds):
-    result = check(*SEVERAL_TILES, "--rounds", rounds, BLASTOFF_DEVICE_MEMORY="1MiB")
+    result = check(*SEVERAL_TILES, "--rounds", rounds, BLASTOFF_DEVICE_MEMORY="1MiB", **ONE_WORK_ITEM)
     assert max(call["device_memory_bytes"] for call in result.calls) <= 1 << 20
 
 
@@ -89,6 +89,7 @@ def test_calls_without_a_product_only_scale(check):
     ids=["small", "out of core", "several panels", "several panels in full"],
 )
 def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, settings):
+    settings = settings | ONE_WORK_ITEM
     result = check(*options, "--route", "either", "--hazards", "none", LD_PRELOAD=FAULTY_OPENCL, **settings)
     assert {"the device failed", "the device stopped midway and the CPU finished"} <= set(result.reasons)
     assert "the device kept failing" not in result.reasons
@@ -112,7 +113,7 @@ for trsm, kind, n in [(blas.strsm, "f", 60), (blas.dtrsm, "d", 400), (blas.ztrsm
         residual = abs(a.astype(wide) @ x.astype(wide) - b) / np.einsum("ij,jk", abs(a), abs(x))
         assert np.linalg.cond(a) > 1e6 and residual.max() < 8 * np.finfo(a.dtype).eps, residual.max()
 """
-    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap, BLASTOFF_VERIFY=verify).calls
+    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap, BLASTOFF_VERIFY=verify, **ONE_WORK_ITEM).calls
     assert [call["route"] for call in calls if call["routine"].endswith("trsm")] == ["gpu"] * 12
 
 
