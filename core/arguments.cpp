@@ -35,7 +35,8 @@ Index Arguments::within(const Parameter& parameter, Index least, Index most, Ind
 
 Index Arguments::block_size(const Parameter& parameter, Index most) {
   constexpr Index kUsual = 32;
-  return within(parameter, 1, most > 0 ? most : std::numeric_limits<Index>::max(), std::clamp<Index>(most, 1, kUsual));
+  return within(parameter, 1, most > 0 ? most : std::numeric_limits<Index>::max(),
+                std::clamp<Index>(most, 1, kUsual));
 }
 
 HostMatrix Arguments::view(const Parameter& array, Index ld, Index rows, Index cols, Index op) const {

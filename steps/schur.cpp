@@ -7,7 +7,7 @@ namespace {
 constexpr Index kDeflationWindow = 64;
 constexpr Index kMostShiftPairs = 27;
 // After deflating this many, another window is likely to deflate more without a sweep.
-constexpr Index kEnoughToSkipSweep = 9;
+constexpr Index kEnoughToSkipSweep = 16;
 constexpr int kStallsBetweenExceptions = 6;
 constexpr int kMostStalls = 120;
 
@@ -86,7 +86,8 @@ Deflation SchurIteration::deflate(Range unreduced) {
   const DeviceMatrix sent = reshaped(deflated_, result.rows, result.cols);
   send(result, sent);
   const Index spikes = has_spike ? 1 : 0;
-  plain_copy_.copy(sent.col_block({1 - spikes, size + spikes}), h.block({window, {window.begin - spikes, size + spikes}}));
+  plain_copy_.copy(sent.col_block({1 - spikes, size + spikes}),
+                   h.block({window, {window.begin - spikes, size + spikes}}));
 
   // The rows above the window become H V, and the columns beside it V^H H.
   const DeviceMatrix basis = sent.col_block({1 + size, size});
@@ -106,7 +107,8 @@ Deflation SchurIteration::deflate(Range unreduced) {
 void SchurIteration::sweep(Range unreduced, const std::vector<ShiftPair>& shifts) {
   const DeviceMatrix on_device = shifts_.row_block({0, 2 * std::ssize(shifts)});
   const HostMatrix column = in_memory(memory_[kToSend], on_device.precision, on_device.rows, 1);
-  for (Index i = 0; i < column.rows; ++i) store_scalar(column.precision, column.at(i, 0), shifts.data()[i / 2].data()[i % 2]);
+  for (Index i = 0; i < column.rows; ++i)
+    store_scalar(column.precision, column.at(i, 0), shifts.data()[i / 2].data()[i % 2]);
   send(column, on_device);
   kernels_->sweep(blas_->next(), {form(), unreduced, first_row(unreduced), end_col(unreduced), on_device, moves_});
 }
@@ -119,7 +121,8 @@ void SchurIteration::fetch_diagonals(Index count) {
   fetch(gathered, diagonals_);
 }
 
-HostMatrix SchurIteration::in_memory(std::vector<Scalar>& memory, Precision precision, Index rows, Index cols) const {
+HostMatrix SchurIteration::in_memory(std::vector<Scalar>& memory, Precision precision, Index rows,
+                                     Index cols) const {
   memory.resize(static_cast<std::size_t>(rows * cols));
   return {reinterpret_cast<std::byte*>(memory.data()), precision, rows, cols, rows};
 }

@@ -6,8 +6,8 @@
 
 namespace blastoff {
 
-// The multishift QR iteration: H = Z T Z^H, where T is a Schur form. The host deflates a small window at the end of H,
-// and finds shifts there. The device makes the sweeps, and every product outside the window.
+// The multishift QR iteration: H = Z T Z^H, where T is a Schur form. The host deflates a small window at the end of
+// H, and finds shifts there. The device makes the sweeps, and every product outside the window.
 class SchurIteration {
  public:
   // With less than the vectors, there is no Z. With only the values, T is right only in its diagonal blocks.
@@ -18,13 +18,15 @@ class SchurIteration {
   DeviceMatrix vectors() const { return both_.row_block({0, order_}); }
   DeviceMatrix form() const;
 
-  // Ignores what is below the subdiagonal of `hessenberg`, which is triangular outside `active`. Returns the eigenvalues
-  // in the order of T. Throws Declined if the iteration does not converge.
+  // Ignores what is below the subdiagonal of `hessenberg`, which is triangular outside `active`. Returns the
+  // eigenvalues in the order of T. Throws Declined if the iteration does not converge.
   std::vector<Scalar> run(Device& device, const DeviceMatrix& hessenberg, Range active);
 
  private:
   // An element on or beside H's diagonal, as `fetch_diagonals` saw it.
-  Scalar on_host(Index row, Index col) const { return load_scalar(diagonals_.precision, diagonals_.at(row - col + 1, col)); }
+  Scalar on_host(Index row, Index col) const {
+    return load_scalar(diagonals_.precision, diagonals_.at(row - col + 1, col));
+  }
   void fetch_diagonals(Index count);
   void fetch(const DeviceMatrix& from, const HostMatrix& to);
   void send(const HostMatrix& from, const DeviceMatrix& to);

@@ -16,9 +16,10 @@ void SchurVectors::right(const Problem& problem, const DeviceMatrix& to, const D
   kernels_->normalize(blas_->next(), problem.form, problem.exponents, 1, to.origin, norms_.origin);
 }
 
-// They are the right vectors of T^H, which is a Schur form once its rows and columns are reversed. Reversing a pair's
-// two columns conjugates the vector and multiplies it by i, so it belongs to the first of the pair again.
-void SchurVectors::left(Uploader& uploader, const Problem& problem, const DeviceMatrix& to, const DeviceMatrix& spare) {
+// They are the right vectors of T^H, which is a Schur form once its rows and columns are reversed. Reversing a
+// pair's two columns conjugates the vector and multiplies it by i, so it belongs to the first of the pair again.
+void SchurVectors::left(Uploader& uploader, const Problem& problem, const DeviceMatrix& to,
+                        const DeviceMatrix& spare) {
   const Index order = to.rows;
   const Permutation backwards = reversal(order);
   reversal_.set_order(uploader, backwards, backwards);

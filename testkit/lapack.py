@@ -191,18 +191,30 @@ GENERALIZED_SIGNATURES = {
     "sygst": Signature("itype uplo n a lda b ldb", complex_name="hegst"),
 }
 NONSYMMETRIC_SIGNATURES = {
-    "geev": Signature("jobvl jobvr n a lda wr wi w vl ldvl vr ldvr work lwork rwork", geev_lengths, only_in_real="wr wi iwork liwork", only_in_complex="w"),
+    "geev": Signature(
+        "jobvl jobvr n a lda wr wi w vl ldvl vr ldvr work lwork rwork",
+        geev_lengths,
+        only_in_real="wr wi iwork liwork",
+        only_in_complex="w",
+    ),
     "geevx": Signature(
         "balanc jobvl jobvr sense n a lda wr wi w vl ldvl vr ldvr ilo ihi scale abnrm rconde rcondv "
         "work lwork iwork rwork",
         geev_lengths,
-        only_in_real="wr wi iwork liwork", only_in_complex="w",
+        only_in_real="wr wi iwork liwork",
+        only_in_complex="w",
     ),
-    "gees": Signature("jobvs sort select n a lda sdim wr wi w vs ldvs work lwork rwork bwork", geev_lengths, only_in_real="wr wi iwork liwork", only_in_complex="w"),
+    "gees": Signature(
+        "jobvs sort select n a lda sdim wr wi w vs ldvs work lwork rwork bwork",
+        geev_lengths,
+        only_in_real="wr wi iwork liwork",
+        only_in_complex="w",
+    ),
     "geesx": Signature(
         "jobvs sort select sense n a lda sdim wr wi w vs ldvs rconde rcondv work lwork iwork liwork rwork bwork",
         geev_lengths,
-        only_in_real="wr wi iwork liwork", only_in_complex="w",
+        only_in_real="wr wi iwork liwork",
+        only_in_complex="w",
     ),
     "gehrd": Signature("n ilo ihi a lda tau work lwork", lambda call: {"work": call.n}),
     "orghr": Signature("n ilo ihi a lda tau work lwork", lambda call: {"work": call.n}, "unghr"),

@@ -15,9 +15,12 @@ HessenbergKernels::HessenbergKernels(const Device& device, Precision precision, 
   constexpr Index kReduced = n - 1;
   TestBench bench(device, precision);
   const TestMatrix given = bench.small_integers(n, n, 0);
-  const Buffers buffers{bench.upload(given),      bench.upload(given.adjoint()),
-                        bench.zeros(n, kReduced), bench.zeros(n, kReduced),
-                        bench.zeros(kPanelWidth, kPanelWidth + 1), bench.zeros(n, 1)};
+  const Buffers buffers{bench.upload(given),
+                        bench.upload(given.adjoint()),
+                        bench.zeros(n, kReduced),
+                        bench.zeros(n, kReduced),
+                        bench.zeros(kPanelWidth, kPanelWidth + 1),
+                        bench.zeros(n, 1)};
   balance(bench.stream(), buffers.a, bench.zeros(n, 1).origin);
   reduce_panel(bench.stream(), buffers, {0, kReduced}, n);
 
@@ -37,13 +40,13 @@ void HessenbergKernels::balance(const Stream& stream, const DeviceMatrix& a, Dev
 void HessenbergKernels::reduce_panel(const Stream& stream, const Buffers& buffers, Range cols, Index end) {
   const auto& [a, adjoint, v, y, t, tau] = buffers;
   for (Index count = 0;; ++count) {
-    reduce_column_.launch(count == 0 ? stream : stream.in_order(), {1}, a.origin.buffer, as_int(a.rows), as_int(end),
-                          as_int(cols.begin), as_int(count), as_int(cols.size), v.origin.buffer, y.origin.buffer,
-                          t.origin.buffer, tau.origin.buffer);
+    reduce_column_.launch(count == 0 ? stream : stream.in_order(), {1}, a.origin.buffer, as_int(a.rows),
+                          as_int(end), as_int(cols.begin), as_int(count), as_int(cols.size), v.origin.buffer,
+                          y.origin.buffer, t.origin.buffer, tau.origin.buffer);
     if (count == cols.size) return;
-    multiply_by_reflector_.launch(stream.in_order(), {divide_up(end, kStrip)}, adjoint.origin.buffer, as_int(a.rows),
-                                  as_int(end), as_int(cols.begin + count + 1), as_int(count), v.origin.buffer,
-                                  y.origin.buffer);
+    multiply_by_reflector_.launch(stream.in_order(), {divide_up(end, kStrip)}, adjoint.origin.buffer,
+                                  as_int(a.rows), as_int(end), as_int(cols.begin + count + 1), as_int(count),
+                                  v.origin.buffer, y.origin.buffer);
   }
 }
 

@@ -28,8 +28,8 @@ ProgramText bulge_program(const DeviceInfo& device, Precision precision) {
 
 BulgeKernels::BulgeKernels(const Device& device, Precision precision, const std::string& cache_dir)
     : program_(device, bulge_program(device.info, precision), cache_dir) {
-  // The known answer: a sweep takes Z = I and H to Z and Z^H H Z. Z's first column is along that of H^4, because the
-  // shifts are zeros. H's last row and column are not active.
+  // The known answer: a sweep takes Z = I and H to Z and Z^H H Z. Z's first column is along that of H^4, because
+  // the shifts are zeros. H's last row and column are not active.
   constexpr Index n = kTestOrder;
   constexpr Index kShifts = 4;
   TestBench bench(device, precision);
@@ -37,9 +37,8 @@ BulgeKernels::BulgeKernels(const Device& device, Precision precision, const std:
   const TestMatrix given(n, n, [&](Index row, Index col) {
     return row <= col ? integers(row, col) : Scalar(row == col + 1 && row < n - 1 ? 4 : 0);
   });
-  const DeviceMatrix both = bench.upload(TestMatrix(2 * n, n, [&](Index row, Index col) {
-    return row >= n ? given(row - n, col) : Scalar(row == col ? 1 : 0);
-  }));
+  const DeviceMatrix both = bench.upload(TestMatrix(
+      2 * n, n, [&](Index row, Index col) { return row >= n ? given(row - n, col) : Scalar(row == col ? 1 : 0); }));
   const DeviceMatrix shifts = gapless(bench.zeros(2 * kShifts, 1).origin, complex_of(precision), kShifts, 1);
   sweep(bench.stream(),
         {both.row_block({n, n}), {0, n - 1}, -n, n, shifts, bench.zeros(scratch_bytes(precision, kShifts))});
@@ -72,7 +71,8 @@ void BulgeKernels::sweep(const Stream& stream, const Sweep& sweep) {
            as_int(bulge_count), sweep.scratch.buffer);
     // The columns beside one chain cross the rows above another, so they cannot share a launch.
     const Index first_chain_at = std::min(sweep.active.begin + round * moves, sweep.active.end());
-    const Index last_chain_at = sweep.active.begin + std::clamp<Index>((round - 2 * (chains - 1)) * moves, 0, sweep.active.size);
+    const Index last_chain_at =
+        sweep.active.begin + std::clamp<Index>((round - 2 * (chains - 1)) * moves, 0, sweep.active.size);
     const auto apply = [&](Index lines, bool to_rows, Index limit) {
       if (lines > 0)
         launch(apply_moves_, stream.in_order(), {divide_up(lines, kLinesPerGroup), chains}, sweep.scratch.buffer,

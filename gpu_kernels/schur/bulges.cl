@@ -96,7 +96,8 @@ KERNEL chase_bulges(global T* matrix, long offset, long ld, int top, int end, in
       const int k = window.lead + step - 3 * (i / WINDOW);
       const int row = i % WINDOW;
       const Move move = current[i / WINDOW];
-      if (!is_zero(move.tau) && row <= k + 4 && row < size) reflect(h + row + (k + 1) * LD, LD, move, k + 3 < size, true);
+      if (!is_zero(move.tau) && row <= k + 4 && row < size)
+        reflect(h + row + (k + 1) * LD, LD, move, k + 3 < size, true);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

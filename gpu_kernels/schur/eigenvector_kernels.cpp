@@ -50,8 +50,8 @@ void EigenvectorKernels::solve_rows(const Stream& stream, const DeviceMatrix& fo
                      vectors.buffer);
 }
 
-void EigenvectorKernels::normalize(const Stream& stream, const DeviceMatrix& form, DeviceAddress exponents, int sign,
-                                   DeviceAddress vectors, DeviceAddress norms) {
+void EigenvectorKernels::normalize(const Stream& stream, const DeviceMatrix& form, DeviceAddress exponents,
+                                   int sign, DeviceAddress vectors, DeviceAddress norms) {
   normalize_.launch(stream, {form.cols}, form.origin.buffer, offset_of(form), form.ld, as_int(form.rows),
                     exponents.buffer, cl_int{sign}, vectors.buffer, norms.buffer);
 }

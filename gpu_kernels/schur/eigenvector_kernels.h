@@ -4,7 +4,8 @@
 
 namespace blastoff {
 
-// Launches eigenvectors.cl. A Schur form is column-major, and the vectors are a gapless square that starts its buffer.
+// Launches eigenvectors.cl. A Schur form is column-major, and the vectors are a gapless square that starts its
+// buffer.
 class EigenvectorKernels {
  public:
   static constexpr const char* kName = "eigenvector";

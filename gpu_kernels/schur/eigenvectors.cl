@@ -116,7 +116,8 @@ KERNEL solve_rows(global const Stored* matrix, long offset, long ld, int n, int 
       for (int i = 0; i < first; ++i) x[i] -= times(at(form, top + i, top + last), x[last]);
     }
   }
-  for (int row = 0; row < (all_scales < 1 ? length : 0); ++row) set_element(vector, row, all_scales * element(vector, row));
+  for (int row = 0; row < (all_scales < 1 ? length : 0); ++row)
+    set_element(vector, row, all_scales * element(vector, row));
   for (int i = 0; i < count; ++i) set_element(vector, top + i, x[i]);
 }
 
@@ -153,7 +154,8 @@ KERNEL normalize_vectors(global const Stored* matrix, long offset, long ld, int 
   const bool turns = !IS_REAL || vector.is_pair;
   const T factor = (turns ? conjugated(largest) / modulus : ONE) / norm;
   FOR_EACH(row, 0, rows) {
-    set_element(vector, row, turns && row == place ? from_real(1 / norm) : times(element(vector, row) / modulus, factor));
+    set_element(vector, row,
+                turns && row == place ? from_real(1 / norm) : times(element(vector, row) / modulus, factor));
   }
   if (get_local_id(0) == 0) norms[col] = rows > 0 ? norm * modulus : 1;
 }

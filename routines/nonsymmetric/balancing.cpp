@@ -13,7 +13,8 @@ constexpr Index kLinesTogether = 32;
 
 void for_each_place(CopyPool& pool, Range places, const std::function<void(Index)>& visit) {
   std::vector<Block> pieces;
-  for (const Range part : split(places.size, kLinesTogether)) pieces.push_back({{places.begin + part.begin, part.size}, {}});
+  for (const Range part : split(places.size, kLinesTogether))
+    pieces.push_back({{places.begin + part.begin, part.size}, {}});
   pool.run(std::move(pieces), [&](const Block& piece) {
     for (Index place = piece.rows.begin; place < piece.rows.end(); ++place) visit(place);
   });

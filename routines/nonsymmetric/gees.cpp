@@ -9,7 +9,8 @@ namespace {
 class Gees final : public SchurSolver {
  public:
   explicit Gees(Arguments& args)
-      : SchurSolver(args, 'p', args.letter(jobvs) == 'v' ? SchurIteration::Wanted::vectors : SchurIteration::Wanted::form),
+      : SchurSolver(args, 'p',
+                    args.letter(jobvs) == 'v' ? SchurIteration::Wanted::vectors : SchurIteration::Wanted::form),
         sorts_(args.letter(sort) == 's'),
         vectors_(read_vectors(args, jobvs, vs, ldvs)),
         selected_out_(args.integers(sdim)) {

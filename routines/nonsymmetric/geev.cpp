@@ -40,7 +40,8 @@ class Geev : public SchurSolver {
 
  protected:
   Geev(Arguments& args, char job)
-      : SchurSolver(args, job, wants_vectors(args) ? SchurIteration::Wanted::vectors : SchurIteration::Wanted::values),
+      : SchurSolver(args, job,
+                    wants_vectors(args) ? SchurIteration::Wanted::vectors : SchurIteration::Wanted::values),
         left_(read_vectors(args, jobvl, vl, ldvl)),
         right_(read_vectors(args, jobvr, vr, ldvr)) {}
 
@@ -84,7 +85,8 @@ class Geevx final : public Geev {
   Index conclude(CopyPool& pool) override {
     first_out_.set(0, balancing_->active().begin + 1);
     last_out_.set(0, balancing_->active().end());
-    for (Index i = 0; i < order_; ++i) store_scalar(scales_out_.precision, scales_out_.at(i, 0), balancing_->lapacks_scale(i));
+    for (Index i = 0; i < order_; ++i)
+      store_scalar(scales_out_.precision, scales_out_.at(i, 0), balancing_->lapacks_scale(i));
     store_reals(&norm_, norm_out_);
     return Geev::conclude(pool);
   }

@@ -11,7 +11,8 @@ namespace blastoff::nonsymmetric {
 Workload hessenberg_workload(const HostMatrix& matrix, Index active_order) {
   const auto active = static_cast<double>(active_order);
   const double pass_elements = active * active * extent(matrix.rows) / 2;
-  Workload load = linear_workload(active_order > 1 ? 10 * pass_elements / 3 : 0, Use::overwrites, matrix, active_order);
+  Workload load =
+      linear_workload(active_order > 1 ? 10 * pass_elements / 3 : 0, Use::overwrites, matrix, active_order);
   load.lapack = {.steps = 6 * active,
                  .reread_bytes = pass_elements * static_cast<double>(element_bytes(matrix.precision))};
   return load;
@@ -34,8 +35,8 @@ HostMatrix SchurSolver::read_vectors(Arguments& args, const Parameter& job, cons
 
 // The iteration's work depends on the matrix, and these multiples of the reduction's are a random one's.
 Workload SchurSolver::workload() const {
-  // The host's windows take about as long, for each eigenvalue, as this many launches.
-  constexpr double kStepsForEachValue = 50;
+  // The windows and the sweeps take about as long, for each eigenvalue, as this many launches.
+  constexpr double kStepsForEachValue = 35;
   // On the CPU, one thread works along the diagonal for about as long as reading A this many times.
   constexpr double kSerialPasses = 500;
   const bool has_vectors = wanted_ == SchurIteration::Wanted::vectors;
@@ -47,7 +48,9 @@ Workload SchurSolver::workload() const {
   return load;
 }
 
-const char* SchurSolver::cpu_only() const { return wants_conditions_ ? "condition numbers are not offloaded" : nullptr; }
+const char* SchurSolver::cpu_only() const {
+  return wants_conditions_ ? "condition numbers are not offloaded" : nullptr;
+}
 
 void SchurSolver::plan(StepPlan& plan) {
   plan.add_products(2 * order_, order_);

@@ -29,7 +29,8 @@ class SchurSolver : public Driver {
   // Puts the rows of `vectors` back in A's order, in the Hessenberg reduction's spare matrix, and downloads them.
   void write_in_given_order(Run& run, const DeviceMatrix& vectors, const HostMatrix& to);
   // An array of vectors, which has no columns if the job has none.
-  static HostMatrix read_vectors(Arguments& args, const Parameter& job, const Parameter& array, const Parameter& ld);
+  static HostMatrix read_vectors(Arguments& args, const Parameter& job, const Parameter& array,
+                                 const Parameter& ld);
 
   Index order_;
   HostMatrix a_;

@@ -9,7 +9,8 @@ using namespace parameter;
 inline constexpr Parameter jobvl{"jobvl", "nv"}, jobvr{"jobvr", "vn"}, jobvs{"jobvs", "vn"};
 inline constexpr Parameter balanc{"balanc", "bnps"}, sense{"sense", "nevb"}, sort{"sort", "ns"};
 inline constexpr Parameter ilo{"ilo", Kind::integer}, ihi{"ihi", Kind::integer};
-inline constexpr Parameter found_ilo{"ilo", Kind::status}, found_ihi{"ihi", Kind::status}, sdim{"sdim", Kind::status};
+inline constexpr Parameter found_ilo{"ilo", Kind::status}, found_ihi{"ihi", Kind::status},
+    sdim{"sdim", Kind::status};
 inline constexpr Parameter wr = only_in_real({"wr", Kind::array}), wi = only_in_real({"wi", Kind::array});
 inline constexpr Parameter w = only_in_complex({"w", Kind::array});
 inline constexpr Parameter vl{"vl", Kind::array}, vr{"vr", Kind::array}, vs{"vs", Kind::array};

@@ -24,7 +24,9 @@ class Gebrd final : public Driver {
     load.c_bytes = load.a_bytes;
     return load;
   }
-  const char* cpu_only() const override { return a_.rows != a_.cols ? "only a square matrix is offloaded" : nullptr; }
+  const char* cpu_only() const override {
+    return a_.rows != a_.cols ? "only a square matrix is offloaded" : nullptr;
+  }
 
   void plan(StepPlan& plan) override {
     plan.add_products(order_ + 1, order_);

@@ -15,8 +15,10 @@ template <class T>
 bool has_converged(const SmallSchur<T>& window, Range block, double subdiagonal, Precision precision) {
   const Index last = block.end() - 1;
   double size = size_of(window(last, last));
-  if (block.size == 2) size += std::sqrt(size_of(window(last, last - 1))) * std::sqrt(size_of(window(last - 1, last)));
-  const double spike = subdiagonal * std::max(size_of(window.in_basis(0, block.begin)), size_of(window.in_basis(0, last)));
+  if (block.size == 2)
+    size += std::sqrt(size_of(window(last, last - 1))) * std::sqrt(size_of(window(last - 1, last)));
+  const double spike =
+      subdiagonal * std::max(size_of(window.in_basis(0, block.begin)), size_of(window.in_basis(0, last)));
   return spike <= std::max(negligible_size(precision), epsilon(precision) * (size > 0 ? size : subdiagonal));
 }
 
@@ -70,10 +72,11 @@ Deflation deflate_in(const HostMatrix& given, T subdiagonal, const HostMatrix& r
   Deflation deflation{order - left, paired_by_size(eigenvalues_of(window, left), !is_complex_type<T>)};
   if (deflation.count == 0) return deflation;
 
-  std::vector<T> spike;
-  for (Index i = 0; i < left; ++i) spike.push_back(subdiagonal * conjugate_of(window.in_basis(0, i)));
+  std::vector<T> spike(static_cast<std::size_t>(left));
+  for (Index i = 0; i < left; ++i) spike.data()[i] = subdiagonal * conjugate_of(window.in_basis(0, i));
   const T left_of_top = window.reduce_to_hessenberg(std::move(spike));
-  for (Index row = 0; row < order; ++row) store_scalar(result.precision, result.at(row, 0), row == 0 ? left_of_top : T{});
+  for (Index row = 0; row < order; ++row)
+    store_scalar(result.precision, result.at(row, 0), row == 0 ? left_of_top : T{});
   for (Index col = 0; col < order; ++col) {
     for (Index row = 0; row < order; ++row) {
       store_scalar(result.precision, result.at(row, 1 + col), window(row, col));

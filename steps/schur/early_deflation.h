@@ -1,5 +1,6 @@
-// Aggressive early deflation, of Braman, Byers and Mathias. In the basis of its Schur vectors, a window at the end of a
-// Hessenberg matrix has a spike on its left. An eigenvalue whose element of the spike is negligible has converged.
+// Aggressive early deflation, of Braman, Byers and Mathias. In the basis of its Schur vectors, a window at the end
+// of a Hessenberg matrix has a spike on its left. An eigenvalue whose element of the spike is negligible has
+// converged.
 #pragma once
 
 #include "core/matrix.h"

@@ -18,8 +18,8 @@ inline double size_of(Scalar element) { return std::abs(element.real()) + std::a
 // An element under this is as good as zero, whatever is near it.
 inline double negligible_size(Precision precision) { return least_normal(precision) / epsilon(precision); }
 
-// Whether the subdiagonal element in that row may be set to zero. The second test is Ahues and Tisseur's, which keeps
-// the digits of a graded matrix's small eigenvalues.
+// Whether the subdiagonal element in that row may be set to zero. The second test is Ahues and Tisseur's, which
+// keeps the digits of a graded matrix's small eigenvalues.
 template <class Elements>
 bool is_negligible(const Elements& h, Index row, Range active, Precision precision) {
   const double below = size_of(h(row, row - 1));
@@ -56,7 +56,8 @@ ShiftPair exceptional_shifts(const Elements& h, Index row) {
 // Of the diagonal block of order 1 or 2 that starts at `row`, in a Schur form.
 template <class Elements>
 void append_eigenvalues(const Elements& h, Index row, Index order, std::vector<Scalar>& values) {
-  const double imaginary = order == 2 ? std::sqrt(size_of(h(row, row + 1))) * std::sqrt(size_of(h(row + 1, row))) : 0;
+  const double imaginary =
+      order == 2 ? std::sqrt(size_of(h(row, row + 1))) * std::sqrt(size_of(h(row + 1, row))) : 0;
   values.push_back(h(row, row) + Scalar(0, imaginary));
   if (order == 2) values.push_back(std::conj(values.back()));
 }

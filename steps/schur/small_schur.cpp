@@ -84,7 +84,8 @@ struct BlockPair {
     double largest = 0;
     for (std::size_t col = first_col; col < end_col; ++col) {
       for (std::size_t row = first_row; row < end_row; ++row) {
-        if (!(size_of(a[col][row]) <= largest)) largest = std::isnan(size_of(a[col][row])) ? HUGE_VAL : size_of(a[col][row]);
+        if (!(size_of(a[col][row]) <= largest))
+          largest = std::isnan(size_of(a[col][row])) ? HUGE_VAL : size_of(a[col][row]);
       }
     }
     return largest;
@@ -103,7 +104,8 @@ struct BlockPair {
         for (std::size_t i = 0; i < lower; ++i) system[row + i * upper][equation] -= a[upper + col][upper + i];
       }
     }
-    const double size = std::max(largest_in(0, upper, 0, upper), largest_in(upper, upper + lower, upper, upper + lower));
+    const double size =
+        std::max(largest_in(0, upper, 0, upper), largest_in(upper, upper + lower, upper, upper + lower));
     solve_small(system, x, upper * lower, std::max(DBL_EPSILON * size, DBL_MIN));
     std::array<std::array<T, 4>, 2> basis{};
     for (std::size_t col = 0; col < lower; ++col) {
@@ -158,7 +160,8 @@ bool SmallSchur<T>::reduce_to_schur_form() {
       return false;
     } else if (sweeps % kSweepsBetweenExceptions == 0) {
       // A matrix may stall at either end.
-      sweep(active, exceptional_shifts(*this, sweeps % (2 * kSweepsBetweenExceptions) == 0 ? end - 1 : active.begin + 2));
+      sweep(active,
+            exceptional_shifts(*this, sweeps % (2 * kSweepsBetweenExceptions) == 0 ? end - 1 : active.begin + 2));
     } else {
       sweep(active, trailing_shifts(end - 2));
     }
@@ -186,7 +189,8 @@ void SmallSchur<T>::sweep(Range active, const ShiftPair& shifts) {
   const double scale = size_of(from_other) + size_of(at(top + 1, top));
   const T below = at(top + 1, top) / scale;
   std::array<T, 3> x{scalar_as<T>(from_one * (from_other / scale)) + at(top, top + 1) * below,
-                     below * scalar_as<T>(from_one + (at(top + 1, top + 1) - shifts[1])), below * at(top + 2, top + 1)};
+                     below * scalar_as<T>(from_one + (at(top + 1, top + 1) - shifts[1])),
+                     below * at(top + 2, top + 1)};
   reflect(std::span(x), top, top, std::min(top + 4, active.end()));
 
   for (Index row = top + 1; row + 1 < active.end(); ++row) {
@@ -263,7 +267,8 @@ bool SmallSchur<T>::exchange(Range upper, Index lower_order) {
     pair.a = std::bit_cast<decltype(pair.a)>(flat);
   }
   const double left_over = pair.largest_in(pair.lower, length, 0, pair.lower);
-  if (left_over > std::max(10 * epsilon(precision_) * before.largest_in(0, length, 0, length), negligible_size(precision_)))
+  if (left_over >
+      std::max(10 * epsilon(precision_) * before.largest_in(0, length, 0, length), negligible_size(precision_)))
     return false;
 
   for (std::size_t j = 0; j < pair.lower; ++j) {

@@ -7,7 +7,8 @@
 
 namespace blastoff {
 
-// A small square on the host, as V M V^H, where V is unitary. T is double or Scalar, whatever the matrix's precision.
+// A small square on the host, as V M V^H, where V is unitary. T is double or Scalar, whatever the matrix's
+// precision.
 template <class T>
 class SmallSchur {
  public:
@@ -21,9 +22,11 @@ class SmallSchur {
   // elements of opposite signs beside it. False if the iteration does not converge.
   bool reduce_to_schur_form();
   // The order of the diagonal block that ends before `end`, and starts no sooner than `least`.
-  Index block_before(Index end, Index least) const { return end - 2 >= least && (*this)(end - 1, end - 2) != 0.0 ? 2 : 1; }
-  // Exchanges the diagonal block `upper` with the next, of order `lower_order`. False, with nothing changed, if their
-  // eigenvalues are too close for that to be stable.
+  Index block_before(Index end, Index least) const {
+    return end - 2 >= least && (*this)(end - 1, end - 2) != 0.0 ? 2 : 1;
+  }
+  // Exchanges the diagonal block `upper` with the next, of order `lower_order`. False, with nothing changed, if
+  // their eigenvalues are too close for that to be stable.
   bool exchange(Range upper, Index lower_order);
   // `spike` is a column on the left of M's first rows. Leaves one element of it, which is returned, and makes those
   // rows and columns of M Hessenberg again.

@@ -4,7 +4,16 @@ import functools
 
 import pytest
 from lapack_scripts import MATRICES
-from reference_runs import ON_DEVICE, ONE_WORK_ITEM, ONLY_IF_EXHAUSTIVE, QUERY, check_lapack, every_spelling, exhaustive, lapack_names
+from reference_runs import (
+    ON_DEVICE,
+    ONE_WORK_ITEM,
+    ONLY_IF_EXHAUSTIVE,
+    QUERY,
+    check_lapack,
+    every_spelling,
+    exhaustive,
+    lapack_names,
+)
 from testkit import lapack
 
 ROUTINES = list(lapack.NONSYMMETRIC_SIGNATURES)
@@ -22,7 +31,11 @@ def check(run):
 
 def outcomes(result):
     names = lapack_names(routines=["geev", "geevx", "gees", "geesx"])
-    return [(call["routine"], call["reason"]) for call in result.calls if call["routine"] in names and call["reason"] != QUERY]
+    return [
+        (call["routine"], call["reason"])
+        for call in result.calls
+        if call["routine"] in names and call["reason"] != QUERY
+    ]
 
 
 @SOME_PRECISIONS
@@ -49,7 +62,9 @@ def test_hard_matrices(check, precision, order):
 @ONLY_IF_EXHAUSTIVE  # PoCL compiles everything again, and test_oclgrind.py has such work-groups.
 @pytest.mark.parametrize("precision", "sdcz")
 def test_with_the_largest_work_groups(check, precision):
-    check(["9x9", "150x150"], "--flags", "VV", routines=["geev"], precisions=precision, POCL_MAX_WORK_GROUP_SIZE=None)
+    check(
+        ["9x9", "150x150"], "--flags", "VV", routines=["geev"], precisions=precision, POCL_MAX_WORK_GROUP_SIZE=None
+    )
 
 
 def test_empty_calls_are_forwarded(check):

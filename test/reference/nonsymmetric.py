@@ -11,7 +11,15 @@ from lapack import assert_small_residual
 from lapack_calls import Operand, on_reference, output
 from matrices import general, random_unitary
 from spectra import eps_of, normal
-from spectral_calls import assert_orthonormal, assert_within, check, reference_results, spelled_flags, tolerance, vectors
+from spectral_calls import (
+    assert_orthonormal,
+    assert_within,
+    check,
+    reference_results,
+    spelled_flags,
+    tolerance,
+    vectors,
+)
 from testkit.lapack import NONSYMMETRIC_SIGNATURES
 from testkit.residuals import in_double
 
@@ -58,7 +66,9 @@ MATRICES = {
     "repeated pairs": lambda case, n: (np.kron(np.eye(n), [[1, 2], [-2, 1]]) + np.eye(2 * n, k=2))[:n, :n],
     "defective": lambda case, n: similar_to(case, np.eye(n, k=1) + np.diag(np.arange(n) // 5 % 3)),
     "Grcar": lambda case, n: sum(np.eye(n, k=k) for k in range(4)) - np.eye(n, k=-1),
-    "far from normal": lambda case, n: similar_to(case, np.triu(normal(case, n, n), 1) * 1e3 + np.diag(np.arange(n))),
+    "far from normal": lambda case, n: similar_to(
+        case, np.triu(normal(case, n, n), 1) * 1e3 + np.diag(np.arange(n))
+    ),
     "badly balanced": badly_balanced,
     "reducible": reducible,
     "graded": graded,
@@ -98,7 +108,7 @@ class Problem:
         """Any backward stable method keeps the trace."""
         ours, theirs = self.values_in(got), self.values_in(expected)
         assert_within(self.case, abs(ours.sum() - self.a.trace()), self.allowed * np.sqrt(self.n), "the trace")
-        is_scaled = self.case.flags[0] in "BS" or len(self.case.flags) == 2 and hasattr(got, "vl")
+        is_scaled = self.case.flags[0] in "BS" or (len(self.case.flags) == 2 and hasattr(got, "vl"))
         if self.case.hazard in WELL_CONDITIONED and (is_scaled or self.case.hazard != "badly balanced") and self.n:
             distances = np.abs(np.subtract.outer(ours, theirs))
             allowed = 8 * tolerance(self.case, self.a.shape) * np.linalg.norm(theirs)
@@ -113,7 +123,9 @@ class Problem:
         assert_within(case, matrix @ z - z * values, self.allowed, "the residual")
         assert_within(case, np.linalg.norm(z, axis=0) - 1, 16 * eps_of(case), "the norms")
         largest_real = np.where(z.imag == 0, np.abs(z), 0).max(axis=0, initial=0)
-        assert_within(case, np.abs(z).max(axis=0, initial=0) - largest_real, 4 * eps_of(case), "the largest element")
+        assert_within(
+            case, np.abs(z).max(axis=0, initial=0) - largest_real, 4 * eps_of(case), "the largest element"
+        )
 
     def assert_is_schur_form(self, got):
         t, values, description = in_double(got.a), self.values_in(got), self.case.description
@@ -135,7 +147,13 @@ def solve(case, operation, problem, arguments):
 
 def geev(case, operation="geev", outputs=None):
     problem = Problem(case)
-    flags = dict(zip(["balanc", "jobvl", "jobvr", "sense"] if outputs else ["jobvl", "jobvr"], spelled_flags(case), strict=True))
+    flags = dict(
+        zip(
+            ["balanc", "jobvl", "jobvr", "sense"] if outputs else ["jobvl", "jobvr"],
+            spelled_flags(case),
+            strict=True,
+        )
+    )
     arrays = {"vl": problem.square_for(flags["jobvl"]), "vr": problem.square_for(flags["jobvr"])}
     got = solve(case, operation, problem, problem.arguments() | flags | arrays | (outputs or {}))
     if arrays["vr"].written:
@@ -150,7 +168,9 @@ def geevx(case):
     problem, got = geev(case, "geevx", outputs | {"scale": output(case.sizes[1], case.real)})
     for name in ["ilo", "ihi", "scale"]:
         assert np.array_equal(getattr(got, name), getattr(got.expected, name)), f"{name}: {case.description}"
-    assert_within(case, got.abnrm - got.expected.abnrm, tolerance(case, problem.a.shape) * abs(got.abnrm[0]), "abnrm")
+    assert_within(
+        case, got.abnrm - got.expected.abnrm, tolerance(case, problem.a.shape) * abs(got.abnrm[0]), "abnrm"
+    )
     if "V" in case.flags[1:3]:
         problem.assert_is_schur_form(got)
 
