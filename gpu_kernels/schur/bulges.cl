@@ -73,7 +73,7 @@ KERNEL chase_bulges(global T* matrix, long offset, long ld, int top, int end, in
       const int k = window.lead + step - 3 * bulge;
       Move move = {(T)0, (T)0, (T)0};
       if (number < bulge_count && k >= -1 && k + 2 < size) {
-        local T* column = h + k + 1 + max(k, 0) * LD;
+        local T* column = h + (k + 1) + max(k, 0) * LD;
         T x[3] = {column[0], column[1], k + 3 < size ? column[2] : (T)0};
         if (k < 0) start_bulge(x, h, shifts[2 * number], shifts[2 * number + 1]);
         const Reflector reflector = reflector_for(x[0], squares_of(x[1]) + squares_of(x[2]));
@@ -89,7 +89,7 @@ KERNEL chase_bulges(global T* matrix, long offset, long ld, int top, int end, in
       const int k = window.lead + step - 3 * (i / WINDOW);
       const int col = i % WINDOW;
       const Move move = current[i / WINDOW];
-      if (!is_zero(move.tau) && col > k && col < size) reflect(h + k + 1 + col * LD, 1, move, k + 3 < size, false);
+      if (!is_zero(move.tau) && col > k && col < size) reflect(h + (k + 1) + col * LD, 1, move, k + 3 < size, false);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     FOR_EACH(i, 0, BULGES * WINDOW) {
