@@ -1,5 +1,6 @@
 #include "offload/device_team.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "device/driver_needs.h"
@@ -38,12 +39,15 @@ std::vector<DeviceSession*> DeviceTeam::workers_for(const Routine& routine) {
 }
 
 std::vector<double> DeviceTeam::weights_for(const std::vector<DeviceSession*>& workers, const Shares& shares) {
+  // Some drivers report a clock of zero.
+  const bool knows_clocks = std::ranges::all_of(
+      workers, [](DeviceSession* worker) { return worker == nullptr || worker->device().info.compute_rating > 0; });
+  const auto rating = knows_clocks ? &DeviceInfo::compute_rating : &DeviceInfo::compute_units;
   std::vector<double> weights(workers.size());
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (workers[i] == nullptr) continue;
     if (i < shares.devices.size()) weights[i] = shares.devices[i];
-    if (shares.by_rating)
-      weights[i] = static_cast<double>(std::max<Index>(1, workers[i]->device().info.compute_rating));
+    if (shares.by_rating) weights[i] = static_cast<double>(std::max<Index>(1, workers[i]->device().info.*rating));
   }
   return weights;
 }

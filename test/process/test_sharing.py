@@ -53,6 +53,11 @@ def split_operations(result, count):
     return {call["routine"][1:] for call in result.calls if len(set(workers(call))) == count}
 
 
+def test_a_device_that_reports_no_clock_rate_gets_a_fair_share(python):
+    [call] = python(PRODUCT, **TWO_DEVICES, LD_PRELOAD=FAULTY_PRELOAD, ZERO_MHZ=1).calls
+    assert [part["share"] for part in call["parts"]] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
 def test_every_routine_is_split_over_the_devices(run):
     result = run_reference(run, "main.py", *LEVEL_3, "--precisions", "sz", "--rounds", 4, **TWO_DEVICES)
     assert result.warnings == []

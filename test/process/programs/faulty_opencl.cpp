@@ -12,6 +12,8 @@
 //   NO_PINNING=1      staging memory is ordinary, which spares a simulator from tracking its every byte
 //   ONE_AT_A_TIME=1   threads take turns in the driver
 //   NO_FP64=1         the device lacks double precision
+//   FLUSHES_FP32=1    it lacks subnormals in single precision, as under Mesa's rusticl
+//   ZERO_MHZ=1        the first device that is asked reports no clock rate
 //   NEVER_SEEN_DONE=1 a command that succeeds is still running whenever it is polled, as on a slow device
 //   DRIVER_THREAD=1   the driver starts a thread with a name and a signal mask of its own, as Mesa's does
 //   MOST_THREADS=n    the process can have no more at once, as under pids.max
@@ -222,6 +224,12 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
   if (error != CL_SUCCESS || value == nullptr) return error;
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && is_set("ONE_WORK_ITEM")) *static_cast<size_t*>(value) = 1;
   if (name == CL_DEVICE_TYPE && is_set("POSES_AS_GPU")) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+  if (name == CL_DEVICE_SINGLE_FP_CONFIG && is_set("FLUSHES_FP32"))
+    *static_cast<cl_device_fp_config*>(value) &= ~cl_device_fp_config{CL_FP_DENORM};
+  if (name == CL_DEVICE_MAX_CLOCK_FREQUENCY && is_set("ZERO_MHZ")) {
+    static auto* const first = device;
+    if (device == first) *static_cast<cl_uint*>(value) = 0;
+  }
   if (name == CL_DEVICE_EXTENSIONS && is_set("NO_FP64")) {
     if (char* extension = std::strstr(static_cast<char*>(value), "cl_khr_fp64")) *extension = '_';
   }
