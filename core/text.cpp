@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace blastoff {
 namespace {
@@ -34,6 +35,26 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return table.back().back();
 }
 
+// Ranges of characters, whose order is that of their bytes in UTF-8. The later ones end a line or reverse its
+// direction.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kControls{
+    {{{"\0", 1}, "\x1f"},
+     {"\x7f", "\x7f"},
+     {"\xc2\x80", "\xc2\x9f"},
+     {"\xd8\x9c", "\xd8\x9c"},
+     {"\xe2\x80\x8e", "\xe2\x80\x8f"},
+     {"\xe2\x80\xa8", "\xe2\x80\xae"},
+     {"\xe2\x81\xa6", "\xe2\x81\xa9"}}};
+
+// The bytes of the control character that starts the text, or none.
+std::string_view leading_control(std::string_view text) {
+  for (const auto& [first, last] : kControls) {
+    const std::string_view start = text.substr(0, first.size());
+    if (start >= first && start <= last) return start;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -58,13 +79,11 @@ std::string nearest(std::string_view word, const std::vector<std::string>& known
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code < 0x20 || code == 0x7f) {
-      result += fmt::format("\\x{:02x}", code);
-    } else {
-      result += letter;
-    }
+  while (!text.empty()) {
+    const std::string_view control = leading_control(text);
+    for (const char byte : control) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    if (control.empty()) result += text.front();
+    text.remove_prefix(std::max<std::size_t>(1, control.size()));
   }
   return result;
 }
