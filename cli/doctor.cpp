@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "cli/workbench.h"
 #include "core/text.h"
+#include "device/device_list.h"
 #include "host/cpu_share.h"
 #include "host/write_tracker.h"
 #include "prepare/profile_store.h"
@@ -51,14 +52,7 @@ Finding check_libraries() try {
 Finding check_policy(const Settings& settings) {
   if (!settings.problems.empty())
     return problem(settings.problems, "correct that; until then every call stays on the CPU");
-  const std::vector<std::string> known = variable_names();
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string name(*variable, std::strcspn(*variable, "="));
-    if (upper_case(name).starts_with("BLASTOFF_") && std::ranges::count(known, name) == 0) {
-      return warning("nothing reads the variable " + name,
-                     "the nearest name is " + nearest(upper_case(name), known));
-    }
-  }
+  if (const auto typo = misspelt_variable()) return warning(typo->fault, typo->hint);
   const std::string file = settings.policy_file.empty() ? "no file" : settings.policy_file;
   if (settings.dry_run) return warning(file + "; this is a dry run, so nothing is offloaded", "unset dry_run");
   return ok(settings.mode == Route::cpu ? file + "; the mode is cpu" : file);
@@ -68,6 +62,10 @@ Finding check_drivers(Workbench& workbench) {
   workbench.open_device();  // First, so that its start-up is timed from cold.
   std::set<std::string> platforms;
   for (const DeviceInfo& device : list_devices()) platforms.insert(device.platform);
+  if (const std::string errors = driver_load_errors(); !errors.empty()) {
+    return (platforms.empty() ? problem : warning)(
+        errors, "install that driver again with the libraries that it needs, or remove its .icd file");
+  }
   if (platforms.empty()) return problem("OpenCL lists no device", kDriverFix);
   return ok(fmt::format("{}", fmt::join(platforms, ", ")));
 }
@@ -79,6 +77,13 @@ Finding check_device(Workbench& workbench) {
   }
   DeviceInfo info;
   workbench.visit_device([&](DeviceSession& session) { info = session.device().info; });
+  if (!info.ieee_single) {
+    const std::string flaw = info.name + " lacks part of IEEE arithmetic in FP32, such as subnormals, ";
+    const char* const fix =
+        "use the vendor's own OpenCL driver: without those, results would differ from the CPU's";
+    return info.ieee_double ? warning(flaw + "so single precision stays on the CPU", fix)
+                            : problem(flaw + "and has no FP64, so every call stays on the CPU", fix);
+  }
   if (info.is_cpu)
     return warning(info.name + " is a CPU, which is good for tests but not for speed", "choose a GPU");
   return ok(info.name + (info.ieee_double ? "" : "; it has no FP64, so double precision stays on the CPU"));
@@ -139,13 +144,15 @@ Finding check_results() {
   const RoutineTotals total = summary.total();
   const std::string detail =
       fmt::format("{} calls ran on the device through the preload, and were right", total.gpu.calls);
-  if (total.cpu.calls == 0)
+  auto reasons = total.top_reasons(static_cast<std::size_t>(total.cpu.calls));
+  // The device's check has reported a precision that it lacks.
+  std::erase_if(reasons, [](const auto& each) { return each.first == kNoSingle || each.first == kNoDouble; });
+  if (reasons.empty())
     return total.gpu.calls > 0 ? ok(detail) : problem("the preload saw no call", "install blastoff again");
-  const std::string reason = total.top_reasons(1).front().first;
+  const auto& [reason, count] = reasons.front();
   if (reason == kNoRoom)
     return problem(reason, "raise device_memory to 1MiB or more; a number with no unit is bytes");
-  return (total.gpu.calls > 0 ? warning : problem)(
-      fmt::format("{}; {} did not: {}", detail, total.cpu.calls, reason), fix);
+  return (total.gpu.calls > 0 ? warning : problem)(fmt::format("{}; {} did not: {}", detail, count, reason), fix);
 }
 
 // The median of what some of the profile's trials take now, over what they took then.

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "core/text.h"
 #include "device/opencl.h"
 #include "report/report.h"
 
@@ -44,6 +45,7 @@ class CommandLine {
     char** const end = argv + argc;
     char** const dashes =
         argc > 1 && std::string_view(argv[1]) == "run" ? std::find(argv, end, std::string_view("--")) : end;
+    if (argc > 1 && argv[1][0] != '-' && !std::ranges::contains(names_, argv[1])) return suggest_for(argv[1]);
     try {
       app_.parse(static_cast<int>(dashes - argv), argv);
     } catch (const CLI::ParseError& error) {
@@ -56,9 +58,17 @@ class CommandLine {
   }
 
  private:
+  int suggest_for(const std::string& word) const {
+    std::vector<std::string> shown = names_;
+    std::erase_if(shown, [&](const std::string& name) { return app_.get_subcommand(name)->get_group().empty(); });
+    note("blastoff: {} is not a command; the nearest is '{}'", in_quotes(word), nearest(lower_case(word), shown));
+    return kBadUsage;
+  }
+
   CLI::App* add(const std::string& name, const std::string& help, const std::function<int()>& action,
                 bool reads_settings = true) {
     CLI::App* command = app_.add_subcommand(name, help)->footer("");
+    names_.push_back(name);
     command->callback([this, action] { action_ = action; });
     command->add_flag("--json", json_, "Print JSON, for a script");
     if (!reads_settings) return command;
@@ -170,6 +180,7 @@ class CommandLine {
   }
 
   CLI::App app_{"blastoff runs the large BLAS and LAPACK calls of unmodified programs on a GPU.", "blastoff"};
+  std::vector<std::string> names_;
   std::function<int()> action_;
   bool json_ = false;
   std::vector<std::string> command_;

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/workbench.h"
+#include "device/device_list.h"
 
 namespace blastoff {
 namespace {
@@ -20,7 +21,7 @@ bool named_things_exist(const Settings& settings) {
   if (child == 0) {
     try {
       if (!settings.cpu_blas.empty()) CpuLibrary::open(settings.cpu_blas);
-      if (!settings.dry_run && names_a_device(settings)) select_device(list_devices(), settings);
+      if (!settings.dry_run && names_a_device(settings)) choose_own_devices(settings);
       _exit(EXIT_SUCCESS);
     } catch (const std::exception& error) {
       note("blastoff: {}", describe(error));
@@ -31,6 +32,13 @@ bool named_things_exist(const Settings& settings) {
   waitpid(child, &status, 0);
   std::signal(SIGCHLD, callers_action);
   return !WIFEXITED(status) || WEXITSTATUS(status) == EXIT_SUCCESS;
+}
+
+// A folder with a placeholder in its name depends on the process.
+void require_log_folder(const Settings& settings) {
+  const std::string folder = std::filesystem::path(settings.log_file).parent_path();
+  if (!folder.empty() && !folder.contains('%') && !std::filesystem::is_directory(folder))
+    throw std::runtime_error("the log file's folder '" + folder + "' does not exist");
 }
 
 // The command may change directory before its first call.
@@ -67,9 +75,16 @@ std::map<std::string, std::string> absolute_paths(const Settings& settings) {
 int run(const std::vector<std::string>& command, bool json) {
   const Settings& settings = Workbench::open(command.front()).settings;
   require_valid(settings);
+  require_log_folder(settings);
   if (!named_things_exist(settings)) return EXIT_FAILURE;
+  if (const auto typo = misspelt_variable()) note("blastoff: warning: {}; {}", typo->fault, typo->hint);
 
-  const auto [status, started, summary] = run_preloaded(command, absolute_paths(settings));
+  std::map<std::string, std::string> variables = absolute_paths(settings);
+  // At the default level, a healthy program would leave no file.
+  if (std::getenv("BLASTOFF_LOG_FILE") != nullptr && !settings.log_file.empty() &&
+      std::getenv("BLASTOFF_LOG") == nullptr && settings.log == LogLevel::warn)
+    variables["BLASTOFF_LOG"] = "summary";
+  const auto [status, started, summary] = run_preloaded(command, variables);
   if (started && json) print_json(stderr, summary.to_json());
   if (started && !json) {
     for (const std::string& line : summary.table()) note("blastoff: {}", line);

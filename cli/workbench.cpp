@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/terminal.h"
+#include "core/text.h"
 
 namespace blastoff {
 namespace {
@@ -25,6 +26,17 @@ Settings settings_for(const std::string& program) {
 
 void require_valid(const Settings& settings) {
   if (!settings.problems.empty()) throw std::runtime_error(settings.problems);
+}
+
+std::optional<Misspelling> misspelt_variable() {
+  const std::vector<std::string> known = variable_names();
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string name(*variable, std::strcspn(*variable, "="));
+    if (upper_case(name).starts_with("BLASTOFF_") && !std::ranges::contains(known, name))
+      return Misspelling{"nothing reads the variable " + name,
+                         "the nearest name is " + nearest(upper_case(name), known)};
+  }
+  return {};
 }
 
 void require_writable_cache(const Settings& settings) {

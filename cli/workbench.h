@@ -14,6 +14,12 @@ std::string shim_path();
 Settings settings_for(const std::string& program);
 // Throws if they have a problem.
 void require_valid(const Settings& settings);
+// The first variable that starts like ours and is none of them.
+struct Misspelling {
+  std::string fault;
+  std::string hint;
+};
+std::optional<Misspelling> misspelt_variable();
 void require_writable_cache(const Settings& settings);
 // Waits a while for a helper or another command. Throws if the lock stays taken.
 std::unique_ptr<CacheLock> lock_for_calibrating(const Settings& settings);

@@ -1,5 +1,6 @@
 #include "device/device_list.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <glob.h>
 
@@ -10,13 +11,14 @@
 
 #include "core/text.h"
 #include "host/cache.h"
+#include "host/environment_guard.h"
 #include "host/spare_memory.h"
 
 namespace blastoff {
 namespace {
 
 // The files are all one short line.
-std::string contents_of_all(const char* pattern) {
+std::multiset<std::string> lines_of_all(const char* pattern) {
   std::multiset<std::string> lines;  // The order of `glob` follows the host's locale.
   glob_t found{};
   if (glob(pattern, GLOB_BRACE, nullptr, &found) == 0) {
@@ -27,7 +29,11 @@ std::string contents_of_all(const char* pattern) {
     }
   }
   globfree(&found);
-  return fmt::format("{}\n", fmt::join(lines, "\n"));
+  return lines;
+}
+
+std::string contents_of_all(const char* pattern) {
+  return fmt::format("{}\n", fmt::join(lines_of_all(pattern), "\n"));
 }
 
 std::atomic<Index> known_sharing_ranks{0};  // Zero until it is known.
@@ -40,7 +46,8 @@ CacheFile device_list_file(const Settings& settings) {
 template <class Info>
 auto selection_fields(Info& device) {
   return std::tie(device.platform_number, device.device_number, device.platform, device.name, device.is_cpu,
-                  device.shares_host_memory, device.ieee_double, device.compute_units, device.compute_rating);
+                  device.shares_host_memory, device.ieee_double, device.compute_units, device.compute_rating,
+                  device.ieee_single);
 }
 
 std::vector<DeviceInfo> own_devices_in(const std::string& list, const Settings& settings) try {
@@ -59,6 +66,17 @@ std::vector<DeviceInfo> own_devices_in(const std::string& list, const Settings& 
 void note_sharing(const std::vector<DeviceInfo>& devices) {
   Index unknown = 0;
   if (!devices.empty()) known_sharing_ranks.compare_exchange_strong(unknown, devices.front().sharing_ranks);
+}
+
+void save(const std::vector<DeviceInfo>& devices, const Settings& settings) {
+  const SpareMemory spare;
+  nlohmann::json json = nlohmann::json::array();
+  for (const DeviceInfo& device : devices)
+    std::apply([&](const auto&... field) { json.push_back(nlohmann::json::array({field...})); },
+               selection_fields(device));
+  const std::string list = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  if (const CacheFile file = device_list_file(settings); file.load() != list) file.store(list);
+  note_sharing(own_devices_in(list, settings));
 }
 
 }  // namespace
@@ -89,18 +107,30 @@ std::string installed_gpus() {
   return text;
 }
 
-std::vector<DeviceInfo> list_and_save_devices(const Settings& settings) {
-  std::vector<DeviceInfo> devices = list_devices();
-  if (!settings.placement.shares_host()) return devices;
-  const SpareMemory spare;
-  nlohmann::json json = nlohmann::json::array();
-  for (const DeviceInfo& device : devices)
-    std::apply([&](const auto&... field) { json.push_back(nlohmann::json::array({field...})); },
-               selection_fields(device));
-  const std::string list = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  if (const CacheFile file = device_list_file(settings); file.load() != list) file.store(list);
-  note_sharing(own_devices_in(list, settings));
-  return devices;
+std::string driver_load_errors() {
+  const EnvironmentGuard guard;
+  const char* folder = secure_getenv("OCL_ICD_VENDORS");
+  const std::string files =
+      fmt::format("{}/*.icd", folder != nullptr && *folder != '\0' ? folder : "/etc/OpenCL/vendors");
+  std::vector<std::string> errors;
+  for (const std::string& line : lines_of_all(files.c_str())) {
+    // A driver that loads stays, since few can be unloaded safely.
+    if (dlopen(std::string(trimmed(line)).c_str(), RTLD_LAZY) == nullptr)
+      errors.push_back(fmt::format("a registered driver does not load: {}", dlerror()));
+  }
+  return fmt::format("{}", fmt::join(errors, "; "));
+}
+
+std::vector<DeviceInfo> choose_own_devices(const Settings& settings) {
+  const std::vector<DeviceInfo> devices = list_devices();
+  if (settings.placement.shares_host()) save(devices, settings);
+  try {
+    return select_devices(devices, settings);
+  } catch (const std::runtime_error& error) {
+    const std::string errors = driver_load_errors();
+    if (errors.empty()) throw;
+    throw std::runtime_error(fmt::format("{}; {}", error.what(), errors));
+  }
 }
 
 std::vector<DeviceInfo> own_saved_devices(const Settings& settings) {

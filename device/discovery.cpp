@@ -62,7 +62,7 @@ bool matches(const std::string& item, const std::vector<DeviceInfo>& devices, st
 
 std::string listing(const std::vector<DeviceInfo>& devices) {
   if (devices.empty())
-    return "OpenCL lists no device: no driver is installed, or it cannot write its cache under HOME";
+    return "OpenCL lists no device: no working driver is installed, or it cannot write its cache under HOME";
   std::string text = "OpenCL lists";
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const DeviceInfo& device = devices[index];
@@ -73,7 +73,9 @@ std::string listing(const std::vector<DeviceInfo>& devices) {
 }
 
 auto merit(const DeviceInfo& device) {
-  return std::tuple(!device.is_cpu, !device.shares_host_memory, device.ieee_double, device.compute_rating);
+  const bool is_usable = device.ieee_single || device.ieee_double;
+  return std::tuple(!device.is_cpu, is_usable, !device.shares_host_memory, device.ieee_double, device.ieee_single,
+                    device.compute_rating);
 }
 
 // Cards of one model may differ in their clocks.

@@ -9,6 +9,10 @@
 
 namespace blastoff {
 
+// Reasons in the log.
+inline constexpr const char* kNoDouble = "the device has no FP64";
+inline constexpr const char* kNoSingle = "the device's FP32 is not IEEE arithmetic";
+
 struct DeviceInfo {
   cl::Device handle;
   int platform_number = 0;

@@ -39,8 +39,7 @@ Outcome DeviceSession::build_kernels(const Routine& routine, Job& job) try {
 
 Outcome DeviceSession::run(const Routine& routine, Job& job, const ForEachInput<Keeping>& keeping) {
   if (!device_.info.supports(routine.precision))
-    return Outcome::declined(is_double(routine.precision) ? "the device has no FP64"
-                                                          : "the device's FP32 is not IEEE arithmetic");
+    return Outcome::declined(is_double(routine.precision) ? kNoDouble : kNoSingle);
   const Index up_before = device_.uploader.bytes_moved();
   const Index down_before = device_.downloader.bytes_moved();
   std::string position = device_.info.position();

@@ -236,7 +236,7 @@ void Offloader::open() {
   const auto choose_device = [this] {
     if (!names_a_device(settings_) && settings_.mode != Route::gpu) require_signs_of_a_gpu();
     require_room_for_a_driver();
-    chosen_ = select_devices(list_and_save_devices(settings_), settings_);
+    chosen_ = choose_own_devices(settings_);
   };
   const auto make_context = [&] {
     identity_ = lane.team.emplace(chosen_, settings_, warn_).identity();

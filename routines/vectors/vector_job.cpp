@@ -118,8 +118,7 @@ class VectorJob final : public Job {
   bool advance(Executor& executor) override {
     const ThinResult thin = task_.thin ? run_thin(executor, *task_.thin) : ThinResult::does_not_fit;
     if (thin != ThinResult::does_not_fit) return thin == ThinResult::stopped;
-    if (task_.needs_double_sums && !executor.conditions().device.info.ieee_double)
-      throw Declined("the device has no FP64");
+    if (task_.needs_double_sums && !executor.conditions().device.info.ieee_double) throw Declined(kNoDouble);
     VectorRun run(executor.conditions(), required(executor.kernels().get<VectorKernels>(task_.precision)), task_);
     if (!run.fits()) {
       executor.stop_for_room(Stop::declined, kDoesNotFit);

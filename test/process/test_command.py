@@ -60,6 +60,26 @@ def test_run_adds_up_every_process(blastoff):
     assert "too small to repay the copies (5)" in row
 
 
+def test_run_writes_the_summary_to_a_named_log_file(blastoff, tmp_path):
+    blastoff("run", "--mode=cpu", "--log-file", tmp_path / "x.log", EXAMPLE, 50)
+    assert "dgemm" in (tmp_path / "x.log").read_text()
+    blastoff("run", "--mode=cpu", "--log=warn", "--log-file", tmp_path / "y.log", EXAMPLE, 50)
+    assert not (tmp_path / "y.log").exists()
+    result = blastoff("run", "--log-file", tmp_path / "missing/x.log", "echo", "started", status=1)
+    assert f"'{tmp_path}/missing' does not exist" in result.stderr
+    assert result.stdout == ""
+
+
+def test_misspelt_names_get_the_nearest(blastoff):
+    assert "the nearest is 'run'" in blastoff("rnu", "--", "true", status=2).stderr
+    assert "the nearest name is BLASTOFF_THRESHOLD" in blastoff("run", "true", BLASTOFF_TRESHOLD=100).stderr
+
+
+def test_characters_that_drive_a_terminal_are_spelt_out(blastoff):
+    message = blastoff("\u00e9\u2026\u009b\u202e\u2066\x1b\u00a0", status=2).stderr
+    assert "'\u00e9\u2026" r"\xc2\x9b\xe2\x80\xae\xe2\x81\xa6\x1b" "\u00a0'" in message
+
+
 def test_run_counts_a_process_that_skips_its_exit_handlers(blastoff):
     script = "import numpy as np, os; a = np.ones((9, 9)); a @ a; os._exit(0)"
     result = blastoff(
@@ -121,6 +141,26 @@ def test_doctor_proves_that_the_device_works(blastoff):
     assert checks["self-test"]["detail"].startswith("8 calls ran on the device")
     assert checks["policy"]["fix"] == "the nearest name is BLASTOFF_MODE"
     assert checks["profile"]["status"] in ("ok", "warning")
+
+
+def test_a_driver_that_does_not_load_is_named_with_the_loaders_error(blastoff, run, no_drivers, tmp_path):
+    (tmp_path / "libbroken.so").write_text("Not a library.")
+    (no_drivers["OCL_ICD_VENDORS"] / "broken.icd").write_text(f"{tmp_path}/libbroken.so\r\n")
+    error = f"does not load: {tmp_path}/libbroken.so: file too short"
+    assert error in findings(blastoff("doctor", "--json", **no_drivers, status=1))["driver"]["detail"]
+    [warning] = run(EXAMPLE, 50, **no_drivers).warnings
+    assert error in warning
+
+
+def test_doctor_says_which_precision_the_device_cannot_take(blastoff):
+    settings = POCL | {"LD_PRELOAD": FAULTY_OPENCL, "FLUSHES_FP32": 1}
+    checks = findings(blastoff("doctor", "--json", **settings, BLASTOFF_PROFILE="h100"))
+    assert "subnormals, so single precision stays on the CPU" in checks["device"]["detail"]
+    assert checks["self-test"]["status"] == "ok"
+    assert checks["self-test"]["detail"].startswith("4 calls ran on the device")
+
+    checks = findings(blastoff("doctor", "--json", **settings, NO_FP64=1, status=1))
+    assert "subnormals, and has no FP64" in checks["device"]["detail"]
 
 
 def test_doctor_gives_a_fix_for_each_fault(blastoff, run, no_drivers, tmp_path):

@@ -37,6 +37,14 @@ DeviceInfo select(const std::vector<DeviceInfo>& devices, const std::string& sel
   return select_device(devices, settings);
 }
 
+TEST(SelectDevice, AGpuThatTakesNoPrecisionComesLast) {
+  std::vector<DeviceInfo> devices = machine();
+  devices[3].ieee_single = false;
+  EXPECT_EQ(select(devices, "auto", false).name, "NVIDIA RTX 4090");
+  devices[2].ieee_single = devices[2].ieee_double = devices[3].ieee_double = false;
+  EXPECT_EQ(select(devices, "auto", false).name, "Intel UHD");
+}
+
 TEST(SelectDevice, EveryFormOfSelector) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"auto", "NVIDIA H100"},   {"ALL", "NVIDIA H100"},      {"1", "Intel UHD"},      {"2:0", "NVIDIA RTX 4090"},
