@@ -46,6 +46,7 @@ class Estimator : public Driver {
   Operand factors_;
   DeviceMatrix x_;
   bool wants_infinity_norm_;
+  NormEstimate of_inverse_;
 
  private:
   void send_x(Run& run, const Vector& x) const;

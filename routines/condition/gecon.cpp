@@ -8,7 +8,16 @@ namespace {
 // The interchanges do not change the norm of the inverse, so they are left out.
 class Gecon final : public Estimator {
  public:
-  explicit Gecon(Arguments& args) : Estimator(args, args.matrix(a, lda, args[n], args[n]), 2) {}
+  explicit Gecon(Arguments& args)
+      : Estimator(args, args.matrix(a, lda, args[n], args[n]), 2),
+        workspace_(args.column(work, (is_complex(args.precision()) ? 2 : 4) * args[n])) {}
+
+  // LAPACK's own latdf takes the workspace's second n elements for a null vector of A.
+  Index conclude(CopyPool& pool) override {
+    for (Index i = 0; i < x_.rows; ++i)
+      store_scalar(workspace_.precision, workspace_.at(x_.rows + i, 0), of_inverse_.product.data()[i]);
+    return Estimator::conclude(pool);
+  }
 
  private:
   void solve(Run& run, bool by_adjoint) override {
@@ -18,6 +27,8 @@ class Gecon final : public Estimator {
     substitute(run, by_adjoint ? u.adjoint() : l, x_);
     substitute(run, by_adjoint ? l.adjoint() : u, x_);
   }
+
+  HostMatrix workspace_;
 };
 
 }  // namespace

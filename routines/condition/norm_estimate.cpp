@@ -22,7 +22,7 @@ std::size_t first_largest(const Vector& x) {
 }
 
 // Climbs from column to column of M, each time to the one at which the gradient points. `y` is the first product.
-double climb(Vector y, Precision precision, const Multiply& multiply) {
+NormEstimate climb(Vector y, Precision precision, const Multiply& multiply) {
   double estimate = one_norm(y);
   std::size_t column = 0;
   for (int tried = 0; tried < kMostColumns; ++tried) {
@@ -42,7 +42,7 @@ double climb(Vector y, Precision precision, const Multiply& multiply) {
     const double previous = std::exchange(estimate, one_norm(y));
     if (estimate <= previous || (!is_complex(precision) && signs_of(y, precision) == signs)) break;
   }
-  return estimate;
+  return {estimate, std::move(y)};
 }
 
 }  // namespace
@@ -57,22 +57,23 @@ double safe_minimum(Precision precision) {
   return is_double(precision) ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
 }
 
-double estimate_one_norm(Precision precision, Index order, const Multiply& multiply) {
+NormEstimate estimate_one_norm(Precision precision, Index order, const Multiply& multiply) {
   const auto length = static_cast<double>(order);
 
   // 1. Start from the mean of M's columns.
   Vector x(static_cast<std::size_t>(order), 1 / length);
   multiply(x, false);
-  if (order == 1) return one_norm(x);
+  if (order == 1) return {one_norm(x), x};
 
   // 2. Look for the column of the largest norm.
-  const double climbed = climb(x, precision, multiply);
+  const NormEstimate climbed = climb(x, precision, multiply);
 
   // 3. A vector that alternates and grows catches the matrices that mislead the climb. Its own norm is 3 n / 2.
   for (std::size_t i = 0; i < x.size(); ++i)
     x[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (length - 1));
   multiply(x, false);
-  return std::max(climbed, one_norm(x) / (1.5 * length));
+  const NormEstimate alternating{one_norm(x) / (1.5 * length), x};
+  return alternating.norm > climbed.norm ? alternating : climbed;
 }
 
 }  // namespace blastoff::condition

@@ -15,8 +15,13 @@ double one_norm(const Vector& x);
 // The least positive number of that precision that is not subnormal.
 double safe_minimum(Precision precision);
 
+struct NormEstimate {
+  double norm = 0;
+  Vector product;  // The M x that gave it.
+};
+
 // A lower bound on the 1-norm of a square M, by the method of Hager and Higham. It makes the same products as
 // LAPACK's lacn2, and so gives the same estimate.
-double estimate_one_norm(Precision precision, Index order, const Multiply& multiply);
+NormEstimate estimate_one_norm(Precision precision, Index order, const Multiply& multiply);
 
 }  // namespace blastoff::condition

@@ -69,6 +69,20 @@ def test_what_the_cpu_must_do(check, routines, shape, hazards, reason, precision
     check([shape], *options, routines=routines, hazards=hazards, reason=reason, precisions=precisions)
 
 
+def test_tgsyl_finds_its_null_vector_in_the_workspace_of_gecon(python):
+    script = """
+import numpy as np
+from scipy.linalg import lapack
+rng = np.random.default_rng(0)
+a, b, d, e = np.triu(rng.normal(size=(4, 4, 4)))
+c, f = rng.normal(size=(2, 4, 4))
+print(lapack.dtgsyl(a, b, c, d, e, f, ijob=2)[3])
+"""
+    result = python(script, **ONE_WORK_ITEM)
+    assert {call["route"] for call in result.calls if call["routine"] == "dgecon"} == {"gpu"}
+    assert float(result.stdout) == pytest.approx(float(python(script, LD_PRELOAD=None).stdout), rel=1e-9)
+
+
 @pytest.mark.parametrize("precision", "zd")
 def test_the_estimate_takes_lapacks_path(python, device_name, precision):
     script = f"""
