@@ -94,7 +94,7 @@ def test_other_look_ups_are_unchanged(script):
     text = f"""
 blas = Blas(*{NARROW}).library
 blas.openblas_set_num_threads(1)
-show(blas.openblas_get_num_threads(), [file_of(blas[name]) for name in ["cblas_ddot", "dgemv_", "dgeev_"]])
+show(blas.openblas_get_num_threads(), [file_of(blas[name]) for name in ["cblas_ddot", "dgemv_", "dhseqr_"]])
 for name in ["dgemm_64_", "cblas_dgemm_batch_strided_", "nothing"]:
     try:
         blas[name]
