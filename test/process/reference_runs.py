@@ -74,6 +74,8 @@ def exhaustive(*values):
     return pytest.param(*values, marks=ONLY_IF_EXHAUSTIVE)
 
 
+# Single precision runs the same code, and PoCL takes long to compile it again.
+DOUBLE_BY_DEFAULT = pytest.mark.parametrize("precision", ["d", "z", exhaustive("s"), exhaustive("c")])
 # For a test that does more when `full` is true.
 QUICK_AND_FULL = pytest.mark.parametrize("full", [False, exhaustive(True)], ids=["quick", "full"])
 

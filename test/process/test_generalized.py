@@ -4,7 +4,16 @@ import functools
 
 import pytest
 from lapack_scripts import MATRICES
-from reference_runs import ON_DEVICE, ONE_WORK_ITEM, QUERY, check_lapack, every_spelling, exhaustive, lapack_names
+from reference_runs import (
+    DOUBLE_BY_DEFAULT,
+    ON_DEVICE,
+    ONE_WORK_ITEM,
+    QUERY,
+    check_lapack,
+    every_spelling,
+    exhaustive,
+    lapack_names,
+)
 from testkit import lapack
 
 ROUTINES = list(lapack.GENERALIZED_SIGNATURES)
@@ -22,7 +31,7 @@ def outcomes(result):
     }
 
 
-@pytest.mark.parametrize("precision", "sdcz")
+@DOUBLE_BY_DEFAULT
 def test_small_calls_in_every_spelling(check, precision):
     result = check(["1x1", "2x2", "9x9", "17x17"], "--stride", 1 + (precision != "z"), precisions=precision)
     symbols = {call["symbol"] for call in result.calls if call["reason"] == ON_DEVICE}

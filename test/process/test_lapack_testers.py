@@ -4,7 +4,15 @@ import re
 
 import pytest
 from conftest import REFERENCE_BLAS, REFERENCE_LAPACK
-from reference_runs import EIGENSOLVERS, ONLY_IF_EXHAUSTIVE, QUICK_AND_FULL, SVD_DRIVERS, exhaustive, lapack_names
+from reference_runs import (
+    DOUBLE_BY_DEFAULT,
+    EIGENSOLVERS,
+    ONLY_IF_EXHAUSTIVE,
+    QUICK_AND_FULL,
+    SVD_DRIVERS,
+    exhaustive,
+    lapack_names,
+)
 
 TESTERS = REFERENCE_LAPACK.parent
 # For each path, the routines that it must have run on the device, and its reports: routines, drivers or both.
@@ -144,7 +152,7 @@ def check_spectra(tester):
     return check_input
 
 
-@pytest.mark.parametrize("precision", "sdcz")
+@DOUBLE_BY_DEFAULT
 def test_a_few_sizes(check, precision):
     check(precision, PATHS, QUICK)
 
@@ -210,7 +218,7 @@ def test_hessenberg_routines(tester, precision):
 
 
 @QUICK_AND_FULL
-@pytest.mark.parametrize("precision", "sdcz")
+@DOUBLE_BY_DEFAULT
 def test_generalized_spectra(tester, precision, full):
     text = with_values(f"{precision}sg.in", {} if full else ONE_SETTING | {"N": [0, 1, 5]})
     names = lapack_names(precision, ["sygv", "sygvd", "sygvx"])

@@ -5,6 +5,7 @@ import functools
 import pytest
 from lapack_scripts import MATRICES
 from reference_runs import (
+    DOUBLE_BY_DEFAULT,
     ON_DEVICE,
     ONE_WORK_ITEM,
     ONLY_IF_EXHAUSTIVE,
@@ -20,8 +21,6 @@ ROUTINES = list(lapack.NONSYMMETRIC_SIGNATURES)
 HARD = ["zero", "ones", "symmetric", "skew", "unitary", "cyclic", "companion", "Jordan", "repeated pairs"]
 HARD += ["defective", "Grcar", "far from normal", "badly balanced", "reducible", "graded"]
 HARD += ["large entries", "small entries"]
-# A real precision and a complex one, which between them have both sizes of window.
-SOME_PRECISIONS = pytest.mark.parametrize("precision", ["s", "z", exhaustive("d"), exhaustive("c")])
 
 
 @pytest.fixture
@@ -38,7 +37,7 @@ def outcomes(result):
     ]
 
 
-@SOME_PRECISIONS
+@DOUBLE_BY_DEFAULT
 def test_small_calls_in_every_spelling(check, precision):
     result = check(["2x2", "3x3", "9x9", "35x35"], precisions=precision)
     symbols = {call["symbol"] for call in result.calls if call["reason"] == ON_DEVICE}
@@ -46,12 +45,12 @@ def test_small_calls_in_every_spelling(check, precision):
     check(["1x1"], routines=["geev", "geevx", "gees", "gebrd"], precisions=precision)
 
 
-@SOME_PRECISIONS
+@DOUBLE_BY_DEFAULT
 def test_every_job_with_sweeps_on_the_device(check, precision):
     check(["65x65", "101x101"], "--stride", 3, precisions=precision)
 
 
-@SOME_PRECISIONS
+@DOUBLE_BY_DEFAULT
 @pytest.mark.parametrize("order", [7, 90, exhaustive(200), exhaustive(333)])
 def test_hard_matrices(check, precision, order):
     shapes = [f"{order}x{order}"]

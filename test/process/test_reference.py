@@ -83,10 +83,9 @@ def test_calls_without_a_product_only_scale(check):
             [*SEVERAL_TILES, "--precisions", "sc", "--rounds", 12],
             {"FAIL_EVERY": 37, "BLASTOFF_DEVICE_MEMORY": "1MiB"},
         ),
-        ([*SEVERAL_PANELS, "--rounds", 3], {"FAIL_EVERY": 23}),
         exhaustive([*SEVERAL_PANELS, "--rounds", 6], {"FAIL_EVERY": 23}),
     ],
-    ids=["small", "out of core", "several panels", "several panels in full"],
+    ids=["small", "out of core", "several panels"],
 )
 def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, settings):
     settings = settings | ONE_WORK_ITEM
@@ -96,7 +95,7 @@ def test_the_cpu_finishes_whatever_a_failing_device_leaves(check, options, setti
 
 
 @pytest.mark.parametrize(("cap", "verify"), [("1GiB", 0), ("1MiB", 0), ("1GiB", 1)])
-def test_trsm_is_as_accurate_as_substitution(python, cap, verify):
+def test_trsm_is_as_accurate_as_substitution(python, tmp_path, device_name, cap, verify):
     # A random triangle's condition number grows as 2^n. Substitution keeps the componentwise residual below n eps.
     script = """
 import numpy as np
@@ -113,7 +112,10 @@ for trsm, kind, n in [(blas.strsm, "f", 60), (blas.dtrsm, "d", 400), (blas.ztrsm
         residual = abs(a.astype(wide) @ x.astype(wide) - b) / np.einsum("ij,jk", abs(a), abs(x))
         assert np.linalg.cond(a) > 1e6 and residual.max() < 8 * np.finfo(a.dtype).eps, residual.max()
 """
-    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap, BLASTOFF_VERIFY=verify, **ONE_WORK_ITEM).calls
+    # In mode gpu, the calls inside `cond` would take nearly all the time.
+    (tmp_path / "p.toml").write_text("mode = 'cpu'\n[[rule]]\nroutine = 'trsm'\nroute = 'gpu'")
+    only_trsm = {"BLASTOFF_MODE": None, "BLASTOFF_POLICY": tmp_path / "p.toml", "BLASTOFF_DEVICE": device_name}
+    calls = python(script, BLASTOFF_DEVICE_MEMORY=cap, BLASTOFF_VERIFY=verify, **only_trsm, **ONE_WORK_ITEM).calls
     assert [call["route"] for call in calls if call["routine"].endswith("trsm")] == ["gpu"] * 12
 
 
