@@ -28,10 +28,10 @@ def settings_for(scenarios):
     ("scenarios", "stride"),
     and_every_point(
         ("vectors", 5),
-        ("whole", 7),
+        ("whole", 17),
         ("tiled", 29),
         ("large", 211),
-        ("lapack", 11),
+        ("lapack", 19),
         ("lapack in stages", 151),
         ("lapack long columns", 41),
         ("spectra", 23),

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from conftest import REFERENCE_BLAS
+from reference_runs import exhaustive
 
 TESTERS = REFERENCE_BLAS.parent
 # The number of PASS lines for real and complex numbers.
@@ -43,8 +44,14 @@ def assert_the_device_ran(report, routines):
         assert (totals["gpu_calls"] > 0) != name.endswith(("rotg", "rotmg")), name
 
 
-@pytest.mark.parametrize("precision", "sdcz")
-@pytest.mark.parametrize(("interface", "level"), PASSES)
+@pytest.mark.parametrize(
+    ("interface", "level", "precision"),
+    [
+        (*case, precision) if case[0] == "fortran" or precision in "dz" else exhaustive(*case, precision)
+        for case in PASSES
+        for precision in "sdcz"
+    ],
+)
 def test_stock_inputs(run, tmp_path, interface, level, precision):
     # One work-item has tiles of 8, which suits matrices of up to 9 and makes PoCL several times faster.
     report, summaries = run_tester(run, tmp_path, interface, level, precision, POCL_MAX_WORK_GROUP_SIZE=1)

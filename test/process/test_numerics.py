@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import BUILD, HOST
+from reference_runs import exhaustive
 
 SETTINGS = {
     "tensor cores": {},
@@ -12,7 +13,9 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize(
+    "setting", [exhaustive(name) if name == "small work-groups" else name for name in SETTINGS]
+)
 def test_results_match_the_reference(run, setting, request):
     if setting == "tensor cores":
         request.getfixturevalue("hopper")

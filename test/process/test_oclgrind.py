@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import FAULTY_OPENCL
-from reference_runs import ONLY_IF_EXHAUSTIVE, WITH_LAPACK, run_reference
+from reference_runs import ONLY_IF_EXHAUSTIVE, WITH_LAPACK, exhaustive, run_reference
 
 # Slower, but vectors.cl needs it: Oclgrind 21.10 misreads the two-bit integers that LLVM makes of a mask.
 AS_WRITTEN = "-cl-opt-disable"
@@ -55,8 +55,8 @@ def simulate(run, tmp_path):
         (256, "d", ["multiply"], ""),
         (4, "z", ["all_of_lapack", "pivoting", "refinement"], ""),
         (64, "s", ["factorizations", "pivoting"], ""),
-        (256, "d", ["tall_strips"], ""),
-        (512, "d", ["factorizations"], ""),  # LU in registers, in one work-group.
+        exhaustive(256, "d", ["tall_strips"], ""),
+        exhaustive(512, "d", ["factorizations"], ""),  # LU in registers, in one work-group.
         (4, "z", ["pivot_searches"], ""),
         (4, "z", ["spectra", "schur_forms"], ""),
         (64, "s", ["reductions"], ""),

@@ -67,7 +67,8 @@ def test_nor_after_cuda_has_written_to_it(run, tmp_path, check):
 @pytest.mark.parametrize(
     ("shapes", "precisions", "group"),
     [
-        ("thin", "D", 16),
+        ("thin", "D", 1),
+        exhaustive("thin", "D", 16),
         ("wide", "d", 1),
         *(exhaustive(shapes, kind, None) for shapes in ["thin", "wide"] for kind in "fdFD"),
     ],
