@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, EXAMPLE, FAKE_LOAD, FAULTY_PRELOAD, PROGRAMS, QUIET_PRELOAD, REFERENCE_BLAS
+from reference_runs import ONLY_IF_EXHAUSTIVE
 
 COMPILING = "the helper is compiling the kernels"
 FASTER = "the device is predicted to be faster"
@@ -183,6 +184,7 @@ def test_a_worker_may_exit_during_the_first_compilation(run, forced, microsecond
     assert run(PROGRAMS / "lifetimes", "a_worker_exits_after_microseconds", microseconds, **forced).stderr == ""
 
 
+@ONLY_IF_EXHAUSTIVE  # It compiles from nothing, which takes half a minute.
 def test_the_first_compilation_raises_no_sigchld(run, forced):
     assert run(PROGRAMS / "lifetimes", "reaps_children", **forced).routes == ["gpu"]
 

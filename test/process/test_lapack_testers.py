@@ -10,7 +10,6 @@ from reference_runs import (
     ONLY_IF_EXHAUSTIVE,
     QUICK_AND_FULL,
     SVD_DRIVERS,
-    exhaustive,
     lapack_names,
 )
 
@@ -197,8 +196,9 @@ def test_spectra_of_a_few_sizes(check_spectra, precision, name):
     check_spectra(precision, name, drivers_input(name, QUICK_SPECTRA[name]), reports=1)
 
 
-@pytest.mark.parametrize("precision", ["d", *map(exhaustive, "scz")])
-@pytest.mark.parametrize("orders", ["0 1 2 3 5 10 20", exhaustive("0 1 2 3 5 66 70")], ids=["stock", "with sweeps"])
+@ONLY_IF_EXHAUSTIVE
+@pytest.mark.parametrize("precision", "sdcz")
+@pytest.mark.parametrize("orders", ["0 1 2 3 5 10 20", "0 1 2 3 5 66 70"], ids=["stock", "with sweeps"])
 def test_nonsymmetric_drivers(tester, precision, orders):
     text = re.sub(r"(?m)^0 1 2 3 5 10 20 ", f"{orders} ", (TESTERS / f"{precision}ed.in").read_text())
     names = lapack_names(precision, ["geev", "gees", "geevx", "geesx"])
