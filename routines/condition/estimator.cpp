@@ -66,7 +66,7 @@ void Estimator::run(Run& run) {
 
   // 2. The infinity norm of inverse(A) is the 1-norm of its adjoint. LAPACK may give up on a solution that
   // is within a factor of n of overflowing.
-  const double largest_solution = 1 / (2 * extent(x_.rows) * safe_minimum(x_.precision));
+  const double largest_solution = 1 / (2 * extent(x_.rows) * least_normal(x_.precision));
   of_inverse_ = estimate_one_norm(x_.precision, x_.rows, [&](Vector& x, bool by_adjoint) {
     send_x(run, x);
     solve(run, by_adjoint != wants_infinity_norm_);
@@ -76,7 +76,7 @@ void Estimator::run(Run& run) {
 
   // 3. rcond = 1 / (norm(inverse(A)) norm(A))
   result_ = 1 / of_inverse_.norm / norm_of_a;
-  if (!(result_ * safe_minimum(x_.precision) <= 1)) throw Declined(kOutOfRange);
+  if (!(result_ * least_normal(x_.precision) <= 1)) throw Declined(kOutOfRange);
 }
 
 Index Estimator::conclude(CopyPool& /*pool*/) {

@@ -1,7 +1,6 @@
 #include "routines/condition/norm_estimate.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 namespace blastoff::condition {
@@ -11,7 +10,7 @@ constexpr int kMostColumns = 4;
 
 // The gradient of the 1-norm at x.
 Vector signs_of(Vector x, Precision precision) {
-  const double least = is_complex(precision) ? safe_minimum(precision) : 0;
+  const double least = is_complex(precision) ? least_normal(precision) : 0;
   for (Scalar& element : x) element = std::abs(element) > least ? element / std::abs(element) : 1;
   return x;
 }
@@ -51,10 +50,6 @@ double one_norm(const Vector& x) {
   double sum = 0;
   for (const Scalar element : x) sum += std::abs(element);
   return sum;
-}
-
-double safe_minimum(Precision precision) {
-  return is_double(precision) ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
 }
 
 NormEstimate estimate_one_norm(Precision precision, Index order, const Multiply& multiply) {

@@ -12,8 +12,6 @@ using Vector = std::vector<Scalar>;
 using Multiply = std::function<void(Vector& x, bool by_adjoint)>;
 
 double one_norm(const Vector& x);
-// The least positive number of that precision that is not subnormal.
-double safe_minimum(Precision precision);
 
 struct NormEstimate {
   double norm = 0;

@@ -76,6 +76,8 @@ def exhaustive(*values):
 
 # Single precision runs the same code, and PoCL takes long to compile it again.
 DOUBLE_BY_DEFAULT = pytest.mark.parametrize("precision", ["d", "z", exhaustive("s"), exhaustive("c")])
+# For a test that takes several precisions in one process.
+SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 # For a test that does more when `full` is true.
 QUICK_AND_FULL = pytest.mark.parametrize("full", [False, exhaustive(True)], ids=["quick", "full"])
 

@@ -11,6 +11,7 @@ from reference_runs import (
     ON_DEVICE,
     ONE_WORK_ITEM,
     ONLY_IF_EXHAUSTIVE,
+    SOME_PRECISIONS,
     WITH_LAPACK,
     check_lapack,
     every_spelling,
@@ -28,7 +29,6 @@ ONE_PANEL_MORE = "140x130x2"
 # The first tests go the other way, so two workers with an empty cache compile different kernels.
 ALL_PRECISIONS = "zcds"
 # One complex and one real, where all four take too long.
-SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 
 
 def all_but(*routines):

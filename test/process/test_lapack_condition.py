@@ -10,11 +10,11 @@ from reference_runs import (
     ON_DEVICE,
     ONE_WORK_ITEM,
     ONLY_IF_EXHAUSTIVE,
+    SOME_PRECISIONS,
     WITH_LAPACK,
     and_every_point,
     check_lapack,
     every_spelling,
-    exhaustive,
     first_reasons,
     lapack_names,
     sweep,
@@ -23,7 +23,6 @@ from testkit.lapack import CONDITION_SIGNATURES
 
 ROUTINES = list(CONDITION_SIGNATURES)
 GIVEN_A_NORM = [routine for routine in ROUTINES if routine != "trcon"]
-SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 OUT_OF_RANGE = "the input is not finite, or a solve needs scaling"
 FAILED = "the device failed"
 OUT_OF_MEMORY = "the device is out of memory"

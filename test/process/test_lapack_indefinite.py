@@ -11,6 +11,7 @@ from reference_runs import (
     ONE_WORK_ITEM,
     ONLY_IF_EXHAUSTIVE,
     QUERY,
+    SOME_PRECISIONS,
     WITH_LAPACK,
     and_every_point,
     check_lapack,
@@ -27,7 +28,6 @@ FACTORING, INVERSES = ["sytrf", "sysv", "hetrf", "hesv"], ["sytri", "hetri"]
 SOME_SHAPES = ["1x1x1", "2x2x1", "9x9x3", "33x33x2"]
 # A panel has 63 steps.
 ONE_PANEL_MORE = "70x70x2"
-SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 FAILED = "the device failed"
 OUT_OF_MEMORY = "the device is out of memory"
 NO_HOST_MEMORY = "the process is out of memory"

@@ -9,6 +9,7 @@ from reference_runs import (
     ONE_WORK_ITEM,
     ONLY_IF_EXHAUSTIVE,
     QUERY,
+    SOME_PRECISIONS,
     check_lapack,
     every_spelling,
     exhaustive,
@@ -21,7 +22,6 @@ LEAST_SQUARES = list(lapack.LEAST_SQUARES_SIGNATURES)
 REFINEMENT = list(lapack.REFINEMENT_SIGNATURES)
 WITH_RANK = ["geqp3", *LEAST_SQUARES]
 SOME_SHAPES = ["9x7x3", "19x33x2", "12x12x1"]
-SOME_PRECISIONS = pytest.mark.parametrize("precisions", ["zs", exhaustive("cd")])
 
 
 @pytest.fixture
